@@ -7,6 +7,7 @@ from sqlglot import exp
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.engine.binding import UNIT, aliased, unit_column
 from tuva_dq_assets.engine.rule import Readable, Rule
+from tuva_dq_assets.engine.variants import by_variants
 from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.sql import Expression, count_rows, is_null
 
@@ -14,7 +15,9 @@ from tuva_dq_assets.warehouse.sql import Expression, count_rows, is_null
 def counts_query(engine: Engine, rules: Sequence[Rule], table: Readable) -> exp.Select:
     """Selects the source, its units, and then each rule's tested and failed units."""
     source = engine.exact(unit_column(table.fields[DATA_SOURCE]))
-    flags = flags_query(rules, table, {f"source_{index}": part for index, part in enumerate(source)})
+    flags: exp.Query = flags_query(rules, table, {f"source_{index}": part for index, part in enumerate(source)})
+    if rules[0].group_by and len(rules) > 1 and engine.keeps_subqueries:
+        flags = by_variants(flags)
     groups = [exp.column(f"source_{index}") for index in range(len(source))]
     counts: list[Expression] = []
     for index in range(len(rules)):

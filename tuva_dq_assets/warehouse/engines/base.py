@@ -36,6 +36,8 @@ class Engine:
     """Whether several tables' rows can be replaced in one transaction."""
     overwrites: ClassVar[bool] = False
     """Whether, without transactions, INSERT OVERWRITE replaces one table's rows all at once."""
+    keeps_subqueries: ClassVar[bool] = False
+    """Whether a WITH query that is read several times is computed once, and kept by column."""
     max_select_items: ClassVar[int] = 1000
     session: ClassVar[tuple[str, ...]] = ()
     safe_errors: ClassVar[str]

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 class DuckDB(Engine):
     name = dialect = backend = "duckdb"
+    keeps_subqueries = True
     session = ("SET TimeZone = 'UTC'", "SET enable_progress_bar = false")
     safe_errors = "(Catalog|Binder|Parser|Permission|IO|OutOfMemory|Transaction|Dependency)Exception"
     schemas_query = (

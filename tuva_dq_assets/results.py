@@ -71,6 +71,21 @@ class Gate(StrEnum):
     CLOSED = "closed"
 
 
+class Severity(StrEnum):
+    INFO = "info"
+    WARN = "warn"
+    ERROR = "error"
+
+    @property
+    def rank(self) -> int:
+        return list(Severity).index(self)
+
+
+class Scope(StrEnum):
+    TABLE = "table"
+    LATEST_LOAD = "latest_load"
+
+
 @dataclass(frozen=True)
 class RunStatus:
     run_id: str
@@ -205,6 +220,42 @@ class LogicalTestNotEvaluated:
     reason: str
 
 
+@dataclass(frozen=True)
+class RuleResult:
+    rule_name: str
+    table_name: str | None
+    column_name: str | None
+    data_source: str | None
+    scope: Scope
+    status: Status
+    reason: str | None
+    tested_count: int | None
+    failed_count: int | None
+    observed: float | None
+    """A rate if the rule has a `max_rate`, and else a count. So is the `threshold`."""
+    threshold: float
+    severity: Severity
+    blocking: bool
+    owner: str | None
+    runbook: str | None
+
+
+@dataclass(frozen=True)
+class RuleSample:
+    rule_name: str
+    data_source: str | None
+    value: str | None
+
+
+@dataclass(frozen=True)
+class FileLoad:
+    input_table_name: str
+    file_count: int
+    rows_read: int
+    rows_loaded: int
+    rows_quarantined: int
+
+
 RUN_STATUS = Relation("run_status", RunStatus)
 
 MATRIX = Relation("structural", MatrixRow)
@@ -219,6 +270,10 @@ LOGICAL_INPUT_COLUMNS = Relation("logical_test_input_columns", LogicalInputColum
 LOGICAL_RESULTS = Relation("logical_test_results", LogicalTestResult)
 LOGICAL_NOT_EVALUATED = Relation("logical_tests_not_evaluated", LogicalTestNotEvaluated)
 
+RULE_RESULTS = Relation("rule_results", RuleResult)
+RULE_SAMPLES = Relation("rule_samples", RuleSample)
+FILE_LOADS = Relation("file_loads", FileLoad)
+
 STRUCTURAL_RELATIONS: tuple[Relation[Any], ...] = (
     MATRIX,
     STRUCTURAL_TEST_RESULTS,
@@ -232,7 +287,14 @@ LOGICAL_RELATIONS: tuple[Relation[Any], ...] = (
     LOGICAL_CATALOG,
     LOGICAL_INPUT_COLUMNS,
 )
-PUBLIC_RELATIONS: tuple[Relation[Any], ...] = (RUN_STATUS, *STRUCTURAL_RELATIONS, *LOGICAL_RELATIONS)
+PUBLIC_RELATIONS: tuple[Relation[Any], ...] = (
+    RUN_STATUS,
+    *STRUCTURAL_RELATIONS,
+    *LOGICAL_RELATIONS,
+    RULE_RESULTS,
+    RULE_SAMPLES,
+    FILE_LOADS,
+)
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,14 @@ from tuva_dq_assets.cli.demo_folder import replacing_demo
 from tuva_dq_assets.cli.init import findings, write_settings
 from tuva_dq_assets.cli.options import as_settings, project_options, results_options, settings_options
 from tuva_dq_assets.cli.output import exiting_on_error, show, showing_progress
+from tuva_dq_assets.contract.diff import diff
 from tuva_dq_assets.contract.loading import load_contract, to_dbt_yaml
 from tuva_dq_assets.demo.writing import DEFAULT_CLAIM_LINES, MIN_CLAIM_LINES, write_demo
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.pipeline.check import check as check_input_layer
 from tuva_dq_assets.pipeline.planning import make_plan
 from tuva_dq_assets.pipeline.status import record_failure
+from tuva_dq_assets.report.contracts import difference_lines
 from tuva_dq_assets.report.text import printable
 from tuva_dq_assets.results import Outcome, State
 from tuva_dq_assets.settings import Request, SettingsError, load_request
@@ -96,7 +98,7 @@ def demo(folder: Path, broken: bool, claim_lines: int) -> None:
 
 @main.group()
 def contract() -> None:
-    """Work with Input Layer contracts."""
+    """Print and compare contracts."""
 
 
 @contract.command("show")
@@ -106,6 +108,20 @@ def show_contract(name: str) -> None:
     with exiting_on_error():
         text = to_dbt_yaml(load_contract(name))
     click.echo(text, nl=False)
+
+
+@contract.command("diff")
+@click.argument("old")
+@click.argument("new")
+def diff_contracts(old: str, new: str) -> None:
+    """List what changed between two data contracts, or two Tuva contracts such as 0.18 and 1.0.
+
+    Exits with 1 on a breaking change without a higher version.
+    """
+    with exiting_on_error():
+        difference = diff(old, new)
+    click.echo(printable("\n".join(difference_lines(difference))))
+    sys.exit(0 if difference.is_allowed else 1)
 
 
 def _evaluate(

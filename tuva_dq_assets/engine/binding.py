@@ -23,7 +23,10 @@ def bind(rule: Rule, readables: Readables, engine: Engine) -> Rule | NotEvaluate
     try:
         for name in rule.group_by:
             _field(readables, rule.table, name)
-        _readable(readables, rule.table)
+        own = _readable(readables, rule.table)
+        if rule.derived:
+            derived = {name: Field(name, Family.UNSUPPORTED) for name in rule.derived}
+            readables = {**readables, rule.table: replace(own, fields={**own.fields, **derived})}
         applies_when, fails_when = (
             _bound(condition, rule.table, readables, engine) for condition in (rule.applies_when, rule.fails_when)
         )

@@ -17,8 +17,8 @@ Measured = dict[str, list[Counts] | NotEvaluated]
 log = logging.getLogger(__name__)
 
 
-def evaluate(warehouse: Warehouse, rules: Sequence[Rule], readables: Readables) -> Measured:
-    """Counts per source for each rule, by name. A source with no rows has no counts."""
+def evaluate(warehouse: Warehouse, rules: Sequence[Rule], readables: Readables, limit: int | None = None) -> Measured:
+    """Counts for each rule, by name, of up to `limit` sources. A source with no rows has no counts."""
     measured: Measured = {}
     scans: dict[tuple[str, tuple[str, ...]], list[Rule]] = defaultdict(list)
     for rule in rules:
@@ -34,20 +34,21 @@ def evaluate(warehouse: Warehouse, rules: Sequence[Rule], readables: Readables) 
         assert isinstance(table, Readable)
         log.info("Testing %s%s", name, f" by {group_by[0]}" if group_by else "")
         for start in range(0, len(sharing), most):
-            measured |= _scan(warehouse, sharing[start : start + most], table)
+            measured |= _scan(warehouse, sharing[start : start + most], table, limit)
     return measured
 
 
-def _scan(warehouse: Warehouse, rules: Sequence[Rule], table: Readable) -> Measured:
+def _scan(warehouse: Warehouse, rules: Sequence[Rule], table: Readable, limit: int | None) -> Measured:
+    query = counts_query(warehouse.engine, rules, table)
     try:
-        rows = warehouse.fetch(counts_query(warehouse.engine, rules, table))
+        rows = warehouse.fetch(query.limit(limit, copy=False) if limit else query)
     except QueryError as error:
         if error.is_fatal:
             raise
         if len(rules) == 1:
             return {rules[0].name: NotEvaluated(f"{QUERY_FAILED}. {error.cause}")}
         half = len(rules) // 2
-        return _scan(warehouse, rules[:half], table) | _scan(warehouse, rules[half:], table)
+        return _scan(warehouse, rules[:half], table, limit) | _scan(warehouse, rules[half:], table, limit)
     return {
         rule.name: [Counts(row[0], int(row[1]), int(row[2 + 2 * index]), int(row[3 + 2 * index] or 0)) for row in rows]
         for index, rule in enumerate(rules)

@@ -14,7 +14,7 @@ from tuva_dq_assets.warehouse.sql import Expression, count_rows, is_null
 
 def counts_query(engine: Engine, rules: Sequence[Rule], table: Readable) -> exp.Select:
     """Selects the source, its units, and then each rule's tested and failed units."""
-    source = engine.exact(unit_column(table.fields[DATA_SOURCE]))
+    source = source_of(engine, table)
     flags: exp.Query = flags_query(rules, table, {f"source_{index}": part for index, part in enumerate(source)})
     if rules[0].group_by and len(rules) > 1 and engine.keeps_subqueries:
         flags = by_variants(flags)
@@ -28,6 +28,13 @@ def counts_query(engine: Engine, rules: Sequence[Rule], table: Readable) -> exp.
         .from_(flags.subquery("flags", copy=False), copy=False)
         .group_by(*groups, copy=False)
     )
+
+
+def source_of(engine: Engine, table: Readable) -> list[Expression]:
+    """What to group a table's units by. Without a data_source, they all have the null one."""
+    if DATA_SOURCE in table.fields:
+        return engine.exact(unit_column(table.fields[DATA_SOURCE]))
+    return [exp.cast(exp.null(), "text")]
 
 
 def failures_query(rules: Sequence[Rule], table: Readable, labels: Mapping[str, Expression]) -> exp.Select:
@@ -52,7 +59,8 @@ def flags_query(rules: Sequence[Rule], table: Readable, labels: Mapping[str, Exp
         .as_(flag_column(index).name, copy=False)
         for index, rule in enumerate(rules)
     ]
-    query = exp.select(*(label.as_(name) for name, label in labels.items()), *flags).from_(aliased(table, UNIT))
+    query = exp.select(*(label.as_(name) for name, label in labels.items()), *flags)
+    query.from_(aliased(_with_derived(rules, table), UNIT), copy=False)
     query.set("joins", list(lookups.values()))
     if group_by := rules[0].group_by:
         keys = [unit_column(table.fields[name]) for name in group_by if name != DATA_SOURCE]
@@ -62,6 +70,14 @@ def flags_query(rules: Sequence[Rule], table: Readable, labels: Mapping[str, Exp
 
 def flag_column(index: int) -> exp.Column:
     return exp.column(f"flag_{index}")
+
+
+def _with_derived(rules: Sequence[Rule], table: Readable) -> Readable:
+    derived = {name: value for rule in rules for name, value in rule.derived.items()}
+    if not derived:
+        return table
+    values = (value.as_(name, quoted=True) for name, value in derived.items())
+    return Readable(exp.select("*", *values).from_(aliased(table, rules[0].table)), table.fields)
 
 
 def _joined(condition: Expression, lookups: dict[Expression, exp.Join]) -> Expression:

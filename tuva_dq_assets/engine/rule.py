@@ -1,12 +1,15 @@
 """A rule, what it reads, and what it counts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.warehouse.sql import Expression
+
+ROW_NUMBER = "tuva_dq_row"
+"""A column that a table has while it is being loaded: the order of its rows in the files."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,11 @@ class Rule:
     fails_when: Expression
     group_by: tuple[str, ...] = ()
     """The columns that make a unit. Without any, each row is one."""
+    derived: Mapping[str, Expression] = field(default_factory=dict)
+    """More columns for the conditions to read, in the warehouse's own names and words: these are not bound.
+
+    Rules that use the same name must mean the same by it.
+    """
 
 
 @dataclass(frozen=True)

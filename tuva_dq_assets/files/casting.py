@@ -3,11 +3,11 @@
 Left alone, its casts round `1.5` to an integer and read `01/02/03` as a day in the year 1.
 """
 
-import sqlglot
 from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
-from tuva_dq_assets.warehouse.sql import Expression
+from tuva_dq_assets.files.statements import filled
+from tuva_dq_assets.warehouse.sql import Expression, literal
 
 TYPES = {
     Family.STRING: "VARCHAR",
@@ -18,20 +18,32 @@ TYPES = {
     Family.TIMESTAMP: "TIMESTAMP",
 }
 _CASTS = {
+    Family.STRING: "$text",
     Family.INTEGER: r"IF(regexp_full_match($text, ' *[+-]?\d+(\.0*)? *'), TRY_CAST($text AS BIGINT), NULL)",
     Family.NUMERIC: "IF(isfinite(TRY_CAST($text AS DOUBLE)), TRY_CAST($text AS DOUBLE), NULL)",
     Family.BOOLEAN: r"TRY_CAST(regexp_replace(trim($text), '\.0+$', '') AS BOOLEAN)",
-    Family.DATE: r"IF(regexp_matches($text, '^ *\d{4}-'), TRY_CAST($text AS DATE), NULL)",
-    Family.TIMESTAMP: r"IF(regexp_matches($text, '^ *\d{4}-'), TRY_CAST($text AS TIMESTAMPTZ)::TIMESTAMP, NULL)",
+    Family.DATE: r"IF(regexp_matches($text, '^ *\d{4}[-/]'), TRY_CAST($text AS DATE), NULL)",
+    Family.TIMESTAMP: r"IF(regexp_matches($text, '^ *\d{4}[-/]'), TRY_CAST($text AS TIMESTAMPTZ)::TIMESTAMP, NULL)",
 }
+# strptime's %Y takes any number of digits, so the text's shape is checked first.
+_BY_FORMAT = "IF(regexp_matches($text, $shape), $parsed, NULL)"
+_COMPACT = (r"^ *\d{8}(T?\d{6})? *$", ("%Y%m%d", "%Y%m%d%H%M%S", "%Y%m%dT%H%M%S"))
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 
 
-def typed(text: Expression, family: Family) -> Expression:
-    """Null where the text is blank or cannot be read as that type."""
-    if family is Family.STRING:
-        return text
-    return exp.replace_placeholders(sqlglot.parse_one(_CASTS[family], read="duckdb"), text=text)
+def typed(text: Expression, family: Family, date_format: str | None = None) -> Expression:
+    """Null where the text is blank or cannot be read as that type. `date_format` is tried first."""
+    value = filled(_CASTS[family], text=text)
+    if family not in (Family.DATE, Family.TIMESTAMP):
+        return value
 
+    def by_format(shape: str, formats: tuple[str, ...]) -> Expression:
+        arguments = [exp.Trim(this=text.copy()), exp.array(*map(literal, formats))]
+        parsed = exp.cast(exp.Anonymous(this="try_strptime", expressions=arguments), TYPES[family], dialect="duckdb")
+        return filled(_BY_FORMAT, text=text, shape=shape, parsed=parsed)
 
-def is_unreadable(text: Expression, value: Expression) -> Expression:
-    return exp.and_(value.is_(exp.null()), exp.Trim(this=text.copy()).neq(exp.Literal.string("")))
+    stated = []
+    if date_format:
+        times = ("",) if "%M" in date_format else _TIMES
+        stated = [by_format(r"\d{4}" if "%Y" in date_format else "", tuple(date_format + time for time in times))]
+    return exp.func("coalesce", *stated, value, by_format(*_COMPACT))

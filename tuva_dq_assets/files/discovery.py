@@ -1,4 +1,4 @@
-"""Which file belongs to which input table."""
+"""Which files belong to which input table."""
 
 import re
 from collections.abc import Collection
@@ -9,13 +9,15 @@ from tuva_dq_assets.errors import TuvaDqError
 
 TERMINOLOGY = "terminology"
 
-# Tuva's seed files carry their schema in front of their name.
-_DATA_FILE = re.compile(r"(terminology__)?(?P<table>.+?)\.((csv|tsv|txt)(\.gz)?|parquet)")
+_SUFFIX = r"\.((csv|tsv|txt)(\.gz)?|gz|parquet)"
+# Tuva's seed files carry their schema in front of their name. Spark names a folder of parts like a file.
+_TABLE = re.compile(rf"(terminology__)?(?P<table>.+?)(?P<suffix>{_SUFFIX})?")
 
 
 @dataclass(frozen=True)
 class Delivery:
     files: dict[str, Path]
+    """A file, or a folder of parts."""
     ignored: list[str]
     """The names of everything else in the folder."""
 
@@ -27,9 +29,26 @@ def find_files(folder: Path, tables: Collection[str]) -> Delivery:
     files: dict[str, Path] = {}
     ignored = []
     for path in sorted(folder.iterdir()):
-        named = _DATA_FILE.fullmatch(path.name.lower())
-        if not named or named["table"] not in tables:
+        named = _TABLE.fullmatch(path.name.lower())
+        if not named or named["table"] not in tables or not (named["suffix"] or path.is_dir()):
             ignored += [] if path.name.startswith(".") or path.name.lower() == TERMINOLOGY else [path.name]
         elif (other := files.setdefault(named["table"], path)) != path:
             raise TuvaDqError(f"{other.name} and {path.name} are both {named['table']}.", "Keep one of them.")
     return Delivery(files, ignored)
+
+
+def parts_of(path: Path) -> dict[str, Path]:
+    """By their names within the delivery. Hidden files, and marks such as `_SUCCESS`, are no parts."""
+    if not path.is_dir():
+        return {path.name: path}
+    parts: dict[str, Path] = {}
+    for entry in sorted(path.iterdir()):
+        if entry.name.startswith((".", "_")):
+            continue
+        if not entry.is_dir() and not re.search(f"{_SUFFIX}$", entry.name.lower()):
+            raise TuvaDqError(
+                f"{path.name}/{entry.name} is among a table's parts, but is neither CSV nor Parquet.",
+                "Convert it, or move it away, so that no record is left out unnoticed.",
+            )
+        parts |= {f"{path.name}/{name}": part for name, part in parts_of(entry).items()}
+    return parts

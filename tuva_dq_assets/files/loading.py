@@ -1,145 +1,150 @@
-"""Loads a folder of files in one transaction, so that a refused file leaves the last good load."""
+"""Loads a folder of files. They are staged first, so that a refused file leaves the last good load."""
 
 import logging
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 
 import duckdb
 from sqlglot import exp
 
-from tuva_dq_assets.contract.families import Family
+from tuva_dq_assets.contract.families import type_family
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE, Contract, Table, wrapper_name
-from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.casting import TYPES, is_unreadable, typed
-from tuva_dq_assets.files.discovery import TERMINOLOGY, find_files
-from tuva_dq_assets.files.reading import OpenFile, open_data_file, unreadable
-from tuva_dq_assets.warehouse.sql import Expression, is_null, literal, quoted
+from tuva_dq_assets.engine.rule import ROW_NUMBER, Field, Readable, Rule
+from tuva_dq_assets.files.discovery import TERMINOLOGY, find_files, parts_of
+from tuva_dq_assets.files.quarantine import FAULTS, FILE, RECORD, ROWS_BEFORE, Quarantine
+from tuva_dq_assets.files.staging import stage
+from tuva_dq_assets.files.statements import count, create, drop, run
+from tuva_dq_assets.results import FileLoad
+from tuva_dq_assets.settings import FilesSettings
+from tuva_dq_assets.warehouse.sql import quoted
 
-RAW_SCHEMA = "raw"
-_FAULTS = "tuva_dq_faults"
+RAW, QUARANTINE, INPUT_LAYER = "raw", "quarantine", "input_layer"
+_STAGED = "__staged"
+_BOOKKEEPING = (FAULTS, RECORD, FILE, ROWS_BEFORE)
+
+RulesOf = Callable[[str, Mapping[str, Readable]], Iterable[Rule]]
+"""The rules that quarantine rows of a table, bound to the staged tables."""
 
 log = logging.getLogger(__name__)
 
 
-def load_files(
-    database: duckdb.DuckDBPyConnection,
-    folder: Path,
-    contract: Contract,
-    code_sets: Mapping[str, Table],
-    schema: Callable[[str], str],
-) -> dict[str, int]:
-    """Replaces every raw table, wrapper and code set, and returns the row counts. `schema` adds the prefix."""
-    files = _files(folder, DOMAIN_OF_TABLE, "an input table")
-    terminology = next((path for path in folder.iterdir() if path.name.lower() == TERMINOLOGY), None)
-    code_files = _files(terminology, code_sets, "a code set") if terminology else {}
-    ((catalog,),) = database.execute("SET TimeZone = 'UTC'; SELECT current_database()").fetchall()
+@dataclass(frozen=True)
+class Loader:
+    database: duckdb.DuckDBPyConnection
+    schema: Callable[[str], str]
+    """Adds the prefix."""
+    settings: FilesSettings
+    run_id: str
+    time: datetime
 
-    def run(statement: Expression) -> None:
-        database.execute(statement.sql("duckdb"))
+    def load(
+        self, folder: Path, contract: Contract, code_sets: Mapping[str, Table], rules_of: RulesOf
+    ) -> list[FileLoad]:
+        """Replaces every raw table with its quarantine, every wrapper and every code set."""
+        files = _parts(folder, DOMAIN_OF_TABLE, "an input table")
+        terminology = next((path for path in folder.iterdir() if path.name.lower() == TERMINOLOGY), None)
+        code_files = _parts(terminology, code_sets, "a code set") if terminology else {}
+        self.database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        for schema in (RAW, QUARANTINE, INPUT_LAYER, TERMINOLOGY):
+            name = exp.Table(db=quoted(self.schema(schema)).this, catalog=quoted(self._catalog).this)
+            run(self.database, exp.Create(this=name, kind="SCHEMA", exists=True))
+        try:
+            loads = self._stage_tables(contract, files, rules_of)
+            for code_set, parts in code_files.items():
+                quarantine = self._quarantine(TERMINOLOGY, code_set)
+                # A code that was dropped would be reported as invalid wherever it is used.
+                quarantine.refuse_above(0, code_set, stage(quarantine, code_sets[code_set], parts, self.settings))
+            self._swap([table.name for table in contract.tables], code_sets, code_files)
+        finally:
+            with suppress(duckdb.Error):
+                self._drop_staged()
+        return loads
 
-    def emptied(name: str, kind: str, tables: Iterable[str]) -> Callable[[str], exp.Table]:
-        """Nothing of an earlier load, such as a domain that is now off, may pass for current."""
-        run(exp.Create(this=exp.Table(db=quoted(name).this, catalog=quoted(catalog).this), kind="SCHEMA", exists=True))
-        in_schema = partial(exp.table_, db=name, catalog=catalog, quoted=True)
-        for table in tables:
-            run(exp.Drop(tables=[in_schema(table)], kind=kind, exists=True))
-        return in_schema
-
-    database.begin()
-    try:
-        wrapper = emptied(schema("input_layer"), "VIEW", map(wrapper_name, DOMAIN_OF_TABLE))
-        raw = emptied(schema(RAW_SCHEMA), "TABLE", DOMAIN_OF_TABLE)
-        code_set = emptied(schema(TERMINOLOGY), "TABLE", code_sets)
-        row_counts = {}
+    def _stage_tables(
+        self, contract: Contract, files: Mapping[str, Mapping[str, Path]], rules_of: RulesOf
+    ) -> list[FileLoad]:
+        quarantines, rows_read, loads = {}, {}, []
         for table in contract.tables:
-            row_counts[table.name] = _load_table(database, table, files.get(table.name), raw(table.name))
-            run(
-                exp.Create(
-                    this=wrapper(wrapper_name(table.name)),
-                    kind="VIEW",
-                    expression=exp.select("*").from_(raw(table.name)),
-                )
-            )
-        for name, path in code_files.items():
-            _load_table(database, code_sets[name], path, code_set(name))
-    except BaseException:
-        database.rollback()
-        raise
-    database.commit()
-    return row_counts
+            if not files.get(table.name):
+                log.warning("There is no file for %s, so it is empty.", table.name)
+            quarantine = quarantines[table.name] = self._quarantine(RAW, table.name)
+            rows_read[table.name] = stage(quarantine, table, files.get(table.name, {}), self.settings)
+            quarantine.refuse_above(self.settings.max_reject_rate, table.name, rows_read[table.name])
+        staged = {name: self._readable(quarantine.staged) for name, quarantine in quarantines.items()}
+        for name, quarantine in quarantines.items():
+            if rules := list(rules_of(name, staged)):
+                quarantine.take_failing(rules, staged[name])
+                quarantine.refuse_above(self.settings.max_reject_rate, name, rows_read[name])
+            loaded, quarantined = (count(self.database, each) for each in (quarantine.staged, quarantine.rejected))
+            assert rows_read[name] == loaded + quarantined
+            loads.append(FileLoad(name, len(files.get(name, {})), rows_read[name], loaded, quarantined))
+        return loads
+
+    def _swap(self, tables: Collection[str], code_sets: Collection[str], loaded_sets: Collection[str]) -> None:
+        """Nothing of an earlier load, such as a domain that is now off, may pass for current."""
+        replaced = {RAW: tables, QUARANTINE: tables, TERMINOLOGY: loaded_sets}
+        for schema in (RAW, TERMINOLOGY):
+            for name in replaced[schema]:
+                for column in _BOOKKEEPING:
+                    action = exp.Drop(tables=[quoted(column)], kind="COLUMN")
+                    run(
+                        self.database,
+                        exp.Alter(this=self._table(schema, name + _STAGED), kind="TABLE", actions=[action]),
+                    )
+        self.database.begin()
+        try:
+            for schema, names in ((RAW, DOMAIN_OF_TABLE), (QUARANTINE, DOMAIN_OF_TABLE), (TERMINOLOGY, code_sets)):
+                for name in names:
+                    drop(self.database, self._table(schema, name))
+                    if name in replaced[schema]:
+                        run(
+                            self.database,
+                            exp.rename_table(self._table(schema, name + _STAGED), exp.table_(name, quoted=True)),
+                        )
+            for name in DOMAIN_OF_TABLE:
+                wrapper = self._table(INPUT_LAYER, wrapper_name(name))
+                drop(self.database, wrapper, "VIEW")
+                if name in tables:
+                    create(self.database, wrapper, exp.select("*").from_(self._table(RAW, name)), "VIEW")
+        except BaseException:
+            self.database.rollback()
+            raise
+        self.database.commit()
+
+    def _drop_staged(self) -> None:
+        """Also what a load that was killed has left."""
+        ours = [self.schema(name) for name in (RAW, QUARANTINE, TERMINOLOGY)]
+        query = "SELECT schema_name, table_name FROM duckdb_tables() WHERE schema_name IN ? AND suffix(table_name, ?)"
+        for schema, name in self.database.execute(query, [ours, _STAGED]).fetchall():
+            drop(self.database, exp.table_(name, schema, self._catalog, quoted=True))
+
+    def _quarantine(self, schema: str, name: str) -> Quarantine:
+        staged, rejected = (self._table(each, name + _STAGED) for each in (schema, QUARANTINE))
+        quarantine = Quarantine(self.database, staged, rejected, self.run_id, self.time)
+        quarantine.begin()
+        return quarantine
+
+    def _readable(self, staged: exp.Table) -> Readable:
+        rows = exp.select(exp.column("rowid").as_(ROW_NUMBER), "*").from_(staged)
+        columns = run(self.database, exp.Describe(this=rows))
+        return Readable(
+            rows, {name: Field(name, type_family(kind)) for name, kind, *_ in columns if name not in _BOOKKEEPING}
+        )
+
+    def _table(self, schema: str, name: str) -> exp.Table:
+        return exp.table_(name, self.schema(schema), self._catalog, quoted=True)
+
+    @cached_property
+    def _catalog(self) -> str:
+        return str(self.database.execute("SELECT current_database()").fetchall()[0][0])
 
 
-def _files(folder: Path, tables: Collection[str], what: str) -> dict[str, Path]:
+def _parts(folder: Path, tables: Collection[str], what: str) -> dict[str, dict[str, Path]]:
     delivery = find_files(folder, tables)
     if delivery.ignored:
         log.warning("Ignored, as not named after %s: %s.", what, ", ".join(delivery.ignored))
-    return delivery.files
-
-
-def _load_table(database: duckdb.DuckDBPyConnection, table: Table, path: Path | None, raw: exp.Table) -> int:
-    def create(query: exp.Select) -> int:
-        ((row_count,),) = database.execute(
-            exp.Create(this=raw, kind="TABLE", expression=query).sql("duckdb")
-        ).fetchall()
-        return int(row_count)
-
-    if path is None:
-        log.warning("There is no file for %s, so it is empty.", table.name)
-        nulls = [exp.cast(exp.null(), TYPES[column.family]).as_(column.name, quoted=True) for column in table.columns]
-        return create(exp.select(*nulls).limit(0))
-    log.info("Loading %s", path.name)
-    try:
-        file = open_data_file(database, path, [column.name for column in table.columns])
-        if not file.is_text:
-            return create(exp.select("*").from_(file.rows))
-        row_count = create(_cast_to_contract(file, table))
-        _refuse_faults(database, path, table, raw)
-    except duckdb.Error as error:
-        raise unreadable(path, error) from None
-    drop = exp.Drop(tables=[quoted(_FAULTS)], kind="COLUMN")
-    database.execute(exp.Alter(this=raw, kind="TABLE", actions=[drop]).sql("duckdb"))
-    return row_count
-
-
-def _cast_to_contract(file: OpenFile, table: Table) -> exp.Select:
-    """The file's own columns, and the names of those in which the row has an unreadable value."""
-    families = {column.name: column.family for column in table.columns}
-    values, faults = [], [literal(None)]
-    for name in file.columns:
-        family = families.get(name.lower(), Family.STRING)
-        value = typed(quoted(name), family)
-        values.append(value.as_(name.lower(), quoted=True))
-        if family is not Family.STRING:
-            faults.append(exp.case().when(is_unreadable(quoted(name), value), literal(name.lower())))
-    joined = exp.Anonymous(this="concat_ws", expressions=[literal(","), *faults])
-    is_empty_row = is_null(exp.func("coalesce", *map(quoted, file.columns)))
-    return exp.select(*values, joined.as_(_FAULTS)).from_(file.rows).where(exp.not_(is_empty_row))
-
-
-def _refuse_faults(database: duckdb.DuckDBPyConnection, path: Path, table: Table, raw: exp.Table) -> None:
-    ragged = database.execute(
-        "SELECT lower(error_type::VARCHAR), count(DISTINCT line), min(line) FROM reject_errors GROUP BY 1 ORDER BY 3"
-    ).fetchall()
-    faults = [f"{count:,} line(s) with {kind}, the first at line {line:,}" for kind, count, line in ragged]
-    names = exp.Anonymous(
-        this="unnest", expressions=[exp.func("string_split", _FAULTS, literal(","), dialect="duckdb")]
-    )
-    named = exp.select(names.as_("name")).from_(raw).where(quoted(_FAULTS).neq(literal("")))
-    counts = dict(
-        database.execute(
-            exp.select("name", "count(*)").from_(named.subquery()).group_by("name").sql("duckdb")
-        ).fetchall()
-    )
-    faults += [
-        f"{column.name}: {counts[column.name]:,} value(s) cannot be cast to {column.data_type}"
-        for column in table.columns
-        if column.name in counts
-    ]
-    if faults:
-        raise TuvaDqError(
-            "\n  ".join([f"{path.name} was refused, and nothing was loaded:", *faults]),
-            "Correct those lines: each needs as many fields as the header, closed quotes, and UTF-8 text."
-            if ragged
-            else "Correct the file. Dates are YYYY-MM-DD, numbers are plain digits, and a null is an empty field.",
-        )
+    return {table: parts_of(path) for table, path in delivery.files.items()}

@@ -1,24 +1,41 @@
 """Opens one file with DuckDB's readers. Their messages quote lines, so none is passed on."""
 
+import csv
 import glob
+import gzip
 import logging
+import shutil
+import zlib
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import takewhile
+from functools import partial
+from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
 
 import duckdb
 from sqlglot import exp
 
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.files.statements import run
+from tuva_dq_assets.paths import create_local_state
 from tuva_dq_assets.warehouse.sql import Expression, literal
 
 MAX_LINE_BYTES = 2_000_000
 MAX_TITLE_LINES = 20
 
-_CSV = {"all_varchar": True, "quote": '"', "escape": '"', "comment": "", "max_line_size": MAX_LINE_BYTES}
+_CSV = {
+    "auto_detect": False,
+    "hive_partitioning": False,
+    "quote": '"',
+    "escape": '"',
+    "comment": "",
+    "max_line_size": MAX_LINE_BYTES,
+}
 
 log = logging.getLogger(__name__)
 
@@ -28,91 +45,127 @@ class OpenFile:
     rows: Expression
     """A call of one of DuckDB's table functions."""
     columns: Sequence[str]
-    is_text: bool
+    lenient_rows: Expression | None = None
+    """Of a CSV: the same, without keeping the lines that it rejects."""
+
+    @property
+    def is_text(self) -> bool:
+        return self.lenient_rows is not None
 
 
-def open_data_file(database: duckdb.DuckDBPyConnection, path: Path, known: Collection[str]) -> OpenFile:
+def open_data_file(database: duckdb.DuckDBPyConnection, name: str, path: Path, known: Collection[str]) -> OpenFile:
     """A CSV's header is the line that names the `known` columns."""
-    is_text = path.suffix.lower() != ".parquet"
-    rows, columns = _csv(database, path, known) if is_text else _parquet(database, path)
-    # DuckDB would rename the second of two such columns, and the first would pass for the only one.
-    if repeated := [name for name, count in Counter(map(str.lower, columns)).items() if count > 1]:
-        names = ", ".join(name for name in repeated if name in known) or "the same"
-        raise TuvaDqError(
-            f"{path.name} has more than one column named {names}.",
-            "Keep one of each.",
-        )
-    return OpenFile(rows, columns, is_text)
+    return (_parquet if path.suffix.lower() == ".parquet" else _csv)(database, name, path, known)
 
 
-def unreadable(path: Path, error: duckdb.Error) -> TuvaDqError:
+def unreadable(name: str, error: duckdb.Error) -> TuvaDqError:
     if isinstance(error, duckdb.IOException | duckdb.OutOfMemoryException):
-        return TuvaDqError(f"{path.name} cannot be loaded: {str(error).splitlines()[0]}", "Correct that and run again.")
-    if path.suffix.lower() == ".parquet":
-        return TuvaDqError(f"{path.name} is not a whole Parquet file.", "Export or copy it again.")
+        return TuvaDqError(f"{name} cannot be loaded: {str(error).splitlines()[0]}", "Correct that and run again.")
+    if name.lower().endswith(".parquet"):
+        return TuvaDqError(f"{name} is not a whole Parquet file.", "Export or copy it again.")
+    if "Maximum line size" in str(error):
+        return TuvaDqError(
+            f"A line of {name} is over the limit of {MAX_LINE_BYTES:,} bytes.", "Check its line ends and quotes."
+        )
     if "unicode" in str(error).lower() or "utf-8" in str(error).lower().partition("possible")[0]:
-        return TuvaDqError(f"{path.name} is not UTF-8 text.", "Save it as UTF-8.")
+        return not_in_encoding(name, "UTF-8")
     return TuvaDqError(
-        f"{path.name} cannot be read as CSV.",
-        f"Check that it is UTF-8, its quotes are closed, its lines all end the same way, and none is over "
-        f"{MAX_LINE_BYTES:,} bytes.",
+        f"{name} cannot be read as CSV.",
+        "Check that it is whole, that its quotes are closed, and that its lines all end the same way.",
     )
 
 
-def _parquet(database: duckdb.DuckDBPyConnection, path: Path) -> tuple[Expression, list[str]]:
+def not_in_encoding(name: str, encoding: str) -> TuvaDqError:
+    return TuvaDqError(
+        f"{name} is not {encoding} text.",
+        "Save it as UTF-8, or set `files.encoding` to what it is, such as windows-1252 or utf-16.",
+    )
+
+
+@contextmanager
+def as_utf8(name: str, path: Path, encoding: str) -> Iterator[Path]:
+    """DuckDB would download an extension for most other encodings, so such a file is copied while it is read."""
+    if encoding in ("utf-8", "utf-8-sig") or path.suffix.lower() == ".parquet":
+        yield path
+        return
+    with TemporaryDirectory(dir=create_local_state()) as folder:
+        copy = Path(folder, "copy.csv")
+        with _open(path, encoding) as text, copy.open("w", encoding="utf-8", newline="") as out:
+            try:
+                shutil.copyfileobj(text, out)
+            except UnicodeError:
+                raise not_in_encoding(name, encoding) from None
+        yield copy
+
+
+def _parquet(database: duckdb.DuckDBPyConnection, name: str, path: Path, known: Collection[str]) -> OpenFile:
     schema = database.execute("SELECT name, num_children FROM parquet_schema(?)", [_escaped(path)]).fetchall()
     columns, nested = [], 0
-    for name, children in schema[1:]:
-        columns += [] if nested else [name]
+    for column, children in schema[1:]:
+        columns += [] if nested else [column]
         nested += (children or 0) - bool(nested)
-    return _call("read_parquet", path, hive_partitioning=False), columns
+    _refuse_repeated(name, columns, known)
+    return OpenFile(_call("read_parquet", path, hive_partitioning=False), columns)
 
 
-def _csv(database: duckdb.DuckDBPyConnection, path: Path, known: Collection[str]) -> tuple[Expression, list[str]]:
-    # A strict sniff finds a title above the header, but a ragged row can mislead it; a lenient one is the reverse.
-    for ignore_errors in (False, True):
-        sniff = _call("sniff_csv", path, ignore_errors=ignore_errors, **_CSV)
-        try:
-            ((delimiter, skip),) = database.execute(
-                exp.select("Delimiter", "SkipRows").from_(sniff).sql("duckdb")
-            ).fetchall()
-        except duckdb.InvalidInputException:
-            if ignore_errors:
-                raise
-            continue
-        dialect = {**_CSV, "delim": delimiter, "hive_partitioning": False}
-        # A spreadsheet pads a title with delimiters, which hides it from the sniffer.
-        lines = ((n, _line(database, path, n, dialect)) for n in range(skip, MAX_TITLE_LINES + 1))
-        skip, header = next(((n, cells) for n, cells in lines if _is_header(cells, known)), (0, []))
-        if not header:
-            continue
-        columns = [name or f"unnamed_{position}" for position, name in enumerate(header, start=1)]
-        types = [exp.PropertyEQ(this=literal(name), expression=literal("VARCHAR")) for name in columns]
-        fixed = {**dialect, "auto_detect": False, "columns": exp.Struct(expressions=types)}
-        if skip:
-            lenient = _call(
-                "read_csv", path, header=False, null_padding=True, strict_mode=False, parallel=False, **fixed
-            )
-            _refuse_records_above(header, _head(database, lenient, skip), path, known)
-        return _call("read_csv", path, header=True, skip=skip, store_rejects=True, **fixed), columns
-    raise TuvaDqError(
-        f"{path.name} has no header that names the columns of its table.",
-        "Start it with a line of column names, and give every row the same number of fields.",
+def _csv(database: duckdb.DuckDBPyConnection, name: str, path: Path, known: Collection[str]) -> OpenFile:
+    """DuckDB's sniffer gives up at one misplaced quote, so the delimiter is the one under which there is a header."""
+    lines = _first_lines(name, path)
+    tops = {each: [[cell.strip() for cell in row] for row in _split(lines, each)] for each in ",|\t;"}
+    headers = [
+        (skip, -sum(cell.lower() in known for cell in row), delimiter)
+        for delimiter, rows in tops.items()
+        for skip, row in enumerate(rows)
+        if _is_header(row, known)
+    ]
+    if not headers:
+        raise TuvaDqError(
+            f"{name} has no header that names the columns of its table.",
+            "Start it with a line of column names, separated by commas, pipes, tabs or semicolons.",
+        )
+    skip, _, delimiter = min(headers)
+    *above, header = tops[delimiter][: skip + 1]
+    if any(sum(map(bool, row)) > max(2, len(header) / 2) for row in above):
+        raise TuvaDqError(
+            f"{name} has records above its header.", "Give it one header, and every row the same number of fields."
+        )
+    if skip:
+        log.warning("%s: skipped the title above the header.", name)
+    columns = [cell or f"unnamed_{position}" for position, cell in enumerate(header, start=1)]
+    _refuse_repeated(name, columns, known)
+    types = exp.Struct(
+        expressions=[exp.PropertyEQ(this=literal(each), expression=literal("VARCHAR")) for each in columns]
     )
+    read = partial(_call, "read_csv", path, delim=delimiter, skip=skip, columns=types, **_CSV)
+    # Were the title's lines counted otherwise by DuckDB, it would drop a record as the header.
+    if skip and header != [(cell or "").strip() for row in _first_row(database, read) for cell in row]:
+        raise TuvaDqError(f"The title of {name} cannot be told from its header.", "Take the title out.")
+    return OpenFile(read(header=True, store_rejects=True), columns, read(header=True, ignore_errors=True))
 
 
-def _line(database: duckdb.DuckDBPyConnection, path: Path, skip: int, dialect: Mapping[str, object]) -> list[str]:
+def _first_lines(name: str, path: Path) -> list[str]:
     try:
-        rows = _head(database, _call("read_csv", path, header=False, ignore_errors=True, skip=skip, **dialect), 1)
-    except duckdb.InvalidInputException:
-        # There are not so many lines.
-        return []
-    return rows[0] if rows else []
+        with _open(path, "utf-8-sig") as text:
+            return list(islice(iter(partial(text.readline, MAX_LINE_BYTES), ""), MAX_TITLE_LINES + 1))
+    except UnicodeError:
+        raise not_in_encoding(name, "UTF-8") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise TuvaDqError(f"{name} is not a whole gzip file.", "Compress or copy it again.") from None
 
 
-def _head(database: duckdb.DuckDBPyConnection, rows: Expression, count: int) -> list[list[str]]:
-    fetched = database.execute(exp.select("*").from_(rows).limit(count).sql("duckdb")).fetchall()
-    return [[(cell or "").strip() for cell in row] for row in fetched]
+def _split(lines: Sequence[str], delimiter: str) -> Iterator[list[str]]:
+    # A field too long for Python's reader is no header's, and is DuckDB's to judge.
+    with suppress(csv.Error):
+        yield from csv.reader(lines, delimiter=delimiter)
+
+
+def _first_row(database: duckdb.DuckDBPyConnection, read: Callable[..., exp.Table]) -> list[tuple[str | None, ...]]:
+    return run(database, exp.select("*").from_(read(header=False, ignore_errors=True)).limit(1))
+
+
+def _open(path: Path, encoding: str) -> IO[str]:
+    opener: Callable[..., IO[str]] = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, "rt", encoding=encoding, newline="")
 
 
 def _is_header(cells: Sequence[str], known: Collection[str]) -> bool:
@@ -123,18 +176,16 @@ def _is_header(cells: Sequence[str], known: Collection[str]) -> bool:
     return 2 * named > len(cells) or (named > 1 and not any(cell[:1].isdigit() for cell in cells))
 
 
-def _refuse_records_above(header: list[str], first_rows: list[list[str]], path: Path, known: Collection[str]) -> None:
-    """DuckDB skips whatever is narrower than the rest, also an earlier extract with fewer columns."""
-    above = list(takewhile(lambda row: row != header, first_rows))
-    if any(_is_header(row, known) or sum(map(bool, row)) > max(2, len(header) / 2) for row in above):
-        raise TuvaDqError(
-            f"{path.name} has records of another shape above its header.",
-            "Give it one header, and every row the same number of fields.",
-        )
-    log.warning("%s: skipped the title above the header.", path.name)
+def _refuse_repeated(name: str, columns: Sequence[str], known: Collection[str]) -> None:
+    """DuckDB would rename the second of two such columns, and the first would pass for the only one."""
+    if repeated := [each for each, count in Counter(map(str.lower, columns)).items() if count > 1]:
+        names = ", ".join(each for each in repeated if each in known) or "the same"
+        raise TuvaDqError(f"{name} has more than one column named {names}.", "Keep one of each.")
 
 
 def _call(function: str, path: Path, **options: object) -> exp.Table:
+    # DuckDB itself knows only the lower-case suffix.
+    options |= {"compression": "gzip"} if path.suffix.lower() == ".gz" else {}
     named = [exp.EQ(this=exp.var(name), expression=literal(value)) for name, value in options.items()]
     return exp.Table(this=exp.Anonymous(this=function, expressions=[literal(_escaped(path)), *named]))
 

@@ -1,7 +1,6 @@
-"""Asset checks. A check has no third state, so `not evaluated` is shown as a warning that did not pass."""
+"""The checks on the Data Quality assets."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import dagster as dg
@@ -9,8 +8,11 @@ import dagster as dg
 from tuva_dq_assets.logical.catalog import tests_of
 from tuva_dq_assets.logical.measuring import counts_relation
 from tuva_dq_assets.logical.relations import logical_relations
+from tuva_dq_assets.orchestration.asset_check import AssetCheck, Judgement
+from tuva_dq_assets.orchestration.rule_checks import rule_check
 from tuva_dq_assets.pipeline.gated_steps import RELEASE
 from tuva_dq_assets.pipeline.plan import Plan
+from tuva_dq_assets.pipeline.rule_steps import rules_of_step
 from tuva_dq_assets.pipeline.run import Run
 from tuva_dq_assets.pipeline.step import Step
 from tuva_dq_assets.report.markdown import table as markdown_table
@@ -28,39 +30,6 @@ from tuva_dq_assets.results import (
 from tuva_dq_assets.structural.evidence import DESCRIPTIONS
 
 
-@dataclass(frozen=True)
-class Judgement:
-    status: Status
-    reason: str
-    details: str
-    severity: dg.AssetCheckSeverity = dg.AssetCheckSeverity.ERROR
-
-
-@dataclass(frozen=True)
-class AssetCheck:
-    name: str
-    description: str
-    judge: Callable[[Run], Judgement]
-    blocking: bool = False
-
-    def spec(self, asset: dg.AssetKey) -> dg.AssetCheckSpec:
-        return dg.AssetCheckSpec(self.name, asset=asset, description=self.description, blocking=self.blocking)
-
-    def result(self, asset: dg.AssetKey, run: Run) -> dg.AssetCheckResult:
-        judgement = self.judge(run)
-        is_unknown = judgement.status is Status.NOT_EVALUATED
-        metadata: dict[str, dg.MetadataValue[str | None]] = {"status": dg.MetadataValue.text(str(judgement.status))}
-        if judgement.reason:
-            metadata["reason"] = dg.MetadataValue.text(judgement.reason)
-        return dg.AssetCheckResult(
-            asset_key=asset,
-            check_name=self.name,
-            passed=judgement.status is Status.PASS,
-            severity=dg.AssetCheckSeverity.WARN if is_unknown else judgement.severity,
-            metadata={**metadata, "details": dg.MetadataValue.md(judgement.details)},
-        )
-
-
 def checks_of(step: Step, plan: Plan) -> Iterator[AssetCheck]:
     """The checks on the step's first asset."""
     if step.name == MATRIX.name:
@@ -70,6 +39,7 @@ def checks_of(step: Step, plan: Plan) -> Iterator[AssetCheck]:
         yield AssetCheck("ready", "Every structural check passes for every source.", _ready, blocking=True)
     elif step.name == RELEASE.name:
         yield AssetCheck("released", "Everything that blocks has passed on this build.", _released, blocking=True)
+    yield from map(rule_check, rules_of_step(plan.rules, step.name))
     for table in plan.tables:
         if step.name == counts_relation(table).name:
             for severity in sorted({test.severity for test in tests_of(table)}):

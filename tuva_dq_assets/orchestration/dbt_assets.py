@@ -1,6 +1,6 @@
 """The dbt models as assets: the input layer before the gate, and the rest behind the release."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,11 +11,11 @@ from dagster_dbt import DagsterDbtTranslator, DagsterDbtTranslatorSettings, dbt_
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE, wrapper_name
 from tuva_dq_assets.dbt.manifest import Manifest
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.orchestration.quality_assets import quality_key
-from tuva_dq_assets.orchestration.session import POOL, RESOURCE_KEY, current_run
+from tuva_dq_assets.orchestration.session import POOL, RESOURCE_KEY, current_run, quality_key
 from tuva_dq_assets.pipeline.building import FILES, run_models
 from tuva_dq_assets.pipeline.gated_steps import RELEASE
 from tuva_dq_assets.pipeline.plan import Plan
+from tuva_dq_assets.pipeline.rule_steps import DOWNSTREAM_RULES
 
 # `dbt run` builds models alone; a seed or snapshot among the assets would never be materialized.
 _NOT_MODELS = "resource_type:seed resource_type:snapshot"
@@ -60,9 +60,9 @@ class DbtModels:
     theirs: Mapping[str, dg.AssetKey]
     """The models that the user's own `@dbt_assets` already define, by unique id."""
 
-    def wrapper_keys(self) -> list[dg.AssetKey]:
+    def keys(self, unique_ids: Iterable[str]) -> dict[str, dg.AssetKey]:
         translator = _Translator(self.manifest, "input_layer", self.theirs)
-        return [translator.get_asset_key(self.manifest.models[unique_id]) for unique_id in self.plan.wrapper_ids]
+        return {unique_id: translator.get_asset_key(self.manifest.models[unique_id]) for unique_id in unique_ids}
 
     def input_layer(self) -> dg.AssetsDefinition | None:
         """The wrappers and every model that they descend from, tagged or not; none if the user has them all."""
@@ -97,6 +97,7 @@ class DbtModels:
             wanted = _wanted(context, assets)
             with current_run(context) as run:
                 run.require_release()
+                run.ledger.done.discard(DOWNSTREAM_RULES.name)
                 with run.lending_warehouse():
                     for unique_id in self._run(wanted, assets, select, exclude):
                         yield dg.MaterializeResult(asset_key=wanted[unique_id])

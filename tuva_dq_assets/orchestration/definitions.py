@@ -10,6 +10,7 @@ from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.orchestration.dbt_assets import DbtModels, keys_by_unique_id
 from tuva_dq_assets.orchestration.file_assets import duckdb_resource, file_assets
 from tuva_dq_assets.orchestration.quality_assets import quality_assets
+from tuva_dq_assets.orchestration.rule_checks import downstream_checks
 from tuva_dq_assets.orchestration.session import RESOURCE_KEY, OnFinish, run_resource
 from tuva_dq_assets.pipeline.location import NothingToBuildError
 from tuva_dq_assets.pipeline.plan import Plan
@@ -62,7 +63,7 @@ def definitions_of(
     their_input_layer = [theirs[each] for each in plan.input_layer_ids & theirs.keys()]
     resources: dict[str, object] = {RESOURCE_KEY: run_resource(plan, their_input_layer, on_finish)}
 
-    assets, measured = [], set(models.wrapper_keys())
+    assets, measured = [], set(models.keys(plan.wrapper_ids).values())
     if plan.location.files:
         assets.append(file_assets(plan))
         resources |= duckdb_resource(plan)
@@ -70,17 +71,20 @@ def definitions_of(
         assets.append(input_layer)
         # A selection of the user's need not hold the wrappers, and must still be built first.
         measured |= set(input_layer.keys) if plan.request.dbt.select else set()
-    assets += [quality_assets(step, plan, sorted(measured)) for step in steps_of(plan)]
+    steps = steps_of(plan)
+    assets += [quality_assets(step, plan, sorted(measured)) for step in steps if not step.needs_release]
+    judged = models.keys(model for rule in plan.rules for model in rule.downstream_models)
+    checks = [downstream_checks(step, plan, judged) for step in steps if step.needs_release]
     if plan.request.dbt.downstream and not (plan.location.files or plan.request.structural_only):
         assets.append(models.downstream(plan.request.dbt.downstream, input_layer))
 
-    selection: dg.AssetSelection = dg.AssetSelection.assets(*assets)
+    selection: dg.AssetSelection = dg.AssetSelection.assets(*assets) | dg.AssetSelection.checks(*checks)
     if their_input_layer:
         selection |= dg.AssetSelection.assets(*their_input_layer).without_checks()
     description = ("DEMO, on made-up data. " if plan.request.demo else "") + "Builds the input layer, then checks it."
     # A step takes half a second in process, and several in a process of its own.
     job = dg.define_asset_job(JOB, selection, description=description, executor_def=dg.in_process_executor)
-    return dg.Definitions(assets, jobs=[job], resources=resources)
+    return dg.Definitions(assets, asset_checks=checks, jobs=[job], resources=resources)
 
 
 def _refuse_another_target(plan: Plan, users_assets: Sequence[dg.AssetsDefinition]) -> None:

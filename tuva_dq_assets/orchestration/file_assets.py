@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 from dagster_duckdb import DuckDBResource
 
-from tuva_dq_assets.files.loading import RAW_SCHEMA
+from tuva_dq_assets.files.loading import RAW
 from tuva_dq_assets.orchestration.session import POOL, RESOURCE_KEY, current_run
 from tuva_dq_assets.pipeline.building import FILES, load
 from tuva_dq_assets.pipeline.plan import Plan
@@ -20,9 +20,9 @@ def duckdb_resource(plan: Plan) -> dict[str, DuckDBResource]:
 
 
 def file_assets(plan: Plan) -> dg.AssetsDefinition:
-    """The files load together, in one transaction."""
+    """The files load together or not at all."""
     origin = "DEMO: made-up {} records." if plan.request.demo else "The {} file, as loaded."
-    keys = {table: dg.AssetKey([RAW_SCHEMA, table]) for table in plan.tables}
+    keys = {table: dg.AssetKey([RAW, table]) for table in plan.tables}
     kinds = {"duckdb", "demo"} if plan.request.demo else {"duckdb"}
 
     @dg.multi_asset(
@@ -38,9 +38,14 @@ def file_assets(plan: Plan) -> dg.AssetsDefinition:
         with current_run(context) as run, run.building([FILES], known=run.ledger.unbuilt) as unbuilt:
             # The resource leaves its connection open if the body raises; the connection's own block does not.
             with getattr(context.resources, _DUCKDB_KEY).get_connection() as database, database:
-                row_counts = load(plan, database)
+                loads = load(run, database)
             unbuilt.remove(FILES)
-        for table, key in keys.items():
-            yield dg.MaterializeResult(asset_key=key, metadata={"dagster/row_count": row_counts[table]})
+        for each in loads:
+            metadata = {
+                "dagster/row_count": each.rows_loaded,
+                "read": each.rows_read,
+                "quarantined": each.rows_quarantined,
+            }
+            yield dg.MaterializeResult(asset_key=keys[each.input_table_name], metadata=metadata)
 
     return files

@@ -7,16 +7,12 @@ import dagster as dg
 
 from tuva_dq_assets.logical.failure_keys import FAILURE_KEYS
 from tuva_dq_assets.orchestration.checks import checks_of
-from tuva_dq_assets.orchestration.session import POOL, RESOURCE_KEY, current_run
+from tuva_dq_assets.orchestration.session import POOL, RESOURCE_KEY, current_run, quality_key
 from tuva_dq_assets.pipeline.plan import Plan
 from tuva_dq_assets.pipeline.run import Run
 from tuva_dq_assets.pipeline.step import Step
 from tuva_dq_assets.report.markdown import preview
-from tuva_dq_assets.results import Relation
-
-
-def quality_key(relation_name: str) -> dg.AssetKey:
-    return dg.AssetKey(["data_quality", relation_name])
+from tuva_dq_assets.results import RULE_RESULTS, RULE_SAMPLES, Relation
 
 
 def quality_assets(step: Step, plan: Plan, input_layer: Sequence[dg.AssetKey]) -> dg.AssetsDefinition:
@@ -38,6 +34,8 @@ def quality_assets(step: Step, plan: Plan, input_layer: Sequence[dg.AssetKey]) -
         name=f"data_quality__{step.name}",
         specs=specs,
         check_specs=[check.spec(first) for check in checks],
+        # So that the UI can run a rule's check alone.
+        can_subset=step.name == RULE_RESULTS.name,
         required_resource_keys={RESOURCE_KEY},
         pool=POOL,
     )
@@ -45,10 +43,9 @@ def quality_assets(step: Step, plan: Plan, input_layer: Sequence[dg.AssetKey]) -
         with current_run(context) as run:
             run.perform(step)
             run.save()
-            events = [
-                *(_materialized(relation, run) for relation in step.writes),
-                *(check.result(first, run) for check in checks),
-            ]
+            relations = [each for each in step.writes if quality_key(each.name) in context.selected_asset_keys]
+            wanted = [check for check in checks if check.spec(first).key in context.selected_asset_check_keys]
+            events = [*(_materialized(each, run) for each in relations), *(each.result(first, run) for each in wanted)]
         yield from events
 
     return assets
@@ -56,8 +53,8 @@ def quality_assets(step: Step, plan: Plan, input_layer: Sequence[dg.AssetKey]) -
 
 def _materialized(relation: Relation[Any], run: Run) -> dg.MaterializeResult[Any]:
     metadata: dict[str, Any] = {"build_id": run.ledger.build_id}
-    # Failure keys identify patients, and so stay in the warehouse.
-    if relation is not FAILURE_KEYS:
+    # These hold record values, and so stay in the warehouse.
+    if relation not in (FAILURE_KEYS, RULE_SAMPLES):
         rows = run.store.read(relation)
         metadata |= {"dagster/row_count": len(rows), "preview": dg.MetadataValue.md(preview(relation, rows))}
     return dg.MaterializeResult(asset_key=quality_key(relation.name), metadata=metadata)

@@ -19,8 +19,12 @@ _OUR_STEPS = ("tuva_dq__", "data_quality__")
 OnFinish = Callable[[Outcome | TuvaDqError | None], None]
 
 
+def quality_key(relation_name: str) -> dg.AssetKey:
+    return dg.AssetKey(["data_quality", relation_name])
+
+
 class _ToDagster(logging.Handler):
-    def __init__(self, context: dg.AssetExecutionContext) -> None:
+    def __init__(self, context: dg.AssetExecutionContext | dg.AssetCheckExecutionContext) -> None:
         # Notices alone: Dagster takes as long to store a line of progress as DuckDB takes to make it.
         super().__init__(logging.WARNING)
         self._context = context
@@ -85,7 +89,7 @@ def run_resource(
 
 
 @contextmanager
-def current_run(context: dg.AssetExecutionContext) -> Iterator[Run]:
+def current_run(context: dg.AssetExecutionContext | dg.AssetCheckExecutionContext) -> Iterator[Run]:
     """Whatever fails inside is recorded, and reaches Dagster's logs only as a message that is safe to show."""
     session: _Session = getattr(context.resources, RESOURCE_KEY)
     logger, handler = logging.getLogger("tuva_dq_assets"), _ToDagster(context)

@@ -3,27 +3,36 @@
 import logging
 import shutil
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 
 import duckdb
 
 from tuva_dq_assets.dbt.invocation import invoke
 from tuva_dq_assets.demo.writing import write_demo
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.loading import load_files
+from tuva_dq_assets.files.loading import Loader
 from tuva_dq_assets.logical.code_sets import code_set_files
 from tuva_dq_assets.pipeline.plan import Plan
+from tuva_dq_assets.pipeline.run import Run
+from tuva_dq_assets.results import FILE_LOADS, FileLoad
+from tuva_dq_assets.rules.quarantining import quarantining_rules
 
 FILES = "the files"
 
 log = logging.getLogger(__name__)
 
 
-def load(plan: Plan, database: duckdb.DuckDBPyConnection) -> dict[str, int]:
+def load(run: Run, database: duckdb.DuckDBPyConnection) -> list[FileLoad]:
+    plan = run.plan
     assert plan.location.files
     if plan.request.demo:
         shutil.rmtree(plan.location.files, ignore_errors=True)
         write_demo(plan.location.files, plan.contract)
-    return load_files(database, plan.location.files, plan.contract, code_set_files(), plan.location.schema)
+    loader = Loader(database, plan.location.schema, plan.request.files, run.run_id, run.started_at)
+    rules_of = partial(quarantining_rules, plan.rules, run.as_of)
+    loads = loader.load(plan.location.files, plan.contract, code_set_files(), rules_of)
+    run.store.put({FILE_LOADS: loads})
+    return loads
 
 
 def run_models(plan: Plan, selection: Sequence[str], unique_ids: Collection[str]) -> Iterator[str]:

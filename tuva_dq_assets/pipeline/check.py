@@ -38,7 +38,7 @@ def _begin_build(run: Run) -> None:
     location = run.plan.location
     if location.files and location.duckdb_file:
         with run.building([FILES], known=[]) as unbuilt, open_file(location.duckdb_file) as database:
-            load(run.plan, database)
+            load(run, database)
             unbuilt.remove(FILES)
         return
     if FILES in run.ledger.unbuilt:

@@ -1,25 +1,22 @@
 """The steps behind the gate, up to the release."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
-from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE
 from tuva_dq_assets.dbt.invocation import invoke
-from tuva_dq_assets.logical.measuring import counts_relation
 from tuva_dq_assets.logical.relations import blocking_tests
-from tuva_dq_assets.pipeline.ledger import EVIDENCE
 from tuva_dq_assets.pipeline.logical_steps import logical_steps
 from tuva_dq_assets.pipeline.plan import Plan
+from tuva_dq_assets.pipeline.rule_steps import rules_after_release, rules_before_release, rules_of_step
 from tuva_dq_assets.pipeline.step import Contents, Context, Step
 from tuva_dq_assets.pipeline.structural_steps import structural
 from tuva_dq_assets.results import (
     LOGICAL_CATALOG,
     LOGICAL_NOT_EVALUATED,
     LOGICAL_RESULTS,
+    RULE_RESULTS,
     Relation,
 )
-from tuva_dq_assets.warehouse.store import Store
+from tuva_dq_assets.rules.judging import blocking_rules
 
 
 @dataclass(frozen=True)
@@ -43,11 +40,12 @@ def gated_steps(plan: Plan) -> list[Step]:
     if plan.request.structural_only:
         return []
     *tables, published = logical_steps(plan)
-    blocking = [published]
+    blocking = [published, *rules_before_release(plan)]
     if plan.tests_with_dbt:
         blocking.append(Step("rules", {DBT_TESTS: "The connector's own dbt tests."}, (structural,), _test_with_dbt))
     description = "Lets downstream models run, once the gate is open and all that blocks has passed on this build."
-    return [*tables, *blocking, Step("downstream", {RELEASE: description}, tuple(blocking), _release)]
+    release = Step("downstream", {RELEASE: description}, tuple(blocking), _release)
+    return [*tables, *blocking, release, *rules_after_release(plan, release)]
 
 
 def _test_with_dbt(context: Context) -> Contents:
@@ -75,15 +73,10 @@ def _test_with_dbt(context: Context) -> Contents:
 def _release(context: Context) -> Contents:
     read, severity = context.store.read, context.plan.request.logical.block_on_severity
     holds = blocking_tests(severity, read(LOGICAL_CATALOG), read(LOGICAL_RESULTS), read(LOGICAL_NOT_EVALUATED))
+    names = {rule.name for rule in rules_of_step(context.plan.rules, RULE_RESULTS.name)}
+    holds += blocking_rules([result for result in read(RULE_RESULTS) if result.rule_name in names])
     if context.plan.tests_with_dbt:
         holds += [
             f"{test.test_name} ({test.status})" for test in read(DBT_TESTS) if test.status not in ("pass", "warn")
         ]
     return {RELEASE: [Release(not holds, "\n".join(holds))]}
-
-
-def withdrawn(store: Store, done: Collection[str]) -> Contents:
-    """Empty contents for the gated steps that have stored results but are no longer `done`."""
-    step_names = {evidence.step for evidence in store.read(EVIDENCE)} - set(done)
-    internal: list[Relation[Any]] = [DBT_TESTS, RELEASE, *map(counts_relation, DOMAIN_OF_TABLE)]
-    return {relation: [] for relation in internal if relation.name in step_names}

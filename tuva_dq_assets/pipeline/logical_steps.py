@@ -24,7 +24,6 @@ from tuva_dq_assets.results import (
     LOGICAL_INPUT_COLUMNS,
     LOGICAL_NOT_EVALUATED,
     LOGICAL_RESULTS,
-    MATRIX,
     Relation,
     TableName,
 )
@@ -57,8 +56,7 @@ def logical_steps(plan: Plan) -> list[Step]:
 def _measure(table: str, context: Context) -> Contents:
     skip = context.plan.request.logical.skip
     counts = measure_table(context.warehouse, table, readables_of(context), context.as_of.date(), skip)
-    certified = {row.data_source: row.row_count for row in context.store.read(MATRIX) if row.input_table_name == table}
-    require_whole(table, counts, certified)
+    require_whole(table, counts, context.row_counts(table))
     return {counts_relation(table): counts}
 
 

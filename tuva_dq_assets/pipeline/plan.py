@@ -9,6 +9,7 @@ from tuva_dq_assets.contract.model import Contract, wrapper_name
 from tuva_dq_assets.dbt.manifest import Manifest
 from tuva_dq_assets.pipeline.location import Location
 from tuva_dq_assets.results import Domain, TableName
+from tuva_dq_assets.rules.planning import PlannedRule
 from tuva_dq_assets.settings import Request
 
 
@@ -24,6 +25,7 @@ class Plan:
     caveat: str = ""
     """What must be read with the verdict."""
     tests_with_dbt: bool = False
+    rules: tuple[PlannedRule, ...] = ()
 
     @property
     def tables(self) -> list[str]:
@@ -50,5 +52,6 @@ class Plan:
     def scope(self) -> str:
         """Changes with whatever could change a verdict, so that evidence is never used for another plan."""
         wrappers = [(wrapper.schema, wrapper.name) for wrapper in self.wrappers.values()]
-        behind_the_gate = (self.request.structural_only, self.request.logical, self.tests_with_dbt)
+        rules = [(rule.settings, rule.schema, rule.target, str(rule.semantic_value)) for rule in self.rules]
+        behind_the_gate = (self.request.structural_only, self.request.logical, self.tests_with_dbt, rules)
         return hashlib.sha256(repr((self.contract.tables, wrappers, behind_the_gate)).encode()).hexdigest()[:16]

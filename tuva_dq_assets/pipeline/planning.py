@@ -16,16 +16,30 @@ from tuva_dq_assets.pipeline.domains import domain_notices, domains_of, evaluate
 from tuva_dq_assets.pipeline.location import Location, locate, turn
 from tuva_dq_assets.pipeline.plan import Plan
 from tuva_dq_assets.results import Domain, TableName
+from tuva_dq_assets.rules.data_contracts import rules_of
+from tuva_dq_assets.rules.planning import plan_rules, state
+from tuva_dq_assets.rules.targets import Targets
 from tuva_dq_assets.settings import LogicalSettings, Request
 from tuva_dq_assets.warehouse.connection import Warehouse
+from tuva_dq_assets.warehouse.engines import engine_of_url
 
 
 def make_plan(request: Request, *, builds: bool) -> Plan:
     """`builds` is whether dbt will run."""
     _refuse_unknown_names(request.logical)
     location = locate(request, builds=builds)
+    dialect = engine_of_url(location.address.url).dialect
+    rules = [state(rule, dialect) for rule in request.rules]
+    rules += [rule for entry in request.data_contracts for rule in rules_of(entry)]
     if location.project and not location.files:
-        return plan_of_connector(request, location, location.project)
+        plan = plan_of_connector(request, location, location.project)
+    else:
+        plan = _plan_without_connector(request, location)
+    targets = Targets(plan.wrappers, plan.manifest, plan.input_layer_ids if plan.manifest else ())
+    return replace(plan, rules=plan_rules(rules, targets, dialect))
+
+
+def _plan_without_connector(request: Request, location: Location) -> Plan:
     everywhere = {table: TableName(location.schema("input_layer"), wrapper_name(table)) for table in DOMAIN_OF_TABLE}
     enabled = domains_of(_present(request, location, everywhere)) if request.domains is None else set(request.domains)
     if location.project and location.project.switch("data_quality_enabled") is False:
@@ -38,7 +52,7 @@ def make_plan(request: Request, *, builds: bool) -> Plan:
     wrappers = {table: everywhere[table] for table in tables_of(domains)}
     contract = load_contract(request.contract or "1.0", list(wrappers))
     manifest = None
-    if location.project and builds:
+    if location.project and location.builds:
         switches = {f"{domain}_enabled": domain in domains for domain in Domain}
         project = replace(location.project, vars={**location.project.vars, **switches})
         location, manifest = replace(location, project=project), parsed_manifest(project)

@@ -7,18 +7,17 @@ from datetime import UTC, datetime
 
 from tuva_dq_assets.errors import HeldError, TuvaDqError, foreseen
 from tuva_dq_assets.files.ownership import claim_database
-from tuva_dq_assets.logical.relations import nothing_evaluated
-from tuva_dq_assets.pipeline.gated_steps import RELEASE, gated_steps, withdrawn
+from tuva_dq_assets.pipeline.gated_steps import RELEASE, gated_steps
 from tuva_dq_assets.pipeline.ledger import BUILD, EVIDENCE, Ledger
 from tuva_dq_assets.pipeline.location import turn
 from tuva_dq_assets.pipeline.plan import Plan
-from tuva_dq_assets.pipeline.status import GATE_IS_CLOSED, last_status, mark_failed
+from tuva_dq_assets.pipeline.status import last_status, mark_failed
 from tuva_dq_assets.pipeline.step import Context, Step
 from tuva_dq_assets.pipeline.structural_steps import STRUCTURAL_STEPS, structural
 from tuva_dq_assets.pipeline.verdict import verdict
+from tuva_dq_assets.pipeline.withdrawal import withdrawn
 from tuva_dq_assets.results import (
     FINDINGS,
-    LOGICAL_RESULTS,
     MATRIX,
     PUBLIC_RELATIONS,
     RUN_STATUS,
@@ -98,6 +97,8 @@ class Run:
     def perform(self, step: Step) -> None:
         """Its results wait in the store until the next `save`."""
         self.require(*step.needs, gate=step.is_gated)
+        if step.needs_release:
+            self.require_release()
         is_repeated = step.name in self.ledger.done
         self.ledger.done -= {other.name for other in self.steps if other.rests_on(step)}
         if is_repeated or not self.has_begun:
@@ -117,7 +118,7 @@ class Run:
             raise HeldError(f"Not measured on this build of the input layer: {', '.join(outdated)}.", next_step)
 
     def require_release(self) -> None:
-        self.require(self.steps[-1], gate=True)
+        self.require(*(step for step in self.steps if step.name == RELEASE.name), gate=True)
         if [release.released for release in self.store.read(RELEASE)] != [True]:
             raise HeldError("The release is held by a blocking test.", "Fix what `data_quality/release` reports.")
 
@@ -198,10 +199,7 @@ class Run:
                 "A run on another machine took over these results.",
                 "Let it finish, or use another `output_schema`.",
             )
-        self.store.put(withdrawn(self.store, self.ledger.done))
-        if LOGICAL_RESULTS.name not in self.ledger.done:
-            reason = GATE_IS_CLOSED if status.gate is Gate.CLOSED else "Logical Data Quality was not run on this build"
-            self.store.put(nothing_evaluated(self.plan.tables, reason))
+        self.store.put(withdrawn(self.store, self.ledger.done, status.gate, self.plan.tables, self.plan.rules))
         self.store.put(self.ledger.rows())
         # Without transactions the order matters: what closes the gate goes first, what opens it last.
         self.store.put({RUN_STATUS: [status]}, first=status.state in (State.RUNNING, State.ERROR))

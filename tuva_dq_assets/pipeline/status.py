@@ -7,16 +7,13 @@ from datetime import UTC, datetime
 
 from tuva_dq_assets.contract.model import tables_of
 from tuva_dq_assets.errors import LockedError, TuvaDqError, foreseen
-from tuva_dq_assets.logical.relations import nothing_evaluated
-from tuva_dq_assets.pipeline.gated_steps import withdrawn
 from tuva_dq_assets.pipeline.ledger import EVIDENCE
 from tuva_dq_assets.pipeline.location import locate, turn
+from tuva_dq_assets.pipeline.withdrawal import withdrawn
 from tuva_dq_assets.results import RUN_STATUS, Gate, RunStatus, State
 from tuva_dq_assets.settings import Request
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.store import Store
-
-GATE_IS_CLOSED = "the gate is closed"
 
 
 def last_status(store: Store) -> RunStatus | None:
@@ -39,8 +36,7 @@ def mark_failed(store: Store, run_id: str, error: TuvaDqError) -> None:
         )
         store.put({RUN_STATUS: [failed]})
         store.publish()
-        store.put({**withdrawn(store, done=()), EVIDENCE: []})
-        store.put(nothing_evaluated(tables_of(last.domains.split(",")), GATE_IS_CLOSED))
+        store.put({**withdrawn(store, (), Gate.CLOSED, tables_of(last.domains.split(","))), EVIDENCE: []})
         store.publish()
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from tuva_dq_assets.pipeline.plan import Plan
-from tuva_dq_assets.results import Relation
+from tuva_dq_assets.results import MATRIX, Relation
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.publishing import Content
 from tuva_dq_assets.warehouse.store import Store
@@ -21,6 +21,11 @@ class Context:
     store: Store
     as_of: datetime
 
+    def row_counts(self, table: str) -> dict[str | None, int]:
+        """The records of each source that passed the gate."""
+        rows = self.store.read(MATRIX)
+        return {row.data_source: row.row_count for row in rows if row.input_table_name == table and row.row_count}
+
 
 @dataclass(frozen=True, eq=False)
 class Step:
@@ -29,6 +34,7 @@ class Step:
     """Its relations, each with a description for the UI. The first gives the step its name."""
     needs: tuple["Step", ...]
     perform: Callable[[Context], Contents]
+    needs_release: bool = False
 
     @property
     def name(self) -> str:
@@ -39,7 +45,7 @@ class Step:
         return self.group != "structural"
 
     def rests_on(self, other: "Step") -> bool:
-        return self is other or any(need.rests_on(other) for need in self.needs)
+        return self.name == other.name or any(need.rests_on(other) for need in self.needs)
 
 
 def step(

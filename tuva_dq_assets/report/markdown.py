@@ -16,7 +16,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>&|~$@]|\b_|_\b|://|www\.", re.IGNORECASE)
 def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     if not rows:
         return "No rows."
-    lines = [" | ".join(map(_cell, row)) for row in (headings, *rows[:MAX_ROWS])]
+    lines = [" | ".join(map(as_text, row)) for row in (headings, *rows[:MAX_ROWS])]
     lines.insert(1, " | ".join("---" for _ in headings))
     more = f"\n\nand {len(rows) - MAX_ROWS:,} more rows." if len(rows) > MAX_ROWS else ""
     return "\n".join(f"| {line} |" for line in lines) + more
@@ -33,7 +33,7 @@ def preview(relation: Relation[Any], records: Sequence[Any]) -> str:
     return table(names, [cells(record) for record in records])
 
 
-def _cell(value: object) -> str:
+def as_text(value: object) -> str:
     text = printable("" if value is None else str(value)).replace("\n", " ")
     if not _MARKUP.search(text):
         return text

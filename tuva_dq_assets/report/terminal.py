@@ -12,14 +12,18 @@ from rich.text import Text
 from tuva_dq_assets.report.text import printable, rate, some, source_name, worst_first
 from tuva_dq_assets.results import (
     DATA_TYPE_MISMATCHES,
+    FILE_LOADS,
     FINDINGS,
     LOGICAL_CATALOG,
     LOGICAL_NOT_EVALUATED,
     LOGICAL_RESULTS,
     MATRIX,
+    RULE_RESULTS,
     Check,
+    FileLoad,
     MatrixRow,
     Outcome,
+    Scope,
     State,
     Status,
 )
@@ -28,17 +32,33 @@ MAX_ROWS = 60
 MAX_DETAILS = 30
 MAX_LOGICAL_FAILURES = 8
 MAX_REASONS = 4
+MAX_RULES = 15
 
 _STYLES = {Status.PASS: "green", Status.FAIL: "bold red", Status.NOT_EVALUATED: "yellow"}
 
 
 def summary(outcome: Outcome) -> Iterator[RenderableType]:
+    yield from _loads(outcome.rows(FILE_LOADS))
     yield from _matrix(outcome.rows(MATRIX))
     yield from _details(outcome)
     yield from _logical(outcome)
+    yield from _rules(outcome)
     status = outcome.status
     style = "bold green" if status.state is State.READY else "bold red"
     yield Text.assemble((f"{status.state.upper()}: ", style), printable(status.message))
+
+
+def _loads(loads: Sequence[FileLoad]) -> Iterator[RenderableType]:
+    def sum_of(some_loads: Sequence[FileLoad]) -> str:
+        read, loaded = sum(each.rows_read for each in some_loads), sum(each.rows_loaded for each in some_loads)
+        quarantined = sum(each.rows_quarantined for each in some_loads)
+        return f"{read:,} rows read = {loaded:,} loaded + {quarantined:,} quarantined"
+
+    if loads:
+        yield Text(f"Files: {sum_of(loads)}", "bold")
+    for each in loads:
+        if each.rows_quarantined:
+            yield Text(f"  {each.input_table_name}: {sum_of([each])}, in quarantine.{each.input_table_name}", "yellow")
 
 
 def _matrix(rows: Sequence[MatrixRow]) -> Iterator[RenderableType]:
@@ -93,6 +113,23 @@ def _logical(outcome: Outcome) -> Iterator[RenderableType]:
     reasons = Counter(each.reason for each in skipped).most_common()
     lines = [f"{count} test{'s' if count > 1 else ''}: {reason}" for reason, count in reasons]
     yield from _section("Not evaluated (all are in `logical_tests_not_evaluated`)", lines, MAX_REASONS)
+
+
+def _rules(outcome: Outcome) -> Iterator[RenderableType]:
+    results = outcome.rows(RULE_RESULTS)
+    if not results or "logical" not in outcome.status.stages.split(","):
+        return
+    counts = Counter(each.status for each in results)
+    title = f"Rules, by source: {', '.join(f'{counts[status]:,} {status}' for status in Status)}"
+    lines = [
+        f"{'blocking' if each.blocking else each.severity}: {each.rule_name}"
+        f"{'' if each.data_source is None else f', {source_name(each.data_source)}'}"
+        f"{' (newest load)' if each.scope is Scope.LATEST_LOAD else ''}"
+        f"{': not evaluated' if each.status is Status.NOT_EVALUATED else ''}: {each.reason}"
+        for each in sorted(results, key=lambda each: (not each.blocking, -each.severity.rank, each.status))
+        if each.status is not Status.PASS
+    ]
+    yield from _section(title, lines, MAX_RULES) if lines else (Text(title, "bold"), "")
 
 
 def _section(title: str, lines: Sequence[str], most: int) -> Iterator[RenderableType]:

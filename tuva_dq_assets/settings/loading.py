@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import ValidationError
 
 from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.settings.mistakes import in_words
 from tuva_dq_assets.settings.model import Request, Settings
 from tuva_dq_assets.settings.yaml_text import read_yaml
 
@@ -70,10 +70,11 @@ def _valid_part(model: type[Model], document: Mapping[str, Any], problems: dict[
     try:
         return model.model_validate(document, context=folder)
     except ValidationError as error:
-        wrong = {str(problem["loc"][0]): problem for problem in error.errors()}
+        # The first of a key's mistakes is the cause of any others.
+        wrong = {str(problem["loc"][0]): problem for problem in reversed(error.errors())}
     for key, problem in wrong.items():
         option = f"The option --{key.replace('_', '-')}: {problem['msg']}."
-        problems[key] = f"{path}: {_in_words(problem)}" if path else option
+        problems[key] = f"{path}: {in_words(problem, Settings, document)}" if path else option
     return model.model_validate({key: value for key, value in document.items() if key not in wrong}, context=folder)
 
 
@@ -96,21 +97,3 @@ def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
         both_sections = isinstance(value, dict) and isinstance(base.get(key), dict)
         merged[key] = _merged(base[key], value) if both_sections else value
     return merged
-
-
-def _in_words(problem: ErrorDetails) -> str:
-    key = ".".join(part for part in problem["loc"] if isinstance(part, str))
-    if problem["type"] == "extra_forbidden":
-        return f"unknown setting `{key}`; the nearest known one is `{_nearest(problem['loc'])}`."
-    if problem["type"] == "model_type":
-        return f"`{key}` is a section: write `key: value` pairs under it."
-    return f"`{key}`: {problem['msg']}."
-
-
-def _nearest(location: Sequence[object]) -> str:
-    section: Any = Settings
-    for part in location[:-1]:
-        section = section.model_fields[part].annotation
-    known = list(section.model_fields) if issubclass(section, BaseModel) else []
-    nearest = get_close_matches(str(location[-1]).lower(), known, n=1, cutoff=0)
-    return ".".join([*map(str, location[:-1]), *nearest])

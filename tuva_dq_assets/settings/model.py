@@ -1,5 +1,6 @@
 """The settings and their types."""
 
+import codecs
 import re
 from datetime import UTC, date, datetime, time
 from pathlib import Path
@@ -7,22 +8,17 @@ from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     StringConstraints,
     ValidationInfo,
 )
 
 from tuva_dq_assets.results import Domain
+from tuva_dq_assets.settings.fields import AnchoredPath, Rate, Section, Text, anchored, listed
+from tuva_dq_assets.settings.rules import DataContractSettings, RuleSettings
 
 BUNDLED_CONTRACTS = ("1.0", "0.18")
-
-
-def _anchored(path: Path, info: ValidationInfo) -> Path:
-    """A relative path starts at the settings file's folder, or else at the working directory."""
-    return Path(info.context or Path.cwd(), path.expanduser()).resolve()
 
 
 def _warehouse(value: str, info: ValidationInfo) -> str:
@@ -30,15 +26,15 @@ def _warehouse(value: str, info: ValidationInfo) -> str:
     # Taken for a file's name, a mistyped URL would be shown with its password.
     if "://" not in value and re.search(r":[^\\/]*@|(password|pwd|token) *=", value, re.IGNORECASE):
         raise ValueError("write a DuckDB file's path, or a URL such as postgresql://user:password@host/database")
-    return value if "://" in value else str(_anchored(Path(value), info))
+    return value if "://" in value else str(anchored(Path(value), info))
 
 
 def _contract(value: str, info: ValidationInfo) -> str:
-    return value if value in BUNDLED_CONTRACTS else str(_anchored(Path(value), info))
+    return value if value in BUNDLED_CONTRACTS else str(anchored(Path(value), info))
 
 
 def _executable(value: str, info: ValidationInfo) -> str:
-    return value if Path(value).name == value else str(_anchored(Path(value), info))
+    return value if Path(value).name == value else str(anchored(Path(value), info))
 
 
 def _column_of_a_table(value: str) -> str:
@@ -47,8 +43,18 @@ def _column_of_a_table(value: str) -> str:
     return value
 
 
-def _listed(value: object) -> object:
-    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+def _date_format(value: str) -> str:
+    if not all(re.search(f"%-?[{letters}]", value) for letters in ("Yy", "mbB", "d")):
+        raise ValueError('it must hold a year, a month and a day, as "%m/%d/%Y" does')
+    return value
+
+
+def _encoding(value: str) -> str:
+    try:
+        "".encode(value)
+    except LookupError:
+        raise ValueError("name one that Python knows, such as windows-1252, latin-1 or utf-16") from None
+    return codecs.lookup(value).name
 
 
 def _moment(value: object) -> object:
@@ -62,43 +68,39 @@ def _moment(value: object) -> object:
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Folder = Annotated[Path, AfterValidator(_anchored)]
 SchemaName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_]+$")]
 
 
-class _Section(BaseModel):
-    # Numbers become text because YAML reads `contract: 1.0` as one.
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True)
+class FilesSettings(Section):
+    dir: AnchoredPath | None = None
+    max_reject_rate: Rate = 0.01
+    date_format: Annotated[Text, AfterValidator(_date_format)] | None = None
+    encoding: Annotated[Text, AfterValidator(_encoding)] = "utf-8"
 
 
-class FilesSettings(_Section):
-    dir: Folder | None = None
-
-
-class DbtSettings(_Section):
-    project_dir: Folder | None = None
-    profiles_dir: Folder | None = None
+class DbtSettings(Section):
+    project_dir: AnchoredPath | None = None
+    profiles_dir: AnchoredPath | None = None
     target: Text | None = None
-    vars: dict[str, Any] = {}
+    vars: dict[str, Any] = Field(default_factory=dict)
     executable: Annotated[Text, AfterValidator(_executable)] = "dbt"
     select: Text | None = None
     test: bool = False
     downstream: Text | None = None
 
 
-class LogicalSettings(_Section):
+class LogicalSettings(Section):
     failure_keys: bool = False
     block_on_severity: Annotated[int, Field(ge=1, le=3, strict=True)] | None = None
-    skip: Annotated[tuple[Text, ...], BeforeValidator(_listed)] = ()
-    code_sets: dict[str, Annotated[Text, AfterValidator(_column_of_a_table)]] = {}
+    skip: Annotated[tuple[Text, ...], BeforeValidator(listed)] = ()
+    code_sets: dict[str, Annotated[Text, AfterValidator(_column_of_a_table)]] = Field(default_factory=dict)
 
 
-class Settings(_Section):
+class Settings(Section):
     """The keys of `tuva_dq.yml`; see docs/settings.md."""
 
     warehouse: Annotated[Text, AfterValidator(_warehouse)] | None = Field(default=None, repr=False)
-    domains: Annotated[tuple[Domain, ...], BeforeValidator(_listed)] | None = None
+    domains: Annotated[tuple[Domain, ...], BeforeValidator(listed)] | None = None
     contract: Annotated[Text, AfterValidator(_contract)] | None = None
     schema_prefix: SchemaName | None = None
     output_schema: SchemaName | None = None
@@ -106,6 +108,8 @@ class Settings(_Section):
     dbt: DbtSettings = DbtSettings()
     max_sources: int = Field(default=2000, ge=1)
     logical: LogicalSettings = LogicalSettings()
+    rules: tuple[RuleSettings, ...] = ()
+    data_contracts: tuple[DataContractSettings, ...] = ()
 
 
 class Request(Settings):

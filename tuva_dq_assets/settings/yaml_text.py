@@ -9,6 +9,8 @@ import yaml
 from tuva_dq_assets.errors import TuvaDqError
 
 MAX_BYTES = 5_000_000
+# These hold codes and names, and YAML would read 010 as 8, 250.10 as 250.1 and NO as false.
+_AS_TYPED = ("values", "enum", "version", "pattern", "source", "sources")
 
 
 class _Loader(yaml.CSafeLoader):
@@ -16,13 +18,21 @@ class _Loader(yaml.CSafeLoader):
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
-        for key, _ in node.value:
+        for key, value in node.value:
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
                     problem = f"the key {key.value} is given twice"
                     raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
                 seen.add(key.value)
+                if key.value in _AS_TYPED:
+                    _keep_text(value)
         return super().construct_mapping(node, deep)
+
+
+def _keep_text(node: yaml.Node) -> None:
+    for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:
+        if isinstance(item, yaml.ScalarNode) and not item.tag.endswith(":null"):
+            item.tag = "tag:yaml.org,2002:str"
 
 
 def parse_yaml(text: str | bytes, origin: str, *, unique_keys: bool = True) -> dict[str, Any]:

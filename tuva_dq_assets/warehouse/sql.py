@@ -1,6 +1,7 @@
 """Small sqlglot builders that every query shares."""
 
 from datetime import UTC, date, datetime
+from decimal import Decimal
 
 from sqlglot import exp
 
@@ -34,4 +35,6 @@ def literal(value: object) -> Expression:
             return exp.cast(exp.Literal.string(value.isoformat()), "date")
         case str():
             return exp.Literal.string(str(value))
+        case Decimal():
+            return exp.Literal.number(f"{value:f}")
     return exp.convert(value)

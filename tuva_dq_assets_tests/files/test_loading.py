@@ -38,7 +38,7 @@ def loaded():
         pytest.param(gzip.compress(CLEAN.encode()), "medical_claim.csv.gz", id="gzip"),
         pytest.param("Claims for January\n\n" + CLEAN, "medical_claim.csv", id="title"),
         pytest.param("Claims for January,,,\n,,,\n" + CLEAN, "medical_claim.csv", id="padded title"),
-        pytest.param(CLEAN + ",,,\n\n", "medical_claim.csv", id="empty rows"),
+        pytest.param(CLEAN + ",,,\n\n  \n , ,,\n", "medical_claim.csv", id="empty rows"),
         pytest.param(CLEAN.replace(HEADER, HEADER.upper().replace(",", ", ")), "medical_claim.csv", id="header"),
         pytest.param(CLEAN.replace(",1,", ",1.0,"), "medical_claim.csv", id="whole float"),
     ],
@@ -51,14 +51,15 @@ def test_files_as_people_save_them_load_to_the_same_values(content, name):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (CLEAN + "SECRET,1.5,,a\n", "claim_line_number: 1 value(s) cannot be cast to integer"),
-        (CLEAN + "c,1,SECRET,a\nc,2,01/02/03,a\nc,3,2023-02-30,a\n", "paid_date: 3 value(s) cannot be cast to date"),
+        (CLEAN + "SECRET,1.5,,a\n", "claim_line_number cannot be cast to integer: 1 row(s)"),
+        (CLEAN + "c,1,SECRET,a\nc,2,1-2-3,a\nc,3,2023-02-30,a\n", "paid_date cannot be cast to date: 3 row(s)"),
         (CLEAN + "c,1,,a,SECRET\n" + "d,1,,a\n", "the first at line 4"),
         (CLEAN + "SECRET,1\n", "the first at line 4"),
         (CLEAN + '"SECRET,1,,a\n' + "d,1,,a\n", "medical_claim.csv"),
-        ((CLEAN + "SECRET\xe9,1,,a\n").encode("cp1252"), "UTF-8"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
+        ((CLEAN + "SECRET\xe9,1,,a\n").encode("cp1252"), "files.encoding"),
+        (CLEAN.encode("utf-16"), "files.encoding"),
         ("SECRET,1,2024-01-31,a\n", "no header"),
+        pytest.param(CLEAN + "SECRET" * 400_000 + ",1,,a\n", "2,000,000 bytes", id="long line"),
         ("", "no header"),
         ("SECRET,1,2024-01-31,data_source\nb,2,2024-01-31,a\n", "no header"),
         (CLEAN + HEADER.replace("\n", ",extra\n") + "c,1,,a,x\n" * 30, "medical_claim.csv"),
@@ -73,6 +74,17 @@ def test_a_refused_file_is_explained_without_its_values_and_the_last_load_stays(
     assert "secret" not in (result.stdout + result.stderr + message).lower()
     assert loaded() == LOADED
     assert own.sql("SELECT row_count FROM data_quality.structural WHERE input_table_name = 'medical_claim'") == [(2,)]
+
+
+@pytest.mark.parametrize("encoding", ["windows-1252", "UTF-16"])
+def test_another_encoding_is_a_setting(encoding):
+    options = write_claims_files()
+    Path("in/medical_claim.csv").write_text(HEADER + "\u20ac\xe9,1,,a\n", encoding="utf-8")
+    for path in Path("in").iterdir():
+        path.write_text(path.read_text("utf-8"), encoding)
+    Path("tuva_dq.yml").write_text(f"files: {{encoding: {encoding}}}")
+    assert tuva_dq("check", *options).status == 0
+    assert loaded() == [("\u20ac\xe9", 1, None, "a")]
 
 
 def test_a_column_that_the_file_lacks_stays_missing():

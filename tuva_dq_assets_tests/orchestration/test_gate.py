@@ -66,6 +66,8 @@ def test_a_ready_layer_is_released_and_each_step_can_be_repeated_alone(definitio
     assert status() == [("ready", "open")]
     (scope,) = result.asset_materializations_for_node("data_quality__structural_evaluation_scope")
     assert "| eligibility | a | 1 |" in scope.metadata["preview"].value
+    assert materialize(definitions, LOGICAL).success
+    assert status() == [("not ready", "open")]
     assert materialize(definitions, FIVE).success
     assert materialize(definitions, LOGICAL).success
     assert status() == [("not ready", "open")]

@@ -39,6 +39,8 @@ class Engine:
     keeps_subqueries: ClassVar[bool] = False
     """Whether a WITH query that is read several times is computed once, and kept by column."""
     max_select_items: ClassVar[int] = 1000
+    end_of_text: ClassVar[str] = "$"
+    """In a regular expression."""
     session: ClassVar[tuple[str, ...]] = ()
     safe_errors: ClassVar[str]
     """Matches `<exception class> <SQLSTATE>: <message>` of errors that are never about a record."""
@@ -100,6 +102,10 @@ class Engine:
         The first expression is the text itself.
         """
         return [text]
+
+    def search(self, text: Expression, pattern: str) -> Expression | None:
+        """Whether a regular expression matches anywhere in `text`; None if the engine has none."""
+        return exp.RegexpLike(this=text, expression=literal(pattern))
 
     def message(self, error: BaseException) -> str:
         """Later lines repeat the query, or give details of the row."""

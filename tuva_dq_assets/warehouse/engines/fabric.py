@@ -57,6 +57,9 @@ class Fabric(Engine):
         length = exp.Anonymous(this="DATALENGTH", expressions=[text.copy()])
         return [collate(text, exp.var("Latin1_General_100_BIN2_UTF8")), length]
 
+    def search(self, text: Expression, pattern: str) -> None:
+        return None
+
     def render(self, statement: Expression) -> str:
         # Alone, as a cell of a result table is, sqlglot would write it as the condition `(1 = 1)`.
         return str(int(statement.this)) if isinstance(statement, exp.Boolean) else super().render(statement)

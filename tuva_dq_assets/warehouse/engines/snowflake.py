@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import sqlalchemy as sa
+from sqlglot import exp
 
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.warehouse.address import Address
@@ -42,6 +43,10 @@ class Snowflake(Engine):
             "session_parameters": {"TIMEZONE": "UTC", **picked(profile, QUERY_TAG="query_tag")},
         }
         return adopt(import_module("snowflake.connector").connect(**arguments))
+
+    def search(self, text: Expression, pattern: str) -> Expression:
+        # REGEXP_LIKE would match the whole text.
+        return exp.paren(exp.RegexpInstr(this=text, expression=literal(pattern)) > 0)
 
     def fold(self, name: str) -> str:
         return name.upper()

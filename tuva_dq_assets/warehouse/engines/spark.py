@@ -19,6 +19,8 @@ class Spark(Engine):
     name = dialect = "spark"
     backend = "hive"
     transactional = False
+    # Java's `$` also matches before a final line break.
+    end_of_text = r"\z"
     session: ClassVar[tuple[str, ...]] = (
         "SET TIME ZONE 'UTC'",
         # Otherwise `${...}` inside a string literal is replaced.

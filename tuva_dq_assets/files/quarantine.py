@@ -1,0 +1,130 @@
+"""The rows of one table that are not loaded, each with where it came from and why."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from fractions import Fraction
+
+import duckdb
+from sqlglot import exp
+
+from tuva_dq_assets.engine.binding import UNIT
+from tuva_dq_assets.engine.queries import failures_query
+from tuva_dq_assets.engine.rule import ROW_NUMBER, Readable, Rule
+from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.files.reading import MAX_LINE_BYTES, not_in_encoding
+from tuva_dq_assets.files.statements import count, create, filled, run
+from tuva_dq_assets.warehouse.sql import Expression, quoted
+
+# A staged table has these beside the file's own columns.
+FAULTS, RECORD, FILE, ROWS_BEFORE = "tuva_dq_faults", "tuva_dq_record", "tuva_dq_file", "tuva_dq_rows_before"
+SEPARATOR = "; "
+
+_EMPTY = """
+    SELECT '' AS file, 0::BIGINT AS "position", '' AS position_unit, '' AS reason, '' AS run_id,
+        NULL::TIMESTAMP AS quarantined_at, '' AS record
+    LIMIT 0
+"""
+# A line of nothing but spaces, delimiters or an end-of-file mark is an empty row.
+_UNPARSED = r"""
+    SELECT line AS "position", 'line' AS position_unit, min(trim(csv_line, chr(13) || chr(10))) AS record,
+        CASE max(error_type::VARCHAR)
+            WHEN 'MISSING COLUMNS' THEN 'too few fields' WHEN 'TOO MANY COLUMNS' THEN 'too many fields'
+            ELSE 'a misplaced quote' END AS reason,
+        list(error_type::VARCHAR) AS kinds, $file AS file
+    FROM reject_errors WHERE NOT regexp_full_match(csv_line, '[\s,;|\x1a]*') GROUP BY line
+"""
+_UNTRUSTED = """
+    SELECT min("position") FILTER (WHERE list_contains(kinds, 'INVALID ENCODING')),
+        min("position") FILTER (WHERE list_contains(kinds, 'LINE SIZE OVER MAXIMUM')),
+        min("position") FILTER (WHERE list_contains(kinds, 'UNQUOTED VALUE') AND contains(record, chr(10))),
+        COUNT(*)
+    FROM $unparsed
+"""
+_FAULTY = """
+    SELECT tuva_dq_file AS file, rowid - tuva_dq_rows_before + 1 AS "position", 'row' AS position_unit,
+        tuva_dq_faults AS reason, tuva_dq_record AS record
+    FROM $staged WHERE tuva_dq_faults <> ''
+"""
+_MARK = """
+    UPDATE $staged SET tuva_dq_faults = failing.reason, tuva_dq_record = CAST(to_json($record) AS VARCHAR)
+    FROM (SELECT row_id, string_agg('it fails the rule ' || rule_name, '; ' ORDER BY rule_name) AS reason
+          FROM $failures GROUP BY row_id) AS failing
+    WHERE rowid = failing.row_id
+"""
+_BY_REASON = """
+    SELECT cause, COUNT(*), first(position_unit || ' ' || "position" || ' of ' || file ORDER BY file, "position")
+    FROM (SELECT unnest(string_split(reason, '; ')) AS cause, * FROM $rejected) GROUP BY cause ORDER BY 2 DESC, 1
+"""
+
+
+@dataclass(frozen=True)
+class Quarantine:
+    database: duckdb.DuckDBPyConnection
+    staged: exp.Table
+    rejected: exp.Table
+    run_id: str
+    time: datetime
+
+    def begin(self) -> None:
+        create(self.database, self.rejected, filled(_EMPTY))
+
+    def take_unparsed(self, file: str) -> int:
+        """The lines that DuckDB's reader has just rejected. Some show that the others cannot be trusted either."""
+        unparsed = exp.Subquery(this=filled(_UNPARSED, file=file))
+        ((undecodable, long, unclosed, lines),) = run(self.database, filled(_UNTRUSTED, unparsed=unparsed))
+        if undecodable:
+            raise not_in_encoding(file, "UTF-8")
+        if long:
+            cause = f"Line {long:,} of {file} is over the limit of {MAX_LINE_BYTES:,} bytes."
+            raise TuvaDqError(cause, "Check its line ends and quotes.")
+        if unclosed:
+            cause = f"A quote in line {unclosed:,} of {file} is not closed, so the lines after it cannot be told apart."
+            raise TuvaDqError(cause, 'Close it. Inside a quoted field, write a quote twice: "".')
+        self._add(unparsed)
+        self.database.execute("DELETE FROM reject_errors")
+        return int(lines)
+
+    def take_faulty(self) -> None:
+        self._add(exp.Subquery(this=filled(_FAULTY, staged=self.staged)))
+        run(self.database, filled("DELETE FROM $staged WHERE tuva_dq_faults <> ''", staged=self.staged))
+
+    def take_failing(self, rules: Sequence[Rule], table: Readable) -> None:
+        failures = failures_query(rules, table, {"row_id": exp.column(ROW_NUMBER, UNIT)}).subquery()
+        names = [field.physical_name for name, field in table.fields.items() if name != ROW_NUMBER]
+        cells = [
+            exp.PropertyEQ(this=quoted(name).this, expression=exp.column(name, self.staged.name, quoted=True))
+            for name in names
+        ]
+        try:
+            run(
+                self.database,
+                filled(_MARK, staged=self.staged, failures=failures, record=exp.Struct(expressions=cells)),
+            )
+        except duckdb.Error as error:
+            raise TuvaDqError(
+                f"The query of {' or '.join(rule.name for rule in rules)} failed ({type(error).__name__}), "
+                "so it is not known which rows to quarantine.",
+                "Take `quarantine: true` off and run again, to see which and why.",
+            ) from None
+        self.take_faulty()
+
+    def refuse_above(self, max_reject_rate: float, table: str, rows_read: int) -> None:
+        rejected = count(self.database, self.rejected)
+        if rejected > Fraction(str(max_reject_rate)) * rows_read:
+            causes = run(self.database, filled(_BY_REASON, rejected=self.rejected))
+            headline = (
+                f"Nothing was loaded: {rejected:,} of the {rows_read:,} rows of {table} were rejected, "
+                f"and at most {100 * max_reject_rate:g}% may be."
+            )
+            lines = [f"{cause}: {rows:,} row(s), the first at {place}" for cause, rows, place in causes]
+            raise TuvaDqError(
+                "\n  ".join([headline, *lines]),
+                "Correct the file, or raise `files.max_reject_rate` to quarantine these rows. Numbers are plain "
+                "digits, a null is an empty field, and other forms of date need `files.date_format`.",
+            )
+
+    def _add(self, rows: Expression) -> None:
+        template = 'SELECT file, "position", position_unit, reason, $run_id, $time, record FROM $rows'
+        query = filled(template, rows=rows, run_id=self.run_id, time=self.time)
+        run(self.database, exp.insert(query, self.rejected))

@@ -1,0 +1,38 @@
+"""SQL for the DuckDB connection that loads files. It is built, never interpolated."""
+
+from functools import cache
+from typing import Any
+
+import sqlglot
+from duckdb import DuckDBPyConnection
+from sqlglot import exp
+
+from tuva_dq_assets.warehouse.sql import Expression, literal
+
+
+def filled(template: str, **values: object) -> Expression:
+    """Each `$name` becomes the expression or table that is given for it, or else a literal."""
+    given = {name: value.copy() if isinstance(value, Expression) else literal(value) for name, value in values.items()}
+    return exp.replace_placeholders(_parsed(template), **given)
+
+
+def run(database: DuckDBPyConnection, statement: Expression) -> list[tuple[Any, ...]]:
+    return database.execute(statement.sql("duckdb")).fetchall()
+
+
+def drop(database: DuckDBPyConnection, table: exp.Table, kind: str = "TABLE") -> None:
+    run(database, exp.Drop(tables=[table.copy()], kind=kind, exists=True))
+
+
+def create(database: DuckDBPyConnection, table: exp.Table, query: Expression, kind: str = "TABLE") -> None:
+    run(database, exp.Create(this=table.copy(), kind=kind, expression=query, replace=True))
+
+
+def count(database: DuckDBPyConnection, table: exp.Table) -> int:
+    return int(run(database, filled("SELECT COUNT(*) FROM $rows", rows=table))[0][0])
+
+
+@cache
+def _parsed(template: str) -> Expression:
+    # At the very end, `$name` would be taken for the start of a dollar-quoted string.
+    return sqlglot.parse_one(f"{template} ", read="duckdb")

@@ -9,3 +9,8 @@ concurrency:
   pools:
     default_limit: 1
     granularity: run
+
+# A run whose process never started would otherwise hold back every later tick. A first dbt parse can take minutes.
+run_monitoring:
+  enabled: true
+  start_timeout_seconds: 1800

@@ -24,10 +24,8 @@ from tuva_dq_assets.logical.catalog import tests_of
 from tuva_dq_assets.pipeline.check import check
 from tuva_dq_assets.pipeline.logical_steps import readables_of
 from tuva_dq_assets.pipeline.planning import make_plan
-from tuva_dq_assets.pipeline.step import Context
+from tuva_dq_assets.pipeline.run import Run
 from tuva_dq_assets.settings import Request
-from tuva_dq_assets.warehouse.connection import Warehouse
-from tuva_dq_assets.warehouse.store import Store
 
 WAREHOUSE = ".tuva_dq/warehouse.duckdb"
 AS_OF = datetime(2025, 6, 30, tzinfo=UTC)
@@ -47,12 +45,13 @@ def load_demo(claim_lines: int) -> None:
 
 
 def run_tests(memory_limit: str | None, together: bool) -> dict[str, list[tuple]]:
-    plan = make_plan(Request(warehouse=WAREHOUSE), builds=False)
+    plan = make_plan(Request(warehouse=WAREHOUSE, as_of=AS_OF), builds=False)
     rules = [test.rule(date_parameters(AS_OF.date())) for table in plan.tables for test in tests_of(table)]
-    with Warehouse(plan.location.address) as warehouse:
+    run = Run(plan, "benchmark")
+    with run.warehouse as warehouse:
         if memory_limit:
             warehouse.execute([exp.Command(this="SET", expression=f"memory_limit = '{memory_limit}'")])
-        readables = readables_of(Context(plan, warehouse, Store(warehouse, "data_quality"), AS_OF))
+        readables = readables_of(run.context)
         measured = {}
         for batch in [rules] if together else [[rule] for rule in rules]:
             measured |= evaluate(warehouse, batch, readables)

@@ -15,6 +15,13 @@ def local_state(*parts: str) -> Path:
     return Path.cwd().joinpath(".tuva_dq", *parts)
 
 
+def write_whole(path: Path, content: bytes) -> None:
+    """A reader sees the old file or the new one, never a part."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)
+
+
 def create_local_state(*parts: str) -> Path:
     """Makes a folder under `.tuva_dq/`, which git must ignore because it can hold loaded records."""
     folder = local_state(*parts)

@@ -68,6 +68,7 @@ class State(StrEnum):
 
 class Gate(StrEnum):
     OPEN = "open"
+    PARTIAL = "partial"
     CLOSED = "closed"
 
 
@@ -256,6 +257,192 @@ class FileLoad:
     rows_quarantined: int
 
 
+class WaiverState(StrEnum):
+    APPLIED = "applied"
+    UNUSED = "unused"
+    EXPIRED = "expired"
+    EXCEEDED = "exceeded"
+
+
+@dataclass(frozen=True)
+class WaiverUse:
+    data_source: str
+    input_table_name: str
+    check_name: Check
+    state: WaiverState
+    max_failed: int | None
+    reason: str
+    owner: str
+    expires: str | None
+
+
+def waived_cells(waivers: Sequence[WaiverUse]) -> dict[tuple[str | None, str, Check], WaiverUse]:
+    """A waived empty table also waives the key check that it leaves not evaluated."""
+    return {
+        (each.data_source, each.input_table_name, check): each
+        for each in waivers
+        if each.state is WaiverState.APPLIED
+        for check in (each.check_name, Check.PRIMARY_KEY_CORRECT)
+    }
+
+
+@dataclass(frozen=True)
+class AbsentSource:
+    data_source: str
+    domain: Domain | None
+
+
+@dataclass(frozen=True)
+class DbtTestResult:
+    test_name: str
+    status: str
+    failures: int
+
+
+class SeriesKind(StrEnum):
+    TABLE_ROW_COUNT = "TABLE_ROW_COUNT"
+    WEEKDAY_ROW_COUNT = "WEEKDAY_ROW_COUNT"
+    QUARANTINED_ROW_COUNT = "QUARANTINED_ROW_COUNT"
+    COLUMN_NULL_PCT = "COLUMN_NULL_PCT"
+    COLUMN_VALIDATION_FAILURE_PCT = "COLUMN_VALIDATION_FAILURE_PCT"
+    COLUMN_DISTINCT_COUNT = "COLUMN_DISTINCT_COUNT"
+    COLUMN_AVG = "COLUMN_AVG"
+
+
+class ChartStatus(StrEnum):
+    IN_BOUNDS = "IN_BOUNDS"
+    WARNING = "WARNING"
+    OUT_OF_BOUNDS = "OUT_OF_BOUNDS"
+    INSUFFICIENT_HISTORY = "INSUFFICIENT_HISTORY"
+
+
+class Health(StrEnum):
+    HEALTHY = "HEALTHY"
+    STALE = "STALE"
+    UNKNOWN = "UNKNOWN"
+
+
+@dataclass(frozen=True)
+class MonitorResult:
+    data_source: str | None
+    input_table_name: str
+    series_kind: SeriesKind
+    column_name: str | None
+    latest_value: float | None
+    mean: float | None
+    stddev: float | None
+    lower_limit: float | None
+    upper_limit: float | None
+    status: ChartStatus
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """A series whose breach deserves an alert."""
+
+    data_source: str | None
+    input_table_name: str
+    series_kind: SeriesKind
+    column_name: str | None
+
+
+@dataclass(frozen=True)
+class TableHealth:
+    data_source: str | None
+    input_table_name: str
+    health_state: Health
+    health_reason: str
+    watermark: datetime | None
+    watermark_stale: bool | None
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    data_source: str | None
+    input_table_name: str
+    column_name: str
+    row_count: int
+    profiled_row_count: int
+    is_estimated: bool
+    null_pct: float
+    distinct_count: int | None
+    min_value: float | None
+    max_value: float | None
+    mean: float | None
+    stddev: float | None
+    q25: float | None
+    q50: float | None
+    q75: float | None
+
+
+class Kind(StrEnum):
+    RUN = "run"
+    STRUCTURAL = "structural"
+    SOURCE = "source"
+    EVALUATION = "evaluation"
+    RULE = "rule"
+    DBT_TEST = "dbt test"
+    FRESHNESS = "freshness"
+    CHART = "chart"
+    LOGICAL = "logical"
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One check, of one table and source."""
+
+    kind: Kind
+    check_name: str
+    table_name: str | None
+    data_source: str | None
+
+    @property
+    def key(self) -> tuple[Kind, str, str | None, str | None]:
+        return self.kind, self.check_name, self.table_name, self.data_source
+
+
+@dataclass(frozen=True)
+class CheckResult(Subject):
+    status: Status
+    severity: Severity
+    observed: str | None = None
+    expected: str | None = None
+    tested_count: int | None = None
+    failed_count: int | None = None
+    owner: str | None = None
+    runbook: str | None = None
+    run_id: str | None = None
+    as_of: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Incident(Subject):
+    severity: Severity
+    opened_at: datetime
+    opened_run_id: str
+    seconds_to_detect: int | None
+    observed: str | None = None
+    expected: str | None = None
+    owner: str | None = None
+    runbook: str | None = None
+    escalated_run_id: str | None = None
+    closed_at: datetime | None = None
+    closed_run_id: str | None = None
+    seconds_to_fix: int | None = None
+
+
+class Turn(StrEnum):
+    NEW = "new"
+    ESCALATED = "escalated"
+    RECOVERED = "recovered"
+
+
+@dataclass(frozen=True)
+class Change:
+    turn: Turn
+    incident: Incident
+
+
 RUN_STATUS = Relation("run_status", RunStatus)
 
 MATRIX = Relation("structural", MatrixRow)
@@ -273,6 +460,15 @@ LOGICAL_NOT_EVALUATED = Relation("logical_tests_not_evaluated", LogicalTestNotEv
 RULE_RESULTS = Relation("rule_results", RuleResult)
 RULE_SAMPLES = Relation("rule_samples", RuleSample)
 FILE_LOADS = Relation("file_loads", FileLoad)
+DBT_TESTS = Relation("dbt_tests", DbtTestResult)
+
+WAIVERS = Relation("waivers", WaiverUse)
+ABSENT_SOURCES = Relation("absent_sources", AbsentSource)
+
+MONITOR_RESULTS = Relation("monitor_results", MonitorResult)
+TABLE_HEALTH = Relation("table_health", TableHealth)
+COLUMN_PROFILES = Relation("column_profiles", ColumnProfile)
+ALARMS = Relation("monitor_alarms", Alarm)
 
 STRUCTURAL_RELATIONS: tuple[Relation[Any], ...] = (
     MATRIX,
@@ -294,6 +490,11 @@ PUBLIC_RELATIONS: tuple[Relation[Any], ...] = (
     RULE_RESULTS,
     RULE_SAMPLES,
     FILE_LOADS,
+    WAIVERS,
+    ABSENT_SOURCES,
+    MONITOR_RESULTS,
+    TABLE_HEALTH,
+    COLUMN_PROFILES,
 )
 
 
@@ -303,6 +504,8 @@ class Outcome:
 
     status: RunStatus
     results: Results
+    checks: Sequence[CheckResult] = ()
+    changes: Sequence[Change] = ()
 
     def rows(self, relation: Relation[Record]) -> Sequence[Record]:
         return self.results[relation]

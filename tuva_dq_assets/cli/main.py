@@ -10,6 +10,7 @@ from uuid import uuid4
 import click
 
 from tuva_dq_assets.cli.demo_folder import replacing_demo
+from tuva_dq_assets.cli.history import history
 from tuva_dq_assets.cli.init import findings, write_settings
 from tuva_dq_assets.cli.options import as_settings, project_options, results_options, settings_options
 from tuva_dq_assets.cli.output import exiting_on_error, show, showing_progress
@@ -19,7 +20,7 @@ from tuva_dq_assets.demo.writing import DEFAULT_CLAIM_LINES, MIN_CLAIM_LINES, wr
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.pipeline.check import check as check_input_layer
 from tuva_dq_assets.pipeline.planning import make_plan
-from tuva_dq_assets.pipeline.status import record_failure
+from tuva_dq_assets.pipeline.status import failed_status, located, record_failure
 from tuva_dq_assets.report.contracts import difference_lines
 from tuva_dq_assets.report.text import printable
 from tuva_dq_assets.results import Outcome, State
@@ -33,6 +34,9 @@ def main() -> None:
 
     `run` and `check` exit with 0 when it is ready, 1 when it is not, and 2 when they could not tell.
     """
+
+
+main.add_command(history)
 
 
 @main.command()
@@ -137,8 +141,8 @@ def _evaluate(
             try:
                 request = load_request(config, as_settings(options))
             except SettingsError as error:
-                if error.remainder:
-                    record_failure(error.remainder, run_id, error, builds=False)
+                location = located(error.remainder, builds=False) if error.is_located else None
+                record_failure(error.remainder, failed_status(error.remainder, run_id, error), location)
                 raise
             outcome = front_end(request, run_id)
         show(outcome, as_json)

@@ -21,7 +21,7 @@ project_options = _together(
     click.option("--vars", metavar="YAML", help="As in dbt."),
     click.option("--contract", metavar="NAME", help="1.0, 0.18, or the path of dbt YAML or a manifest."),
 )
-settings_options = _together(
+locating_options = _together(
     click.option("--config", type=Path, metavar="FILE", help="Settings. Default: $TUVA_DQ_CONFIG, else ./tuva_dq.yml."),
     click.option("--warehouse", metavar="URL_OR_PATH", help="SQLAlchemy URL or DuckDB file. Default: the dbt target."),
     click.option("--files", metavar="DIR", help="CSV or Parquet files named after input tables."),
@@ -29,8 +29,10 @@ settings_options = _together(
     project_options,
     click.option("--domains", metavar="LIST", help="Of claims,provider_attribution,clinical. Default: those found."),
     click.option("--schema-prefix", metavar="P", help="Tuva's tuva_schema_prefix."),
-    click.option("--structural-only", is_flag=True, help="Stop after the gate."),
     click.option("--as-of", metavar="DATE_OR_TIME", help="The moment that counts as now, in UTC."),
+)
+settings_options = _together(
+    locating_options, click.option("--structural-only", is_flag=True, help="Stop after the gate.")
 )
 results_options = _together(
     click.option("--no-publish", is_flag=True, help="Write nothing to the warehouse."),

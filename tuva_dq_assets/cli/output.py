@@ -3,11 +3,11 @@
 import json
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.status import Status
 from rich.text import Text
 
@@ -79,11 +79,14 @@ def show(outcome: Outcome, as_json: bool) -> None:
         }
         print(json.dumps(document, default=datetime.isoformat))
         return
+    print_parts(summary(outcome))
+
+
+def print_parts(parts: Iterable[RenderableType]) -> None:
+    """Plain text is never wrapped, so that it can be pasted."""
     console = _console(stderr=False)
-    *parts, verdict = summary(outcome)
     for part in parts:
-        console.print(part)
-    console.print(verdict, soft_wrap=True)
+        console.print(part, soft_wrap=isinstance(part, Text))
 
 
 def _console(*, stderr: bool) -> Console:

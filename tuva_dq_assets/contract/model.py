@@ -24,6 +24,11 @@ def tables_of(domains: Collection[str]) -> list[str]:
     return [table for table, domain in DOMAIN_OF_TABLE.items() if domain in domains]
 
 
+def roster_domain(domain: Domain) -> Domain:
+    """Provider attribution shares the claims domain's roster of sources."""
+    return Domain.CLINICAL if domain is Domain.CLINICAL else Domain.CLAIMS
+
+
 def wrapper_name(table: str) -> str:
     return WRAPPER_PREFIX + table
 
@@ -46,8 +51,7 @@ class Table:
 
     @property
     def roster_domain(self) -> Domain:
-        """Provider attribution shares the claims domain's roster of sources."""
-        return Domain.CLINICAL if DOMAIN_OF_TABLE[self.name] is Domain.CLINICAL else Domain.CLAIMS
+        return roster_domain(DOMAIN_OF_TABLE[self.name])
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The checks on the Data Quality assets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 import dagster as dg
@@ -15,16 +15,25 @@ from tuva_dq_assets.pipeline.plan import Plan
 from tuva_dq_assets.pipeline.rule_steps import rules_of_step
 from tuva_dq_assets.pipeline.run import Run
 from tuva_dq_assets.pipeline.step import Step
+from tuva_dq_assets.report.checks import structural_checks
+from tuva_dq_assets.report.markdown import preview
 from tuva_dq_assets.report.markdown import table as markdown_table
 from tuva_dq_assets.report.text import rate, source_name, worst_first
 from tuva_dq_assets.results import (
+    ALARMS,
     FINDINGS,
     LOGICAL_NOT_EVALUATED,
     LOGICAL_RESULTS,
     MATRIX,
+    MONITOR_RESULTS,
+    TABLE_HEALTH,
+    WAIVERS,
+    ChartStatus,
     Check,
-    Finding,
+    CheckResult,
     Gate,
+    Health,
+    Severity,
     Status,
 )
 from tuva_dq_assets.structural.evidence import DESCRIPTIONS
@@ -36,7 +45,15 @@ def checks_of(step: Step, plan: Plan) -> Iterator[AssetCheck]:
         for table in plan.tables:
             for check in Check:
                 yield AssetCheck(f"{table}__{check}", DESCRIPTIONS[check], partial(_structural, table, check))
-        yield AssetCheck("ready", "Every structural check passes for every source.", _ready, blocking=True)
+        yield AssetCheck(
+            "ready",
+            "Every structural check passes or is waived, and no declared source is absent.",
+            _ready,
+            blocking=True,
+        )
+    elif step.name == MONITOR_RESULTS.name:
+        yield AssetCheck("in_bounds", "No series has a breach that deserves an alert.", _charts)
+        yield AssetCheck("fresh", "Each source's newest load is within its `fresh_within_days`.", _fresh)
     elif step.name == RELEASE.name:
         yield AssetCheck("released", "Everything that blocks has passed on this build.", _released, blocking=True)
     yield from map(rule_check, rules_of_step(plan.rules, step.name))
@@ -48,29 +65,65 @@ def checks_of(step: Step, plan: Plan) -> Iterator[AssetCheck]:
 
 
 def _structural(table: str, check: Check, run: Run) -> Judgement:
-    findings = [each for each in run.store.read(FINDINGS) if (each.input_table_name, each.check_name) == (table, check)]
-    findings.sort(key=lambda each: each.status is not Status.FAIL)
-    passing = [
-        row for row in run.store.read(MATRIX) if row.input_table_name == table and row.status(check) is Status.PASS
-    ]
-    rows = [(source_name(each.data_source), each.status, each.reason) for each in findings]
-    rows += [(source_name(row.data_source), Status.PASS, "") for row in passing]
-    details = markdown_table(("source", "status", "reason"), rows)
-    return (
-        Judgement(findings[0].status, findings[0].reason, details) if findings else Judgement(Status.PASS, "", details)
+    results = [each for each in _structural_results(run) if (each.table_name, each.check_name) == (table, check)]
+    details = markdown_table(
+        ("source", "status", "reason"),
+        [(source_name(each.data_source), each.status, each.observed) for each in results],
     )
+    worst = results[0]
+    severity = dg.AssetCheckSeverity.WARN if worst.severity is Severity.INFO else None
+    return Judgement(worst.status, worst.observed or "", details, severity)
 
 
 def _ready(run: Run) -> Judgement:
-    findings: Sequence[Finding] = sorted(run.store.read(FINDINGS), key=lambda each: each.status is not Status.FAIL)
-    rows = [
-        (source_name(each.data_source), each.input_table_name, each.check_name, each.status, each.reason)
-        for each in findings
+    decision = run.decision
+    results = [each for each in _structural_results(run) if each.status is not Status.PASS]
+    rows = [(source_name(each.data_source), "", "present", "fail", "it is declared") for each in decision.absent]
+    rows += [
+        (source_name(each.data_source), str(each.table_name), each.check_name, each.status, str(each.observed))
+        for each in results
     ]
     details = markdown_table(("source", "table", "check", "status", "reason"), rows)
-    if run.gate is Gate.OPEN:
-        return Judgement(Status.PASS, "", details)
-    return Judgement(Status.FAIL, f"results of the matrix that are not a pass: {len(findings):,}", details)
+    facts = {"gate": str(decision.gate)}
+    facts["waivers"] = "; ".join(
+        f"{each.input_table_name}, {source_name(each.data_source)}: {each.state}" for each in decision.waivers
+    )
+    if decision.gate is Gate.CLOSED:
+        return Judgement(Status.FAIL, f"results of the matrix that are not a pass: {len(rows):,}", details, None, facts)
+    reason = "only some sources are ready; the release stays held" if decision.gate is Gate.PARTIAL else ""
+    return Judgement(Status.PASS, reason, details, None, facts)
+
+
+def _structural_results(run: Run) -> list[CheckResult]:
+    """The worst first. A waived failure comes after any that is not."""
+    results = structural_checks(run.store.read(MATRIX), run.store.read(FINDINGS), run.store.read(WAIVERS))
+    return sorted(
+        results, key=lambda each: (each.status is Status.PASS, -each.severity.rank, each.status is not Status.FAIL)
+    )
+
+
+def _charts(run: Run) -> Judgement:
+    results, alarms = run.store.read(MONITOR_RESULTS), run.store.read(ALARMS)
+    details = preview(MONITOR_RESULTS, [each for each in results if each.status is ChartStatus.OUT_OF_BOUNDS])
+    if alarms:
+        return Judgement(
+            Status.FAIL, f"{len(alarms):,} series are far out of bounds", details, dg.AssetCheckSeverity.WARN
+        )
+    if all(each.status is ChartStatus.INSUFFICIENT_HISTORY for each in results):
+        return Judgement(Status.NOT_EVALUATED, "there are too few loads in the history", details)
+    return Judgement(Status.PASS, "", details)
+
+
+def _fresh(run: Run) -> Judgement:
+    health = sorted(run.store.read(TABLE_HEALTH), key=lambda each: each.health_state is not Health.STALE)
+    details = preview(TABLE_HEALTH, health)
+    if stale := sum(each.health_state is Health.STALE for each in health):
+        return Judgement(
+            Status.FAIL, f"{stale:,} source and table pairs are stale", details, dg.AssetCheckSeverity.WARN
+        )
+    if all(each.health_state is Health.UNKNOWN for each in health):
+        return Judgement(Status.NOT_EVALUATED, "no source has both a watermark and `fresh_within_days`", details)
+    return Judgement(Status.PASS, "", details)
 
 
 def _logical(table: str, severity: int, run: Run) -> Judgement:
@@ -105,5 +158,5 @@ def _released(run: Run) -> Judgement:
     return (
         Judgement(Status.PASS, "", details)
         if release.released
-        else Judgement(Status.FAIL, "a blocking test did not pass", details)
+        else Judgement(Status.FAIL, "the release is held", details)
     )

@@ -7,8 +7,10 @@ from pathlib import Path
 import dagster as dg
 
 from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.orchestration.automation import alert_sensor, refresh_schedule
 from tuva_dq_assets.orchestration.dbt_assets import DbtModels, keys_by_unique_id
 from tuva_dq_assets.orchestration.file_assets import duckdb_resource, file_assets
+from tuva_dq_assets.orchestration.liveness import RESULTS_TAG
 from tuva_dq_assets.orchestration.quality_assets import quality_assets
 from tuva_dq_assets.orchestration.rule_checks import downstream_checks
 from tuva_dq_assets.orchestration.session import RESOURCE_KEY, OnFinish, run_resource
@@ -83,8 +85,21 @@ def definitions_of(
         selection |= dg.AssetSelection.assets(*their_input_layer).without_checks()
     description = ("DEMO, on made-up data. " if plan.request.demo else "") + "Builds the input layer, then checks it."
     # A step takes half a second in process, and several in a process of its own.
-    job = dg.define_asset_job(JOB, selection, description=description, executor_def=dg.in_process_executor)
-    return dg.Definitions(assets, asset_checks=checks, jobs=[job], resources=resources)
+    job = dg.define_asset_job(
+        JOB,
+        selection,
+        description=description,
+        executor_def=dg.in_process_executor,
+        tags={RESULTS_TAG: plan.location.identity},
+    )
+    return dg.Definitions(
+        assets,
+        asset_checks=checks,
+        jobs=[job],
+        schedules=[refresh_schedule(plan, JOB)],
+        sensors=[alert_sensor(plan)],
+        resources=resources,
+    )
 
 
 def _refuse_another_target(plan: Plan, users_assets: Sequence[dg.AssetsDefinition]) -> None:

@@ -61,9 +61,10 @@ def start_ui(request: Request, port: int) -> NoReturn:
         flush=True,
     )
     _instance().dispose()
+    address = {} if "ui_url" in request.model_fields_set else {"ui_url": f"http://127.0.0.1:{port}"}
     environment = {
         "DAGSTER_HOME": str(_home()),
-        REQUEST_VARIABLE: plan.request.model_dump_json(exclude_unset=True),
+        REQUEST_VARIABLE: plan.request.model_copy(update=address).model_dump_json(exclude_unset=True),
     }
     command = [
         "dev",

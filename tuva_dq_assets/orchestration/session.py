@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import dagster as dg
 
 from tuva_dq_assets.errors import HeldError, TuvaDqError, foreseen
+from tuva_dq_assets.orchestration.liveness import living, mark_finished
 from tuva_dq_assets.pipeline.plan import Plan
 from tuva_dq_assets.pipeline.run import Run
 from tuva_dq_assets.results import Outcome
@@ -74,16 +75,18 @@ def run_resource(
         assert context.run and context.instance
         session = _Session(Run(plan, context.run.run_id), built_by_others)
         ending: Outcome | TuvaDqError | None
-        try:
-            yield session
-        finally:
-            session.notice_failures(context.instance)
+        with living(context.instance, context.run.run_id, plan.location.identity):
             try:
-                ending = session.run.finish()
-            except TuvaDqError as error:
-                ending = error
-            if on_finish:
-                on_finish(ending)
+                yield session
+            finally:
+                session.notice_failures(context.instance)
+                try:
+                    ending = session.run.finish()
+                except TuvaDqError as error:
+                    ending = error
+                mark_finished(context.instance, context.run.run_id)
+                if on_finish:
+                    on_finish(ending)
 
     return resource
 

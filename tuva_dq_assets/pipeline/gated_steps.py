@@ -4,26 +4,24 @@ from dataclasses import dataclass
 
 from tuva_dq_assets.dbt.invocation import invoke
 from tuva_dq_assets.logical.relations import blocking_tests
+from tuva_dq_assets.pipeline.context import Context
 from tuva_dq_assets.pipeline.logical_steps import logical_steps
+from tuva_dq_assets.pipeline.monitor_steps import monitor_steps
 from tuva_dq_assets.pipeline.plan import Plan
 from tuva_dq_assets.pipeline.rule_steps import rules_after_release, rules_before_release, rules_of_step
-from tuva_dq_assets.pipeline.step import Contents, Context, Step
+from tuva_dq_assets.pipeline.step import Contents, Step
 from tuva_dq_assets.pipeline.structural_steps import structural
 from tuva_dq_assets.results import (
+    DBT_TESTS,
     LOGICAL_CATALOG,
     LOGICAL_NOT_EVALUATED,
     LOGICAL_RESULTS,
     RULE_RESULTS,
+    DbtTestResult,
+    Gate,
     Relation,
 )
 from tuva_dq_assets.rules.judging import blocking_rules
-
-
-@dataclass(frozen=True)
-class DbtTestResult:
-    test_name: str
-    status: str
-    failures: int
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,6 @@ class Release:
     held_by: str
 
 
-DBT_TESTS = Relation("dbt_tests", DbtTestResult)
 RELEASE = Relation("release", Release)
 
 
@@ -41,11 +38,12 @@ def gated_steps(plan: Plan) -> list[Step]:
         return []
     *tables, published = logical_steps(plan)
     blocking = [published, *rules_before_release(plan)]
+    monitors = monitor_steps(plan, blocking)
     if plan.tests_with_dbt:
         blocking.append(Step("rules", {DBT_TESTS: "The connector's own dbt tests."}, (structural,), _test_with_dbt))
     description = "Lets downstream models run, once the gate is open and all that blocks has passed on this build."
     release = Step("downstream", {RELEASE: description}, tuple(blocking), _release)
-    return [*tables, *blocking, release, *rules_after_release(plan, release)]
+    return [*tables, *blocking, *monitors, release, *rules_after_release(plan, release)]
 
 
 def _test_with_dbt(context: Context) -> Contents:
@@ -79,4 +77,6 @@ def _release(context: Context) -> Contents:
         holds += [
             f"{test.test_name} ({test.status})" for test in read(DBT_TESTS) if test.status not in ("pass", "warn")
         ]
+    if context.decision.gate is not Gate.OPEN:
+        holds.insert(0, "the sources that are not ready")
     return {RELEASE: [Release(not holds, "\n".join(holds))]}

@@ -47,6 +47,11 @@ class Location:
     def duckdb_file(self) -> Path | None:
         return Path(str(self.address.url.database)) if self.address.url.get_backend_name() == "duckdb" else None
 
+    @property
+    def identity(self) -> str:
+        """A short name for these results, fit for a file or a tag."""
+        return hashlib.sha256(f"{self.address} {self.output_schema}".encode()).hexdigest()[:16]
+
     def schema(self, name: str) -> str:
         return _prefixed(self.schema_prefix, name)
 
@@ -96,8 +101,7 @@ def turn(location: Location, request: Request) -> Iterator[None]:
         # Beside the database, so that runs from different folders find the same lock.
         path = file.with_name(f".{file.name}.lock")
     else:
-        identity = f"{location.address} {location.output_schema}"
-        path = create_local_state("locks") / hashlib.sha256(identity.encode()).hexdigest()[:16]
+        path = create_local_state("locks") / location.identity
     lock = FileLock(path, thread_local=False)
     try:
         lock.acquire(blocking=False)

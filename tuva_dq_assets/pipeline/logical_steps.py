@@ -8,16 +8,17 @@ from typing import Any
 from sqlglot import exp
 
 from tuva_dq_assets.engine.binding import bind
-from tuva_dq_assets.engine.rule import Field, NotEvaluated, Readable, Readables, Rule
+from tuva_dq_assets.engine.rule import NotEvaluated, Readable, Readables, Rule
 from tuva_dq_assets.files.discovery import TERMINOLOGY
 from tuva_dq_assets.logical.calendar import date_parameters, months
 from tuva_dq_assets.logical.catalog import tests_of
 from tuva_dq_assets.logical.code_sets import CODE_SETS, CodeSets
 from tuva_dq_assets.logical.failure_keys import FAILURE_KEYS, failure_keys_query
-from tuva_dq_assets.logical.measuring import counts_relation, measure_table, require_whole
+from tuva_dq_assets.logical.measuring import LogicalCount, counts_relation, measure_table, require_whole
 from tuva_dq_assets.logical.relations import logical_relations
+from tuva_dq_assets.pipeline.context import Context
 from tuva_dq_assets.pipeline.plan import Plan
-from tuva_dq_assets.pipeline.step import Contents, Context, Step
+from tuva_dq_assets.pipeline.step import Contents, Step
 from tuva_dq_assets.pipeline.structural_steps import structural
 from tuva_dq_assets.results import (
     LOGICAL_CATALOG,
@@ -27,7 +28,6 @@ from tuva_dq_assets.results import (
     Relation,
     TableName,
 )
-from tuva_dq_assets.structural.columns import ACTUAL_COLUMNS, columns_by_name
 from tuva_dq_assets.warehouse.publishing import Content
 
 _PUBLISHED: dict[Relation[Any], str] = {
@@ -55,6 +55,11 @@ def logical_steps(plan: Plan) -> list[Step]:
 
 def _measure(table: str, context: Context) -> Contents:
     skip = context.plan.request.logical.skip
+    if not context.row_counts(table):
+        reason = f"no source of {table} is ready" if context.unready_sources(table) else f"{table} has no records"
+        return {
+            counts_relation(table): [LogicalCount(test.name, not_evaluated_reason=reason) for test in tests_of(table)]
+        }
     counts = measure_table(context.warehouse, table, readables_of(context), context.as_of.date(), skip)
     require_whole(table, counts, context.row_counts(table))
     return {counts_relation(table): counts}
@@ -75,8 +80,8 @@ def _failure_keys(context: Context, failing: set[str]) -> Iterator[exp.Query]:
     readables, parameters = readables_of(context), date_parameters(context.as_of.date())
     for table in context.plan.contract.tables:
         tests, readable = [test for test in tests_of(table.name) if test.name in failing], readables[table.name]
-        assert isinstance(readable, Readable)
         for grain in dict.fromkeys(test.grain for test in tests):
+            assert isinstance(readable, Readable)
             bound = [
                 bind(test.rule(parameters), readables, context.warehouse.engine)
                 for test in tests
@@ -89,16 +94,11 @@ def _failure_keys(context: Context, failing: set[str]) -> Iterator[exp.Query]:
 
 
 def readables_of(context: Context) -> Readables:
-    """Tests see the contract's columns alone: the gate has vouched for no other."""
     plan = context.plan
-    tables: dict[str, Readable | NotEvaluated] = {"months": months(context.as_of.date())}
-    for table in plan.contract.tables:
-        actual = columns_by_name(context.store.read(ACTUAL_COLUMNS), table.name)
-        fields = {
-            column.name: Field(actual[column.name].actual_column_name, actual[column.name].actual_type_family)
-            for column in table.columns
-        }
-        tables[table.name] = Readable(context.warehouse.table(plan.wrappers[table.name]), fields)
+    tables: dict[str, Readable | NotEvaluated] = {
+        table.name: context.input_table(table) for table in plan.contract.tables
+    }
+    tables["months"] = months(context.as_of.date())
     return ChainMap(tables, CodeSets(context.warehouse, plan.request.logical.code_sets, partial(_places, plan)))  # type: ignore[arg-type]
 
 

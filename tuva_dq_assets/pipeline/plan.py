@@ -52,6 +52,7 @@ class Plan:
     def scope(self) -> str:
         """Changes with whatever could change a verdict, so that evidence is never used for another plan."""
         wrappers = [(wrapper.schema, wrapper.name) for wrapper in self.wrappers.values()]
+        gate = (self.request.gate, self.request.waivers, self.request.sources)
         rules = [(rule.settings, rule.schema, rule.target, str(rule.semantic_value)) for rule in self.rules]
-        behind_the_gate = (self.request.structural_only, self.request.logical, self.tests_with_dbt, rules)
+        behind_the_gate = (self.request.structural_only, self.request.logical, self.tests_with_dbt, rules, gate)
         return hashlib.sha256(repr((self.contract.tables, wrappers, behind_the_gate)).encode()).hexdigest()[:16]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 
+from tuva_dq_assets.alerts.channels import refuse_unknown
 from tuva_dq_assets.contract.loading import load_contract
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE, tables_of, wrapper_name
 from tuva_dq_assets.dbt.parsing import parsed_manifest
@@ -19,14 +20,15 @@ from tuva_dq_assets.results import Domain, TableName
 from tuva_dq_assets.rules.data_contracts import rules_of
 from tuva_dq_assets.rules.planning import plan_rules, state
 from tuva_dq_assets.rules.targets import Targets
-from tuva_dq_assets.settings import LogicalSettings, Request
+from tuva_dq_assets.settings import Request
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.engines import engine_of_url
 
 
 def make_plan(request: Request, *, builds: bool) -> Plan:
     """`builds` is whether dbt will run."""
-    _refuse_unknown_names(request.logical)
+    _refuse_unknown_names(request)
+    refuse_unknown(request.alerts)
     location = locate(request, builds=builds)
     dialect = engine_of_url(location.address.url).dialect
     rules = [state(rule, dialect) for rule in request.rules]
@@ -62,13 +64,19 @@ def _plan_without_connector(request: Request, location: Location) -> Plan:
     )
 
 
-def _refuse_unknown_names(logical: LogicalSettings) -> None:
+def _refuse_unknown_names(request: Request) -> None:
+    logical = request.logical
     tests = [test.name for table in DOMAIN_OF_TABLE for test in tests_of(table)] if logical.skip else []
-    for setting, names, known in (("skip", logical.skip, tests), ("code_sets", logical.code_sets, CODE_SETS)):
+    for setting, names, known in (
+        ("logical.skip", logical.skip, tests),
+        ("logical.code_sets", logical.code_sets, CODE_SETS),
+        ("waivers", [table for waiver in request.waivers for table in waiver.tables], DOMAIN_OF_TABLE),
+        ("monitors.new_normal", [each.table for each in request.monitors.new_normal], DOMAIN_OF_TABLE),
+    ):
         for name in names:
             if name not in known:
                 (nearest,) = get_close_matches(name, known, n=1, cutoff=0)
-                raise TuvaDqError(f"`logical.{setting}` has the unknown name {name}.", f"The nearest is {nearest}.")
+                raise TuvaDqError(f"`{setting}` has the unknown name {name}.", f"The nearest is {nearest}.")
 
 
 def _present(request: Request, location: Location, wrappers: Mapping[str, TableName]) -> list[str]:

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from tuva_dq_assets.engine.rule import Counts
+from tuva_dq_assets.engine.rule import Counts, NotEvaluated, Readable
 from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.pipeline.context import Context
 from tuva_dq_assets.pipeline.plan import Plan
-from tuva_dq_assets.pipeline.step import Contents, Context, Step
+from tuva_dq_assets.pipeline.step import Contents, Step
 from tuva_dq_assets.pipeline.structural_steps import structural
-from tuva_dq_assets.results import RULE_RESULTS, RULE_SAMPLES, Relation
+from tuva_dq_assets.results import RULE_RESULTS, RULE_SAMPLES, Relation, RuleResult
 from tuva_dq_assets.rules.judging import not_evaluated
 from tuva_dq_assets.rules.measuring import RuleRunner
 from tuva_dq_assets.rules.planning import PlannedRule
+from tuva_dq_assets.rules.rows import Tables
 from tuva_dq_assets.rules.tables import tables_in_warehouse
 from tuva_dq_assets.rules.targets import Target
 from tuva_dq_assets.warehouse.store import Store
@@ -67,17 +69,38 @@ def _judge(rules: Sequence[PlannedRule], context: Context) -> Contents:
     warehouse, read, names = context.warehouse, context.store.read, {rule.name for rule in rules}
     runner = RuleRunner(
         warehouse,
-        tables_in_warehouse(warehouse),
+        rule_tables(context),
         context.as_of,
         context.plan.request.max_sources,
         partial(_require_whole, context),
     )
     results = runner.results(rules)
     samples = list(runner.samples(rules, results))
+    results = [each for rule in rules for each in _with_unready(context, rule, results)]
     return {
         RULE_RESULTS: [*(each for each in read(RULE_RESULTS) if each.rule_name not in names), *results],
         RULE_SAMPLES: [*(each for each in read(RULE_SAMPLES) if each.rule_name not in names), *samples],
     }
+
+
+def rule_tables(context: Context) -> Tables:
+    whole = tables_in_warehouse(context.warehouse)
+
+    def find(target: Target) -> Readable | NotEvaluated:
+        table = whole(target)
+        if target.is_input_table and isinstance(table, Readable):
+            return context.of_ready_sources(target.name, table)
+        return table
+
+    return find
+
+
+def _with_unready(context: Context, rule: PlannedRule, results: Sequence[RuleResult]) -> list[RuleResult]:
+    is_per_source = rule.target and rule.target.is_input_table and not (rule.settings.sql or rule.schema)
+    unready = context.unready_sources(rule.target.name) if rule.target and is_per_source else []
+    own = [each for each in results if each.rule_name == rule.name and each.data_source not in unready]
+    wanted = [source for source in unready if source in (rule.settings.sources or unready)]
+    return own + [not_evaluated(rule, "the source is not ready", source) for source in wanted]
 
 
 def _require_whole(context: Context, target: Target, counts: Sequence[Counts]) -> None:

@@ -7,25 +7,28 @@ from datetime import UTC, datetime
 
 from tuva_dq_assets.errors import HeldError, TuvaDqError, foreseen
 from tuva_dq_assets.files.ownership import claim_database
+from tuva_dq_assets.history.history import History
+from tuva_dq_assets.history.records import KNOWN_SOURCES
+from tuva_dq_assets.pipeline.context import Context
+from tuva_dq_assets.pipeline.finishing import Finisher
 from tuva_dq_assets.pipeline.gated_steps import RELEASE, gated_steps
 from tuva_dq_assets.pipeline.ledger import BUILD, EVIDENCE, Ledger
 from tuva_dq_assets.pipeline.location import turn
+from tuva_dq_assets.pipeline.outcome import OUTCOME_RELATIONS, read_outcome, with_checks
 from tuva_dq_assets.pipeline.plan import Plan
-from tuva_dq_assets.pipeline.status import last_status, mark_failed
-from tuva_dq_assets.pipeline.step import Context, Step
+from tuva_dq_assets.pipeline.status import failed_status, last_status, mark_failed
+from tuva_dq_assets.pipeline.step import Step
 from tuva_dq_assets.pipeline.structural_steps import STRUCTURAL_STEPS, structural
 from tuva_dq_assets.pipeline.verdict import verdict
 from tuva_dq_assets.pipeline.withdrawal import withdrawn
 from tuva_dq_assets.results import (
-    FINDINGS,
-    MATRIX,
-    PUBLIC_RELATIONS,
     RUN_STATUS,
     Gate,
     Outcome,
     RunStatus,
     State,
 )
+from tuva_dq_assets.structural.gate import Decision
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.engines.duckdb import create_file
 from tuva_dq_assets.warehouse.store import Store
@@ -47,6 +50,7 @@ class Run:
         self.as_of = plan.request.as_of or self.started_at
         self.warehouse = Warehouse(plan.location.address, read_only=plan.request.no_publish)
         self.store = Store(self.warehouse, plan.location.output_schema, detached=plan.request.no_publish)
+        self.history = History(self.warehouse, plan.location.output_schema, detached=plan.request.no_publish)
         self.error: TuvaDqError | None = None
         self._held = ExitStack()
         self._ledger: Ledger | None = None
@@ -61,9 +65,16 @@ class Run:
         return self._ledger
 
     @property
+    def context(self) -> Context:
+        return Context(self.plan, self.warehouse, self.store, self.history, self.run_id, self.as_of)
+
+    @property
+    def decision(self) -> Decision:
+        return self.context.decision if structural.name in self.ledger.done else Decision()
+
+    @property
     def gate(self) -> Gate:
-        rows = self.store.read(MATRIX) if structural.name in self.ledger.done else []
-        return Gate.OPEN if rows and all(row.ready for row in rows) else Gate.CLOSED
+        return self.decision.gate
 
     @contextmanager
     def attempting(self) -> Iterator[None]:
@@ -103,14 +114,14 @@ class Run:
         self.ledger.done -= {other.name for other in self.steps if other.rests_on(step)}
         if is_repeated or not self.has_begun:
             self.save()
-        self.store.put(step.perform(Context(self.plan, self.warehouse, self.store, self.as_of)))
+        self.store.put(step.perform(self.context))
         self.ledger.done.add(step.name)
 
     def require(self, *steps: Step, gate: bool) -> None:
         next_step = "Materialize everything upstream of this asset, or launch the `refresh` job."
         if self.ledger.unbuilt:
             raise HeldError(f"The last build of {', '.join(sorted(self.ledger.unbuilt))} did not succeed.", next_step)
-        if gate and self.gate is not Gate.OPEN:
+        if gate and self.gate is Gate.CLOSED:
             if structural.name in self.ledger.done:
                 raise HeldError("The gate is closed: the input layer is not ready.", "Fix what the matrix reports.")
             raise HeldError("The gate is closed: no matrix certifies this build of the input layer.", next_step)
@@ -119,30 +130,52 @@ class Run:
 
     def require_release(self) -> None:
         self.require(*(step for step in self.steps if step.name == RELEASE.name), gate=True)
-        if [release.released for release in self.store.read(RELEASE)] != [True]:
-            raise HeldError("The release is held by a blocking test.", "Fix what `data_quality/release` reports.")
+        if self.gate is not Gate.OPEN or [release.released for release in self.store.read(RELEASE)] != [True]:
+            raise HeldError(
+                "The release is held by a blocking test, or by a source that is not ready.",
+                "Fix what `data_quality/release` reports.",
+            )
 
     def save(self) -> None:
         self._publish(self._status(State.RUNNING, ""))
 
     def finish(self) -> Outcome | None:
-        """Writes the final status and gives up the turn. Raises what stopped the run; None if none began."""
-        with self._held:
-            if self.error is None and self.has_begun:
-                with suppress(TuvaDqError), self.attempting():
-                    state, message = verdict(self.steps, self.ledger.done, self.store)
-                    status = self._status(state, " ".join([message, *self.caveats]))
-                    self._publish(status)
-                    return Outcome(status, {each: self.store.read(each) for each in (*PUBLIC_RELATIONS, FINDINGS)})
-            if self.error is None:
-                return None
-            # If the warehouse has gone, the status stays `running`, which closes the gate just as well.
-            with suppress(TuvaDqError):
-                if self.has_begun:
-                    self._publish(self._status(State.ERROR, self.error.cause))
-                elif self._may_write:
-                    mark_failed(self.store, self.run_id, self.error)
-            raise self.error
+        """Writes the final status and the history, and alerts. Raises what stopped the run; None if none began."""
+        finisher = Finisher(self.plan.request, self.plan.location)
+        try:
+            with self._held:
+                if self.error is None and self.has_begun:
+                    with suppress(Exception), self.attempting():
+                        return self._conclude(finisher)
+                if self.error is None:
+                    return None
+                if not self.plan.request.no_publish:
+                    self._fail(finisher, self.error)
+                raise self.error
+        finally:
+            if not self.plan.request.no_publish:
+                finisher.deliver()
+
+    def _conclude(self, finisher: Finisher) -> Outcome:
+        state, message = verdict(self.steps, self.ledger.done, self.store, self.decision)
+        status = self._status(state, " ".join([message, *self.caveats]))
+        self._publish(status)
+        known = self.history.writable.read(KNOWN_SOURCES)
+        outcome = with_checks(read_outcome(self.store, status), self.plan, self.ledger.done, known)
+        if self.plan.request.no_publish:
+            return outcome
+        return finisher.record(self.history, outcome, is_measured=structural.name in self.ledger.done)
+
+    def _fail(self, finisher: Finisher, error: TuvaDqError) -> None:
+        status, history = failed_status(self.plan.request, self.run_id, error, self.started_at), None
+        # If the warehouse has gone, the status stays `running`, which closes the gate just as well.
+        with suppress(TuvaDqError):
+            if self.has_begun:
+                self._publish(status := self._status(State.ERROR, error.cause))
+            if self.has_begun or (self._may_write and mark_failed(self.store, status)):
+                # What was about to be stored when the run failed must not be stored with it.
+                history = History(self.warehouse, self.plan.location.output_schema)
+        finisher.record_error(history, status)
 
     def _take_turn(self) -> Ledger:
         plan, location = self.plan, self.plan.location
@@ -157,15 +190,9 @@ class Run:
             create_file(location.duckdb_file)
         last = last_status(self.store)
         self._may_write = True
-        self.store.inspect(
-            [
-                BUILD,
-                EVIDENCE,
-                FINDINGS,
-                *PUBLIC_RELATIONS,
-                *(each for step in self.steps for each in step.writes),
-            ]
-        )
+        written = (relation for step in self.steps for relation in step.writes)
+        self.store.inspect([BUILD, EVIDENCE, *OUTCOME_RELATIONS, *written])
+        Finisher(plan.request, location).catch_up(self.history, last if last and last.run_id != self.run_id else None)
         if last and plan.request.domains is None and (lost := set(last.domains.split(",")) - set(plan.domains)):
             raise TuvaDqError(
                 f"The last run had the domain {', '.join(sorted(lost))}, and this one found none of its tables.",

@@ -1,14 +1,16 @@
-"""`run_status`, also for an attempt that fails before it has a plan."""
+"""Records an attempt that failed before it had begun, or died before it could finish."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from tuva_dq_assets.contract.model import tables_of
 from tuva_dq_assets.errors import LockedError, TuvaDqError, foreseen
+from tuva_dq_assets.history.history import History
+from tuva_dq_assets.pipeline.finishing import DIED, Finisher, never_failing, record_unfinished
 from tuva_dq_assets.pipeline.ledger import EVIDENCE
-from tuva_dq_assets.pipeline.location import locate, turn
+from tuva_dq_assets.pipeline.location import Location, locate, turn
 from tuva_dq_assets.pipeline.withdrawal import withdrawn
 from tuva_dq_assets.results import RUN_STATUS, Gate, RunStatus, State
 from tuva_dq_assets.settings import Request
@@ -20,34 +22,59 @@ def last_status(store: Store) -> RunStatus | None:
     return next(iter(store.read_afresh(RUN_STATUS)), None)
 
 
-def mark_failed(store: Store, run_id: str, error: TuvaDqError) -> None:
-    """Closes the gate of an earlier run. Its domains stay, for the next run to be compared with."""
-    if last := last_status(store):
-        now = datetime.now(UTC)
-        failed = replace(
-            last,
-            run_id=run_id,
-            state=State.ERROR,
-            gate=Gate.CLOSED,
-            stages="",
-            started_at=now,
-            finished_at=now,
-            message=error.cause,
-        )
-        store.put({RUN_STATUS: [failed]})
-        store.publish()
-        store.put({**withdrawn(store, (), Gate.CLOSED, tables_of(last.domains.split(","))), EVIDENCE: []})
-        store.publish()
+def failed_status(request: Request, run_id: str, error: TuvaDqError, started_at: datetime | None = None) -> RunStatus:
+    now = datetime.now(UTC)
+    start = started_at or now
+    return RunStatus(run_id, State.ERROR, Gate.CLOSED, "", "", "", request.as_of or start, start, now, error.cause)
 
 
-def record_failure(request: Request, run_id: str, error: TuvaDqError, *, builds: bool) -> None:
-    """Where the results can still be found; where they cannot, `error` already says why."""
-    if request.no_publish or isinstance(error, LockedError):
+def mark_failed(store: Store, failed: RunStatus) -> bool:
+    """Closes the gate of an earlier run, if there is one. Its domains stay, for the next to be compared with."""
+    if not (last := last_status(store)):
+        return False
+    store.put({RUN_STATUS: [replace(failed, domains=last.domains, contract=last.contract)]})
+    store.publish()
+    store.put({**withdrawn(store, (), Gate.CLOSED, tables_of(last.domains.split(","))), EVIDENCE: []})
+    store.publish()
+    return True
+
+
+def record_failure(request: Request, failed: RunStatus, location: Location | None, *, is_locked: bool = False) -> None:
+    """As far as the results can still be reached. The alert is sent in any case."""
+    if request.no_publish:
         return
+    finisher, history = Finisher(request, location), None
+    with ExitStack() as held:
+        with suppress(TuvaDqError, OSError):
+            if location and not is_locked:
+                held.enter_context(turn(location, request))
+                warehouse = held.enter_context(Warehouse(location.address))
+                store = Store(warehouse, location.output_schema)
+                history = History(warehouse, location.output_schema) if mark_failed(store, failed) else None
+        finisher.record_error(history, failed)
+    finisher.deliver()
+
+
+def record_death(request: Request, location: Location, run_id: str, started_at: datetime) -> None:
+    """A later run's results are not touched."""
+    failed = failed_status(request, run_id, TuvaDqError(DIED, ""), started_at)
+    with (
+        never_failing("The warehouse could not be read"),
+        turn(location, request),
+        Warehouse(location.address) as warehouse,
+    ):
+        last = last_status(Store(warehouse, location.output_schema))
+        if last and last.run_id != run_id and last.started_at > started_at:
+            record_unfinished(History(warehouse, location.output_schema), failed)
+            Finisher(request, location).queue(failed, [])
+            return
+    record_failure(request, failed, location)
+
+
+def located(request: Request, *, builds: bool) -> Location | None:
     with suppress(TuvaDqError, OSError):
-        location = locate(request, builds=builds)
-        with turn(location, request), Warehouse(location.address) as warehouse:
-            mark_failed(Store(warehouse, location.output_schema), run_id, error)
+        return locate(request, builds=builds)
+    return None
 
 
 @contextmanager
@@ -55,5 +82,9 @@ def recording_failure(request: Request, run_id: str, *, builds: bool) -> Iterato
     try:
         yield
     except Exception as error:
-        record_failure(request, run_id, foreseen(error), builds=builds)
+        location = located(request, builds=builds)
+        # There is no Dagster run yet for an alert to link to.
+        location = location and replace(location, builds=False)
+        failed = failed_status(request, run_id, foreseen(error))
+        record_failure(request, failed, location, is_locked=isinstance(error, LockedError))
         raise

@@ -2,29 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
-from tuva_dq_assets.pipeline.plan import Plan
-from tuva_dq_assets.results import MATRIX, Relation
-from tuva_dq_assets.warehouse.connection import Warehouse
+from tuva_dq_assets.pipeline.context import Context
+from tuva_dq_assets.results import Relation
 from tuva_dq_assets.warehouse.publishing import Content
-from tuva_dq_assets.warehouse.store import Store
 
 Contents = Mapping[Relation[Any], Content]
-
-
-@dataclass(frozen=True)
-class Context:
-    plan: Plan
-    warehouse: Warehouse
-    store: Store
-    as_of: datetime
-
-    def row_counts(self, table: str) -> dict[str | None, int]:
-        """The records of each source that passed the gate."""
-        rows = self.store.read(MATRIX)
-        return {row.data_source: row.row_count for row in rows if row.input_table_name == table and row.row_count}
 
 
 @dataclass(frozen=True, eq=False)

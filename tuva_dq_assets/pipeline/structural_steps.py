@@ -1,16 +1,20 @@
 """The steps up to the gate."""
 
-from tuva_dq_assets.pipeline.step import Contents, Context, step
+from tuva_dq_assets.pipeline.context import Context
+from tuva_dq_assets.pipeline.step import Contents, step
 from tuva_dq_assets.results import (
+    ABSENT_SOURCES,
     DATA_TYPE_MISMATCHES,
     FINDINGS,
     KEY_FAILURE_COUNTS,
     MATRIX,
     MISSING_COLUMNS,
     STRUCTURAL_TEST_RESULTS,
+    WAIVERS,
 )
 from tuva_dq_assets.structural import columns, evidence, primary_keys, sources
 from tuva_dq_assets.structural.columns import ACTUAL_COLUMNS, COLUMN_DETAILS, EXPECTED_COLUMNS
+from tuva_dq_assets.structural.gate import decide
 from tuva_dq_assets.structural.matrix import matrix
 from tuva_dq_assets.structural.primary_keys import PRIMARY_KEY_TESTS
 from tuva_dq_assets.structural.sources import DATA_SOURCES, EVALUATION_SCOPE, SOURCE_POPULATIONS
@@ -96,13 +100,17 @@ def structural(context: Context) -> Contents:
     read = context.store.read
     details, key_tests = read(COLUMN_DETAILS), read(PRIMARY_KEY_TESTS)
     rows, findings = matrix(details, read(EVALUATION_SCOPE), key_tests)
+    key_failures = evidence.primary_key_failure_counts(key_tests)
+    decision = decide(rows, key_failures, context.plan.request, context.as_of.date())
     return {
         MATRIX: rows,
         STRUCTURAL_TEST_RESULTS: evidence.structural_test_results(rows),
         MISSING_COLUMNS: evidence.missing_columns(details),
         DATA_TYPE_MISMATCHES: evidence.data_type_mismatches(details),
-        KEY_FAILURE_COUNTS: evidence.primary_key_failure_counts(key_tests),
+        KEY_FAILURE_COUNTS: key_failures,
         FINDINGS: findings,
+        WAIVERS: decision.waivers,
+        ABSENT_SOURCES: decision.absent,
     }
 
 

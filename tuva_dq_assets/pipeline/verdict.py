@@ -6,30 +6,46 @@ from tuva_dq_assets.engine.evaluation import QUERY_FAILED
 from tuva_dq_assets.pipeline.gated_steps import RELEASE
 from tuva_dq_assets.pipeline.rule_steps import DOWNSTREAM_RULES
 from tuva_dq_assets.pipeline.step import Step
-from tuva_dq_assets.pipeline.structural_steps import structural
-from tuva_dq_assets.report.text import some
-from tuva_dq_assets.results import LOGICAL_NOT_EVALUATED, MATRIX, RULE_RESULTS, State
+from tuva_dq_assets.report.text import some, source_name
+from tuva_dq_assets.results import LOGICAL_NOT_EVALUATED, MATRIX, RULE_RESULTS, Gate, State, WaiverState
 from tuva_dq_assets.rules.judging import blocking_rules
+from tuva_dq_assets.structural.gate import Decision
 from tuva_dq_assets.warehouse.store import Store
 
 _NAMED_HOLDS = 3
 
 
-def verdict(steps: Sequence[Step], done: Collection[str], store: Store) -> tuple[State, str]:
-    rows = store.read(MATRIX) if structural.name in done else []
-    if unready := sum(not row.ready for row in rows):
-        return (
-            State.NOT_READY,
-            f"{unready:,} of {len(rows):,} source and table pairs do not pass the structural checks.",
-        )
+def verdict(steps: Sequence[Step], done: Collection[str], store: Store, decision: Decision) -> tuple[State, str]:
+    pairs = len(store.read(MATRIX))
+    waived = sum(each.state is WaiverState.APPLIED for each in decision.waivers)
+    waivers = f" {waived:,} failure(s) are waived." if waived else ""
+    if decision.unready or decision.absent:
+        return State.NOT_READY, _not_ready(decision, pairs) + waivers
     if holds := [
         name for release in store.read(RELEASE) if RELEASE.name in done for name in release.held_by.splitlines()
     ]:
         return State.NOT_READY, f"The release is held by {some(holds, _NAMED_HOLDS)}."
-    if waiting := [step.name for step in steps if step.name not in done]:
+    if waiting := [step.name for step in steps if step.name not in done and step.group != "monitors"]:
         return State.NOT_READY, f"{waiting[0]} has not run on this build of the input layer."
     if DOWNSTREAM_RULES.name in done and (holds := blocking_rules(store.read(RULE_RESULTS))):
         return State.NOT_READY, f"A downstream model does not pass {some(holds, _NAMED_HOLDS)}."
     broken = sum(test.reason.startswith(QUERY_FAILED) for test in store.read(LOGICAL_NOT_EVALUATED))
     warning = f" The queries of {broken} Logical test(s) failed." if broken else ""
-    return State.READY, f"All {len(rows):,} source and table pairs pass the structural checks.{warning}"
+    passes = "pass the structural checks or are waived" if waived else "pass the structural checks"
+    return State.READY, f"All {pairs:,} source and table pairs {passes}.{waivers}{warning}"
+
+
+def _not_ready(decision: Decision, pairs: int) -> str:
+    sentences = []
+    if decision.unready:
+        sentences.append(
+            f"{len(decision.unready):,} of {pairs:,} source and table pairs do not pass the structural checks."
+        )
+    if decision.absent:
+        names = [source_name(each.data_source) for each in decision.absent]
+        sentences.append(f"Declared, but absent: {some(names, _NAMED_HOLDS)}.")
+    if decision.gate is Gate.PARTIAL:
+        sentences.append(
+            f"Only the {len(decision.ready_sources):,} source(s) that are ready go on to the other checks."
+        )
+    return " ".join(sentences)

@@ -6,16 +6,26 @@ from typing import Any
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE
 from tuva_dq_assets.logical.measuring import counts_relation
 from tuva_dq_assets.logical.relations import nothing_evaluated
-from tuva_dq_assets.pipeline.gated_steps import DBT_TESTS, RELEASE
+from tuva_dq_assets.pipeline.gated_steps import RELEASE
 from tuva_dq_assets.pipeline.ledger import EVIDENCE
 from tuva_dq_assets.pipeline.rule_steps import DOWNSTREAM_RULES, rules_withdrawn
 from tuva_dq_assets.pipeline.step import Contents
-from tuva_dq_assets.results import LOGICAL_RESULTS, Gate, Relation
+from tuva_dq_assets.results import (
+    ALARMS,
+    COLUMN_PROFILES,
+    DBT_TESTS,
+    LOGICAL_RESULTS,
+    MONITOR_RESULTS,
+    TABLE_HEALTH,
+    Gate,
+    Relation,
+)
 from tuva_dq_assets.rules.planning import PlannedRule
 from tuva_dq_assets.warehouse.store import Store
 
 GATE_IS_CLOSED = "the gate is closed"
 
+_MONITORS: tuple[Relation[Any], ...] = (MONITOR_RESULTS, TABLE_HEALTH, COLUMN_PROFILES, ALARMS)
 _INTERNAL: tuple[Relation[Any], ...] = (DBT_TESTS, RELEASE, DOWNSTREAM_RULES, *map(counts_relation, DOMAIN_OF_TABLE))
 
 
@@ -29,5 +39,6 @@ def withdrawn(
     return {
         **{relation: [] for relation in _INTERNAL if relation.name in outdated},
         **({} if LOGICAL_RESULTS.name in done else nothing_evaluated(tables, reason)),
+        **({} if MONITOR_RESULTS.name in done else {relation: [] for relation in _MONITORS}),
         **rules_withdrawn(rules, store, done, "the release is held" if is_held else reason),
     }

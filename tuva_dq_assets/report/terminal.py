@@ -3,13 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from rich import box
 from rich.console import RenderableType
-from rich.padding import Padding
-from rich.table import Column, Table
 from rich.text import Text
 
-from tuva_dq_assets.report.text import printable, rate, some, source_name, worst_first
+from tuva_dq_assets.report.layout import section, table
+from tuva_dq_assets.report.text import (
+    printable,
+    rate,
+    some,
+    source_name,
+    subject_in_words,
+    waiver_in_words,
+    worst_first,
+)
 from tuva_dq_assets.results import (
     DATA_TYPE_MISMATCHES,
     FILE_LOADS,
@@ -19,13 +25,19 @@ from tuva_dq_assets.results import (
     LOGICAL_RESULTS,
     MATRIX,
     RULE_RESULTS,
+    WAIVERS,
     Check,
     FileLoad,
+    Kind,
     MatrixRow,
     Outcome,
     Scope,
+    Severity,
     State,
     Status,
+    Turn,
+    WaiverState,
+    waived_cells,
 )
 
 MAX_ROWS = 60
@@ -39,10 +51,12 @@ _STYLES = {Status.PASS: "green", Status.FAIL: "bold red", Status.NOT_EVALUATED: 
 
 def summary(outcome: Outcome) -> Iterator[RenderableType]:
     yield from _loads(outcome.rows(FILE_LOADS))
-    yield from _matrix(outcome.rows(MATRIX))
+    yield from _matrix(outcome)
     yield from _details(outcome)
+    yield from _waivers(outcome)
     yield from _logical(outcome)
     yield from _rules(outcome)
+    yield from _warnings(outcome)
     status = outcome.status
     style = "bold green" if status.state is State.READY else "bold red"
     yield Text.assemble((f"{status.state.upper()}: ", style), printable(status.message))
@@ -61,14 +75,24 @@ def _loads(loads: Sequence[FileLoad]) -> Iterator[RenderableType]:
             yield Text(f"  {each.input_table_name}: {sum_of([each])}, in quarantine.{each.input_table_name}", "yellow")
 
 
-def _matrix(rows: Sequence[MatrixRow]) -> Iterator[RenderableType]:
+def _matrix(outcome: Outcome) -> Iterator[RenderableType]:
+    rows, waived = outcome.rows(MATRIX), waived_cells(outcome.rows(WAIVERS))
+
+    def cell(row: MatrixRow, check: Check) -> Text:
+        is_waived = (row.data_source, row.input_table_name, check) in waived
+        return (
+            Text(f"{row.status(check)} (waived)", "cyan")
+            if is_waived
+            else Text(row.status(check), _STYLES[row.status(check)])
+        )
+
     shown = rows if len(rows) <= MAX_ROWS else [row for row in rows if not row.ready][:MAX_ROWS]
-    table = _table("source", "table", "columns", "types", "populated", "key", numbers=["rows"])
+    shown_rows = table("source", "table", "columns", "types", "populated", "key", numbers=["rows"])
     for row in shown:
-        statuses = [Text(row.status(check), _STYLES[row.status(check)]) for check in Check]
-        table.add_row(Text(source_name(row.data_source)), row.input_table_name, *statuses, f"{row.row_count:,}")
+        statuses = [cell(row, check) for check in Check]
+        shown_rows.add_row(Text(source_name(row.data_source)), row.input_table_name, *statuses, f"{row.row_count:,}")
     if shown:
-        yield table
+        yield shown_rows
     if len(shown) < len(rows):
         yield f"{len(rows) - len(shown):,} rows of the matrix are not shown; the `structural` table has them all.\n"
 
@@ -82,13 +106,36 @@ def _details(outcome: Outcome) -> Iterator[RenderableType]:
             sources[finding.input_table_name, finding.check_name, finding.reason].append(
                 source_name(finding.data_source)
             )
-    for (table, check, reason), names in sorted(sources.items()):
-        lines.append(f"{table}: {reason}" if check is Check.COLUMNS_EXIST else f"{table}, {some(names, 5)}: {reason}")
+    for (name, check, reason), names in sorted(sources.items()):
+        lines.append(f"{name}: {reason}" if check is Check.COLUMNS_EXIST else f"{name}, {some(names, 5)}: {reason}")
     lines += [
         f"{each.input_table_name}: {each.column_name} is {each.actual_data_type}, not {each.expected_data_type}"
         for each in outcome.rows(DATA_TYPE_MISMATCHES)
     ]
-    yield from _section("To fix", lines, MAX_DETAILS)
+    yield from section("To fix", lines, MAX_DETAILS)
+
+
+def _waivers(outcome: Outcome) -> Iterator[RenderableType]:
+    waivers = sorted(outcome.rows(WAIVERS), key=lambda each: each.state is WaiverState.APPLIED)
+    lines = [
+        f"{each.input_table_name}, {source_name(each.data_source)}, {each.check_name}: {waiver_in_words(each)}"
+        for each in waivers
+    ]
+    yield from section("Waivers", lines, MAX_DETAILS)
+
+
+def _warnings(outcome: Outcome) -> Iterator[RenderableType]:
+    lines = [
+        f"{subject_in_words(each)}: {each.observed}" + (f". {each.expected}" if each.kind is Kind.CHART else "")
+        for each in outcome.checks
+        if each.kind in (Kind.SOURCE, Kind.FRESHNESS, Kind.CHART)
+        and each.status is Status.FAIL
+        and each.severity is Severity.WARN
+    ]
+    yield from section("Warnings", lines, MAX_RULES)
+    if counts := Counter(each.turn for each in outcome.changes):
+        told = ", ".join(f"{counts[turn]:,} {turn}" for turn in Turn if counts[turn])
+        yield Text(f"Incidents: {told}. See `tuva-dq history show`.\n")
 
 
 def _logical(outcome: Outcome) -> Iterator[RenderableType]:
@@ -98,21 +145,21 @@ def _logical(outcome: Outcome) -> Iterator[RenderableType]:
     failing, skipped = {each.test_name for each in failures}, outcome.rows(LOGICAL_NOT_EVALUATED)
     ran = len(outcome.rows(LOGICAL_CATALOG)) - len(skipped)
     yield Text(f"Logical tests: {ran} ran, {len(failing)} found failures, {len(skipped)} not evaluated", "bold")
-    table = _table("severity", "test", "source", numbers=["failed", "rate"])
+    shown_rows = table("severity", "test", "source", numbers=["failed", "rate"])
     for each in failures[:MAX_LOGICAL_FAILURES]:
-        table.add_row(
+        shown_rows.add_row(
             str(each.severity),
             each.test_name,
             Text(source_name(each.data_source)),
             f"{each.failed_count:,}",
             rate(each),
         )
-    yield table if failures else ""
+    yield shown_rows if failures else ""
     if len(failures) > MAX_LOGICAL_FAILURES:
         yield f"{len(failures) - MAX_LOGICAL_FAILURES:,} more are in `logical_test_results`.\n"
     reasons = Counter(each.reason for each in skipped).most_common()
     lines = [f"{count} test{'s' if count > 1 else ''}: {reason}" for reason, count in reasons]
-    yield from _section("Not evaluated (all are in `logical_tests_not_evaluated`)", lines, MAX_REASONS)
+    yield from section("Not evaluated (all are in `logical_tests_not_evaluated`)", lines, MAX_REASONS)
 
 
 def _rules(outcome: Outcome) -> Iterator[RenderableType]:
@@ -129,18 +176,4 @@ def _rules(outcome: Outcome) -> Iterator[RenderableType]:
         for each in sorted(results, key=lambda each: (not each.blocking, -each.severity.rank, each.status))
         if each.status is not Status.PASS
     ]
-    yield from _section(title, lines, MAX_RULES) if lines else (Text(title, "bold"), "")
-
-
-def _section(title: str, lines: Sequence[str], most: int) -> Iterator[RenderableType]:
-    if lines:
-        yield Text(title, "bold")
-        more = [f"and {len(lines) - most:,} more"] if len(lines) > most else []
-        yield from (Padding(Text(printable(line)), (0, 0, 0, 2), expand=False) for line in (*lines[:most], *more))
-        yield ""
-
-
-def _table(*headings: str, numbers: Sequence[str]) -> Table:
-    columns = [Column(heading, overflow="fold") for heading in headings]
-    columns += [Column(heading, justify="right", no_wrap=True) for heading in numbers]
-    return Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    yield from section(title, lines, MAX_RULES) if lines else (Text(title, "bold"), "")

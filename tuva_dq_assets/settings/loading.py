@@ -21,11 +21,11 @@ _LOCATING_KEYS = {"warehouse", "schema_prefix", "output_schema", "files", "dbt"}
 
 
 class SettingsError(TuvaDqError):
-    """`remainder` is the valid part, if it still says which `run_status` should record the error."""
+    """`remainder` is the valid part. If `is_located`, it still says which `run_status` should record the error."""
 
-    def __init__(self, cause: str, remainder: Request | None) -> None:
+    def __init__(self, cause: str, remainder: Request, is_located: bool) -> None:
         super().__init__(cause, "Correct it and run again. The settings are listed in docs/settings.md.")
-        self.remainder = remainder
+        self.remainder, self.is_located = remainder, is_located
 
 
 def load_request(config: Path | None, options: Mapping[str, Any]) -> Request:
@@ -42,7 +42,7 @@ def load_request(config: Path | None, options: Mapping[str, Any]) -> Request:
     request = _valid_part(Request, _merged(_beside(settings, options), options), problems, None)
     if problems:
         is_located = not any(get_close_matches(str(key), _LOCATING_KEYS, cutoff=0.75) for key in problems)
-        raise SettingsError("\n".join(problems.values()), request if is_located else None)
+        raise SettingsError("\n".join(problems.values()), request, is_located)
     return request
 
 

@@ -4,7 +4,7 @@ import codecs
 import re
 from datetime import UTC, date, datetime, time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -15,7 +15,8 @@ from pydantic import (
 )
 
 from tuva_dq_assets.results import Domain
-from tuva_dq_assets.settings.fields import AnchoredPath, Rate, Section, Text, anchored, listed
+from tuva_dq_assets.settings.fields import AnchoredPath, Rate, Section, Text, anchored, listed, one_or_many
+from tuva_dq_assets.settings.operation import Channel, DeclaredSource, MonitorSettings, ScheduleSettings, Waiver
 from tuva_dq_assets.settings.rules import DataContractSettings, RuleSettings
 
 BUNDLED_CONTRACTS = ("1.0", "0.18")
@@ -110,6 +111,14 @@ class Settings(Section):
     logical: LogicalSettings = LogicalSettings()
     rules: tuple[RuleSettings, ...] = ()
     data_contracts: tuple[DataContractSettings, ...] = ()
+    gate: Literal["all", "per_source"] = "all"
+    waivers: tuple[Waiver, ...] = ()
+    sources: tuple[DeclaredSource, ...] = ()
+    monitors: MonitorSettings = MonitorSettings()
+    schedule: ScheduleSettings | None = None
+    alerts: Annotated[tuple[Channel, ...], BeforeValidator(one_or_many)] = ()
+    ui_url: Text = "http://127.0.0.1:3000"
+    report: AnchoredPath | None = None
 
 
 class Request(Settings):

@@ -10,7 +10,7 @@ from tuva_dq_assets.errors import TuvaDqError
 
 MAX_BYTES = 5_000_000
 # These hold codes and names, and YAML would read 010 as 8, 250.10 as 250.1 and NO as false.
-_AS_TYPED = ("values", "enum", "version", "pattern", "source", "sources")
+_AS_TYPED = ("values", "enum", "version", "pattern", "source", "sources", "name")
 
 
 class _Loader(yaml.CSafeLoader):

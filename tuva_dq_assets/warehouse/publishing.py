@@ -1,9 +1,8 @@
-"""Replaces the contents of several result tables together."""
+"""Writes several tables together."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from functools import lru_cache
-from itertools import chain
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
@@ -15,8 +14,17 @@ from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.sql import Expression, literal, quoted
 
-Content = Sequence[Any] | exp.Query
-"""Records, or a query whose rows must stay inside the warehouse."""
+
+@dataclass(frozen=True)
+class Addition:
+    """Records to add to a table, in place of only those rows that meet `replacing`."""
+
+    records: Sequence[Any]
+    replacing: Expression | None = None
+
+
+Content = Sequence[Any] | exp.Query | Addition
+"""Records, or a query whose rows must stay inside the warehouse, take the place of all that the table holds."""
 
 # Fabric takes 1,000 rows in one VALUES list; Snowflake and BigQuery take statements of 1 MB.
 _ROWS_PER_INSERT = 1000
@@ -38,23 +46,21 @@ def publish(warehouse: Warehouse, schema: str, contents: Mapping[Relation[Any], 
     engine = warehouse.engine
     tables = {relation: warehouse.table(TableName(schema, relation.name)) for relation in contents}
     if not engine.transactional and not engine.overwrites:
-        _stage_then_rename(warehouse, tables, contents)
+        _stage_then_rename(warehouse, tables, contents, new)
         return
     # Some engines commit at CREATE, so it comes before the transaction. Deleting rows, rather than
     # dropping tables, keeps users' views and grants.
     if created := [_create(engine, table, relation) for relation, table in tables.items() if relation.name in new]:
         warehouse.execute(created)
-    if engine.overwrites:
-        for relation, table in tables.items():
-            warehouse.execute(_overwrite(engine, table, relation, contents[relation]))
+    if not engine.overwrites:
+        warehouse.execute(
+            [each for relation, table in tables.items() for each in _refill(engine, table, contents[relation])]
+        )
         return
-    warehouse.execute(
-        [
-            statement
-            for relation, table in tables.items()
-            for statement in chain([exp.delete(table)], _inserts(engine, table, contents[relation]))
-        ]
-    )
+    for relation, table in tables.items():
+        content = contents[relation]
+        is_added = isinstance(content, Addition)
+        warehouse.execute(_refill(engine, table, content) if is_added else _overwrite(engine, table, relation, content))
 
 
 def create_schema(warehouse: Warehouse, schema: str) -> None:
@@ -63,22 +69,40 @@ def create_schema(warehouse: Warehouse, schema: str) -> None:
     warehouse.execute([exp.Create(this=table, kind="SCHEMA", exists=True)])
 
 
+def _refill(engine: Engine, table: exp.Table, content: Content) -> list[Expression]:
+    if not isinstance(content, Addition):
+        return [exp.delete(table), *_inserts(engine, table, content)]
+    return [*([exp.delete(table, content.replacing)] if content.replacing else []), *_inserts(engine, table, content)]
+
+
 def _stage_then_rename(
-    warehouse: Warehouse, tables: Mapping[Relation[Any], exp.Table], contents: Mapping[Relation[Any], Content]
+    warehouse: Warehouse,
+    tables: Mapping[Relation[Any], exp.Table],
+    contents: Mapping[Relation[Any], Content],
+    new: set[str],
 ) -> None:
+    """All that is slow comes first, so that the tables change within moments of each other."""
     engine = warehouse.engine
     swaps: list[Expression] = []
     for relation, table in tables.items():
-        staged = _staged(table)
-        filled = _inserts(engine, staged, contents[relation])
-        warehouse.execute([_drop(staged), _create(engine, staged, relation), *filled])
-        swaps += [_drop(table), exp.rename_table(staged, table)]
+        content, staged = contents[relation], staged_table(table)
+        if relation.name in new:
+            warehouse.execute([_create(engine, table, relation)])
+        if relation.name in new or (isinstance(content, Addition) and not content.replacing):
+            swaps += _inserts(engine, table, content)
+        else:
+            filled = list(_inserts(engine, staged, content))
+            if isinstance(content, Addition) and content.replacing:
+                is_kept = exp.case().when(content.replacing, "0").else_("1").eq(1)
+                filled.append(exp.insert(exp.select("*").from_(table).where(is_kept), staged))
+            warehouse.execute([_drop(staged), _create(engine, staged, relation), *filled])
+            swaps += [_drop(table), exp.rename_table(staged, table)]
     warehouse.execute(swaps)
 
 
 def _overwrite(engine: Engine, table: exp.Table, relation: Relation[Any], content: Content) -> list[Expression]:
     """One statement changes `table`, so a reader never sees a part of its rows."""
-    staged = _staged(table)
+    staged = staged_table(table)
     inserts = list(_inserts(engine, staged, content))
     if len(inserts) <= 1:
         return [exp.insert(inserts[0].expression, table, overwrite=True) if inserts else exp.delete(table)]
@@ -86,7 +110,7 @@ def _overwrite(engine: Engine, table: exp.Table, relation: Relation[Any], conten
     return [*filled, exp.insert(exp.select("*").from_(staged), table, overwrite=True), _drop(staged)]
 
 
-def _staged(table: exp.Table) -> exp.Table:
+def staged_table(table: exp.Table) -> exp.Table:
     staged = table.copy()
     staged.set("this", exp.to_identifier(f"{table.name}__staged", quoted=True))
     return staged
@@ -115,8 +139,9 @@ def _inserts(engine: Engine, table: exp.Table, content: Content) -> Iterator[Exp
     # Results repeat the same few values, and a syntax tree per cell would take longer than the scans.
     @lru_cache(maxsize=None, typed=True)
     def rendered(value: Hashable) -> str:
-        return engine.render(literal(value))
+        return repr(value) if type(value) in (int, float) else engine.render(literal(value))
 
-    rows = (f"({', '.join(map(rendered, vars(record).values()))})" for record in content)
+    records = content.records if isinstance(content, Addition) else content
+    rows = (f"({', '.join(map(rendered, vars(record).values()))})" for record in records)
     for batch in constrained_batches(rows, _CHARACTERS_PER_INSERT, _ROWS_PER_INSERT, strict=False):
         yield exp.Insert(this=table.copy(), expression=exp.Values(expressions=[exp.Var(this=row) for row in batch]))

@@ -1,4 +1,4 @@
-"""The output schema, as typed records. Writes wait in memory until they are published together."""
+"""A schema of the product's own, as typed records. Writes wait in memory until they are published together."""
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -10,7 +10,8 @@ from sqlglot import exp
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.results import Record, Relation, TableName
 from tuva_dq_assets.warehouse.connection import Warehouse
-from tuva_dq_assets.warehouse.publishing import Content, create_schema, field_types, publish
+from tuva_dq_assets.warehouse.publishing import Content, create_schema, field_types, publish, staged_table
+from tuva_dq_assets.warehouse.sql import Expression, count_rows, quoted
 
 WAYS_OUT = (
     "Turn Tuva's own Data Quality models off (`enable_data_quality: false` in 0.18, `data_quality_enabled: "
@@ -23,7 +24,7 @@ class Store:
         """A detached store neither reads nor writes the warehouse: it keeps what it is given."""
         self._detached = detached
         self._warehouse = warehouse
-        self._schema = schema
+        self.schema = schema
         self._exists: dict[Relation[Any], bool] = {}
         self._published: dict[Relation[Any], Sequence[Any]] = {}
         self._pending: dict[Relation[Any], Content] = {}
@@ -47,12 +48,37 @@ class Store:
         return self._published[relation]
 
     def read_afresh(self, relation: Relation[Record]) -> Sequence[Record]:
-        self.inspect([relation])
-        if not self._exists[relation]:
+        return self.select(relation, None)
+
+    def select(self, relation: Relation[Record], where: Expression | None) -> Sequence[Record]:
+        """Of the published rows."""
+        if not self.exists(relation):
             return []
-        rows = self._warehouse.fetch(exp.select("*").from_(self._warehouse.table(self._name(relation))))
+        rows = self._warehouse.fetch(exp.select("*").from_(self._table(relation)).where(where))
         kinds = field_types(relation.record).values()
         return [relation.record(*map(_typed, row, kinds)) for row in rows]
+
+    def count(self, relation: Relation[Any], where: Expression) -> int:
+        query = exp.select(count_rows()).from_(self._table(relation)).where(where)
+        return int(self._warehouse.fetch(query)[0][0]) if self.exists(relation) else 0
+
+    def column(self, name: str) -> exp.Column:
+        return quoted(self._warehouse.engine.fold(name))
+
+    def exists(self, relation: Relation[Any]) -> bool:
+        self.inspect([relation])
+        return self._exists[relation]
+
+    def restore(self, relations: Sequence[Relation[Any]]) -> None:
+        """Completes a swap that was cut off between dropping a table and renaming its successor."""
+        engine = self._warehouse.engine
+        if self._detached or engine.transactional or engine.overwrites:
+            return
+        staged = {each: TableName(self.schema, staged_table(self._table(each)).name) for each in relations}
+        existing = self._warehouse.existing([*map(self._name, relations), *staged.values()])
+        for relation, name in staged.items():
+            if name in existing and self._name(relation) not in existing:
+                self._warehouse.execute([exp.rename_table(self._warehouse.table(name), self._table(relation))])
 
     def put(self, contents: Mapping[Relation[Any], Content], *, first: bool = False) -> None:
         """`contents` will be published after all that is waiting, or else `first`."""
@@ -72,20 +98,23 @@ class Store:
             if not self._exists[relation] or self._published.get(relation) != content
         }
         new = {relation.name for relation in changed if not self._exists[relation]}
-        if new and not any(self._exists.values()) and not self._warehouse.has_schema(self._schema):
-            create_schema(self._warehouse, self._schema)
+        if new and not any(self._exists.values()) and not self._warehouse.has_schema(self.schema):
+            create_schema(self._warehouse, self.schema)
         # If publishing fails half way, what is known of these tables no longer holds.
         for relation in changed:
             del self._exists[relation]
             self._published.pop(relation, None)
         if changed:
-            publish(self._warehouse, self._schema, changed, new)
+            publish(self._warehouse, self.schema, changed, new)
         self._exists |= dict.fromkeys(changed, True)
         self._published |= {relation: rows for relation, rows in changed.items() if isinstance(rows, Sequence)}
         self._pending.clear()
 
+    def _table(self, relation: Relation[Any]) -> exp.Table:
+        return self._warehouse.table(self._name(relation))
+
     def _name(self, relation: Relation[Any]) -> TableName:
-        return TableName(self._schema, relation.name)
+        return TableName(self.schema, relation.name)
 
 
 def _typed(value: Any, kind: Any) -> Any:
@@ -94,4 +123,4 @@ def _typed(value: Any, kind: Any) -> Any:
     if kind is datetime:
         moment = value if isinstance(value, datetime) else datetime.fromisoformat(value)
         return moment.replace(tzinfo=UTC)
-    return kind(value) if kind in (int, bool) or (isinstance(kind, type) and issubclass(kind, Enum)) else value
+    return kind(value) if kind in (int, float, bool) or (isinstance(kind, type) and issubclass(kind, Enum)) else value

@@ -172,7 +172,7 @@ def test_one_query_per_table_and_grain():
         sa.event.remove(sa.Engine, "before_cursor_execute", note)
     assert len({row["test_name"] for row in result.json["logical_test_results"]}) == 314
     scans = [statement for statement in statements if statement.startswith("SELECT") and "input_layer__" in statement]
-    assert len(scans) == 2 * 15 + 18
+    assert len(scans) == 2 * 15 + 18 + 15
 
 
 def test_code_sets_load_from_files_named_as_tuva_names_them():

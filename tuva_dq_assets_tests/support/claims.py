@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import yaml
+
 from tuva_dq_assets_tests.support.commands import tuva_dq
 
 ELIGIBILITY = "person_id varchar, data_source varchar"
@@ -43,3 +45,7 @@ def write_claims_files(folder="in"):
     for table in ("medical_claim", "pharmacy_claim"):
         Path(folder, f"{table}.csv").write_text("claim_id,claim_line_number,paid_date,data_source\nc1,1,,a\n")
     return ["--files", folder, *contract()]
+
+
+def configure(**settings):
+    Path("tuva_dq.yml").write_text(yaml.safe_dump(settings))

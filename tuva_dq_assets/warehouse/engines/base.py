@@ -107,6 +107,20 @@ class Engine:
         """Whether a regular expression matches anywhere in `text`; None if the engine has none."""
         return exp.RegexpLike(this=text, expression=literal(pattern))
 
+    def distinct_count(self, value: Expression) -> Expression:
+        """Approximate, where the engine can do that."""
+        return exp.ApproxDistinct(this=value)
+
+    def quantile(self, value: Expression, share: float) -> Expression | None:
+        """None if one query cannot ask for those of several columns."""
+        return exp.ApproxQuantile(this=value, quantile=literal(share))
+
+    def sampled(self, key: Sequence[Expression], one_in: int) -> Expression:
+        """True for about one row in so many, and always for the same ones."""
+        texts = [exp.Coalesce(this=exp.cast(part, "text"), expressions=[literal("")]) for part in key]
+        digest = exp.MD5(this=exp.Concat(expressions=[*texts, literal("")]))
+        return exp.Substring(this=digest, start=literal(1), length=literal(8)) < literal(f"{2**32 // one_in:08x}")
+
     def message(self, error: BaseException) -> str:
         """Later lines repeat the query, or give details of the row."""
         return str(error).strip().partition("\n")[0]

@@ -19,7 +19,7 @@ from tuva_dq_assets.warehouse.address import Address
 from tuva_dq_assets.warehouse.engines.base import Engine, Fetch, PhysicalColumn, Profile
 from tuva_dq_assets.warehouse.engines.dbapi import adopt
 from tuva_dq_assets.warehouse.engines.profiles import as_profile, first, picked, required, unsupported_login
-from tuva_dq_assets.warehouse.sql import Expression
+from tuva_dq_assets.warehouse.sql import Expression, literal
 
 # Drive is for tables that are Google Sheets.
 _SCOPES = [f"https://www.googleapis.com/auth/{scope}" for scope in ("bigquery", "cloud-platform", "drive")]
@@ -90,6 +90,13 @@ class BigQuery(Engine):
         # The exception's own text begins with the request's address, and ends with the query.
         told = [each["message"] for each in getattr(error, "errors", None) or [] if "message" in each]
         return str(told[0] if told else error).partition("\n")[0]
+
+    def distinct_count(self, value: Expression) -> Expression:
+        return exp.ApproxDistinct(this=exp.cast(value, "text"))
+
+    def quantile(self, value: Expression, share: float) -> Expression:
+        hundredths = exp.ApproxQuantiles(this=value, expression=literal(100))
+        return exp.Bracket(this=hundredths, expressions=[literal(round(100 * share))], offset=0)
 
     def render(self, statement: Expression) -> str:
         if isinstance(statement, exp.Delete) and not statement.args.get("where"):

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
@@ -64,6 +65,9 @@ class DuckDB(Engine):
 
     def exact(self, text: Expression) -> list[Expression]:
         return [collate(text, exp.to_identifier("binary", quoted=True))]
+
+    def sampled(self, key: Sequence[Expression], one_in: int) -> Expression:
+        return (exp.Anonymous(this="hash", expressions=list(key)) % one_in).eq(0)
 
 
 def file_url(path: Path) -> sa.URL:

@@ -1,6 +1,6 @@
 """Microsoft Fabric Data Warehouse. Experimental: its SQL is rendered in tests, never executed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from importlib import import_module
 from pathlib import Path
@@ -13,7 +13,7 @@ from tuva_dq_assets.warehouse.address import Address
 from tuva_dq_assets.warehouse.engines.base import Engine, Profile, collate
 from tuva_dq_assets.warehouse.engines.dbapi import adopt
 from tuva_dq_assets.warehouse.engines.profiles import as_profile, first, required, unsupported_login
-from tuva_dq_assets.warehouse.sql import Expression
+from tuva_dq_assets.warehouse.sql import Expression, literal
 
 
 class Fabric(Engine):
@@ -59,6 +59,17 @@ class Fabric(Engine):
 
     def search(self, text: Expression, pattern: str) -> None:
         return None
+
+    def distinct_count(self, value: Expression) -> Expression:
+        return exp.Anonymous(this="APPROX_COUNT_DISTINCT", expressions=[value])
+
+    def quantile(self, value: Expression, share: float) -> None:
+        return None
+
+    def sampled(self, key: Sequence[Expression], one_in: int) -> Expression:
+        # Its MD5 is binary, not hexadecimal text.
+        digest = exp.MD5(this=exp.Concat(expressions=[*key, literal("")]))
+        return (exp.Anonymous(this="CHECKSUM", expressions=[digest]) % one_in).eq(0)
 
     def render(self, statement: Expression) -> str:
         # Alone, as a cell of a result table is, sqlglot would write it as the condition `(1 = 1)`.

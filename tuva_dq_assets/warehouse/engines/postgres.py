@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.warehouse.address import Address
 from tuva_dq_assets.warehouse.engines.base import Engine, Fetch, PhysicalColumn, Profile, collate
-from tuva_dq_assets.warehouse.sql import Expression
+from tuva_dq_assets.warehouse.sql import Expression, literal
 
 
 class Postgres(Engine):
@@ -69,6 +69,12 @@ class Postgres(Engine):
     def columns(self, fetch: Fetch, table: exp.Table) -> list[PhysicalColumn]:
         rows = fetch(self._catalog_query(self.columns_query, table))
         return [PhysicalColumn(name, "character" if kind == "bpchar" else kind) for name, kind in rows]
+
+    def distinct_count(self, value: Expression) -> Expression:
+        return exp.Count(this=exp.Distinct(expressions=[value]))
+
+    def quantile(self, value: Expression, share: float) -> Expression | None:
+        return exp.WithinGroup(this=exp.PercentileCont(this=literal(share)), expression=exp.Order(expressions=[value]))
 
     def exact(self, text: Expression) -> list[Expression]:
         # The cast drops the padding of character(n), which the driver would hand to Python.

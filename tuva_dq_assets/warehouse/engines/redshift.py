@@ -54,6 +54,9 @@ class Redshift(Engine):
     def fold(self, name: str) -> str:
         return name.lower()
 
+    def quantile(self, value: Expression, share: float) -> None:
+        return None
+
     def exact(self, text: Expression) -> list[Expression]:
         # Trailing spaces never count in a comparison, but they do in a VARCHAR's length. The cast drops CHAR's padding.
         varchar = exp.cast(text, "text")

@@ -1,0 +1,1 @@
+"""Tells people, once, when something is new, worse or mended."""

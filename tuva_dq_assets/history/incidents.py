@@ -1,0 +1,64 @@
+"""An incident opens when a check starts to fail, and closes when it passes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from tuva_dq_assets.results import Change, CheckResult, Incident, RunStatus, Status, Turn
+
+Watermarks = Mapping[tuple[str | None, str | None], datetime]
+"""By source and table."""
+
+
+def follow(
+    incidents: Sequence[Incident], results: Sequence[CheckResult], run: RunStatus, watermarks: Watermarks
+) -> tuple[list[Incident], list[Change]]:
+    """All incidents after `run`, and what it changed. A check that was not evaluated or not run changes nothing."""
+    closed = [each for each in incidents if each.closed_at]
+    ongoing = {each.key: each for each in incidents if not each.closed_at}
+    changes = []
+    for result in results:
+        incident = ongoing.get(result.key)
+        if result.status is Status.PASS and incident:
+            del ongoing[result.key]
+            seconds = _seconds(incident.opened_at, run.as_of)
+            closed.append(replace(incident, closed_at=run.as_of, closed_run_id=run.run_id, seconds_to_fix=seconds))
+            changes.append(Change(Turn.RECOVERED, replace(closed[-1], observed=result.observed)))
+        elif result.status is Status.FAIL:
+            now = ongoing[result.key] = _failing(incident or _opened(result, run, watermarks), result, run)
+            if not incident or result.severity.rank > incident.severity.rank:
+                changes.append(Change(Turn.ESCALATED if incident else Turn.NEW, now))
+    return [*closed, *ongoing.values()], changes
+
+
+def changes_in(incidents: Sequence[Incident], run_id: str) -> list[Change]:
+    return [
+        Change(turn, each)
+        for each in incidents
+        for turn, changed_in in zip(Turn, (each.opened_run_id, each.escalated_run_id, each.closed_run_id), strict=True)
+        if changed_in == run_id
+    ]
+
+
+def _opened(result: CheckResult, run: RunStatus, watermarks: Watermarks) -> Incident:
+    loaded = watermarks.get((result.data_source, result.table_name))
+    return Incident(
+        *result.key, result.severity, run.as_of, run.run_id, _seconds(loaded, run.as_of) if loaded else None
+    )
+
+
+def _failing(incident: Incident, result: CheckResult, run: RunStatus) -> Incident:
+    is_worse = result.severity.rank > incident.severity.rank
+    return replace(
+        incident,
+        severity=result.severity,
+        observed=result.observed,
+        expected=result.expected,
+        owner=result.owner,
+        runbook=result.runbook,
+        escalated_run_id=run.run_id if is_worse else incident.escalated_run_id,
+    )
+
+
+def _seconds(start: datetime, end: datetime) -> int:
+    return max(0, round((end - start).total_seconds()))

@@ -1,0 +1,66 @@
+"""What a step works with: the stores, and the input tables as far as the gate lets them through."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+from sqlglot import exp
+
+from tuva_dq_assets.contract.model import DATA_SOURCE, Table
+from tuva_dq_assets.engine.rule import Field, NotEvaluated, Readable
+from tuva_dq_assets.history.history import History
+from tuva_dq_assets.pipeline.plan import Plan
+from tuva_dq_assets.results import KEY_FAILURE_COUNTS, MATRIX, Gate
+from tuva_dq_assets.structural.columns import ACTUAL_COLUMNS, columns_by_name
+from tuva_dq_assets.structural.gate import Decision, decide
+from tuva_dq_assets.warehouse.connection import Warehouse
+from tuva_dq_assets.warehouse.sql import literal, quoted
+from tuva_dq_assets.warehouse.store import Store
+
+
+@dataclass(frozen=True)
+class Context:
+    plan: Plan
+    warehouse: Warehouse
+    store: Store
+    history: History
+    run_id: str
+    as_of: datetime
+
+    @cached_property
+    def decision(self) -> Decision:
+        """Made anew for each step, since a waiver may have expired."""
+        read = self.store.read
+        return decide(read(MATRIX), read(KEY_FAILURE_COUNTS), self.plan.request, self.as_of.date())
+
+    def row_counts(self, table: str) -> dict[str | None, int]:
+        """The records of each source that passed the gate."""
+        return {
+            row.data_source: row.row_count
+            for row in self.store.read(MATRIX)
+            if row.input_table_name == table and row.row_count and row.data_source in self.decision.ready_sources
+        }
+
+    def unready_sources(self, table: str) -> list[str | None]:
+        rows = [row for row in self.store.read(MATRIX) if row.input_table_name == table and row.row_count]
+        return [row.data_source for row in rows if row.data_source not in self.decision.ready_sources]
+
+    def input_table(self, table: Table) -> Readable | NotEvaluated:
+        """With the contract's columns alone: the gate has vouched for no other."""
+        actual = columns_by_name(self.store.read(ACTUAL_COLUMNS), table.name)
+        fields = {
+            column.name: Field(found.actual_column_name, found.actual_type_family)
+            for column in table.columns
+            if (found := actual.get(column.name))
+        }
+        return self.of_ready_sources(table.name, Readable(self.warehouse.table(self.plan.wrappers[table.name]), fields))
+
+    def of_ready_sources(self, table: str, readable: Readable) -> Readable | NotEvaluated:
+        if self.decision.gate is not Gate.PARTIAL:
+            return readable
+        in_scope = {row.data_source for row in self.store.read(MATRIX) if row.input_table_name == table}
+        if not (ready := sorted(self.decision.ready_sources.intersection(in_scope))):
+            return NotEvaluated(f"no source of {table} is ready")
+        source = self.warehouse.engine.exact(quoted(readable.fields[DATA_SOURCE].physical_name))[0]
+        rows = exp.select("*").from_(readable.source).where(source.isin(*map(literal, ready)))
+        return replace(readable, source=rows)

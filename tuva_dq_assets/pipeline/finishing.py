@@ -1,0 +1,108 @@
+"""What follows every attempt, whatever its outcome: the history, and the alerts."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from pydantic import TypeAdapter
+
+from tuva_dq_assets.alerts.message import Alert
+from tuva_dq_assets.alerts.outbox import Outbox
+from tuva_dq_assets.errors import foreseen
+from tuva_dq_assets.history.history import History
+from tuva_dq_assets.history.incidents import Watermarks, follow
+from tuva_dq_assets.history.records import INCIDENTS
+from tuva_dq_assets.paths import create_local_state, local_state, write_whole
+from tuva_dq_assets.pipeline.location import Location
+from tuva_dq_assets.pipeline.outcome import mended_null_sources, sources_of
+from tuva_dq_assets.report.checks import run_check
+from tuva_dq_assets.results import TABLE_HEALTH, Change, Kind, Outcome, RunStatus, State, Status
+from tuva_dq_assets.settings import Request
+
+DIED = "The run died before it could finish."
+
+_JSON = TypeAdapter(RunStatus)
+_UNLOCATED = "unlocated"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Finisher:
+    request: Request
+    location: Location | None
+    """None if the settings do not say where the results are."""
+
+    def record(self, history: History, outcome: Outcome, *, is_measured: bool) -> Outcome:
+        """The alert is queued first: after a crash in between, it is told twice rather than never."""
+        run, checks = outcome.status, outcome.checks
+        health = outcome.rows(TABLE_HEALTH)
+        watermarks: Watermarks = {
+            (each.data_source, each.input_table_name): each.watermark for each in health if each.watermark
+        }
+        followed = [*checks, *(mended_null_sources(outcome) if is_measured else ())]
+        incidents, changes = follow(history.writable.read(INCIDENTS), followed, run, watermarks)
+        self.queue(run, changes)
+        # Each series' status is stored with its measurement.
+        kept = [each for each in checks if each.kind is not Kind.CHART or each.status is Status.FAIL]
+        history.add_run(run, kept, incidents, sources_of(outcome) if is_measured else ())
+        return replace(outcome, changes=changes)
+
+    def record_error(self, history: History | None, run: RunStatus) -> None:
+        """Where the history cannot be written, the run waits in a local file for the next that can."""
+        with never_failing("The failed run could not be recorded"):
+            self.queue(run, [])
+            if self.location and not (self.location.duckdb_file and not self.location.duckdb_file.exists()):
+                folder = create_local_state("unrecorded", self.location.identity)
+                write_whole(folder / f"{run.run_id}.json", _JSON.dump_json(run))
+            if history:
+                self.catch_up(history)
+
+    def catch_up(self, history: History, last: RunStatus | None = None) -> None:
+        """Records the runs that could not record themselves. A newer format of the history is refused here."""
+        incidents = history.writable.read(INCIDENTS)
+        if self.request.no_publish:
+            return
+        paths = local_state("unrecorded", self.location.identity).glob("*.json") if self.location else ()
+        waiting = {path: _JSON.validate_json(path.read_bytes()) for path in paths}
+        for path, run in sorted(waiting.items(), key=lambda entry: entry[1].started_at):
+            incidents, _ = follow(incidents, [run_check(run)], run, {})
+            history.add_run(run, [run_check(run)], incidents)
+            path.unlink()
+        if last:
+            record_unfinished(history, last)
+
+    def queue(self, run: RunStatus, changes: Sequence[Change]) -> None:
+        in_dagster = self.location and self.location.builds
+        link = (
+            f"{self.request.ui_url.rstrip('/')}/runs/{run.run_id}"
+            if in_dagster
+            else f"{run.run_id}; see tuva-dq history show"
+        )
+        with never_failing("The alert could not be queued"):
+            self._outbox(self.location.identity if self.location else _UNLOCATED).put(Alert(run, link, changes))
+
+    def deliver(self) -> None:
+        with never_failing("Alerts could not be sent"):
+            for name in (_UNLOCATED, *([self.location.identity] if self.location else [])):
+                self._outbox(name).deliver()
+
+    def _outbox(self, name: str) -> Outbox:
+        return Outbox(name, self.request.alerts)
+
+
+def record_unfinished(history: History, last: RunStatus) -> None:
+    """A run that was killed has left its status, but no row in the history."""
+    if not history.has_run(last.run_id):
+        run = replace(last, state=State.ERROR, message=DIED) if last.state is State.RUNNING else last
+        history.add_run(run, [run_check(run)], history.writable.read(INCIDENTS))
+
+
+@contextmanager
+def never_failing(what: str) -> Iterator[None]:
+    """For what must not change the exit status, nor hide the error that is being recorded."""
+    try:
+        yield
+    except Exception as error:
+        log.warning("%s: %s", what, foreseen(error).cause)

@@ -1,0 +1,142 @@
+import email
+import email.policy
+from pathlib import Path
+
+import pytest
+from aiosmtpd.controller import Controller
+
+from tuva_dq_assets_tests.support.claims import CLAIM, check, configure, create_claims
+from tuva_dq_assets_tests.support.commands import tuva_dq
+from tuva_dq_assets_tests.support.listeners import webhook
+from tuva_dq_assets_tests.support.servers import free_port
+
+RULE = {
+    "name": "one_line",
+    "table": "medical_claim",
+    "type": "range",
+    "column": "claim_line_number",
+    "max": 1,
+    "owner": "claims",
+    "runbook": "https://wiki/x",
+}
+QUIET = {"skip": ["medical_claim__paid_date_null", "pharmacy_claim__paid_date_null"]}
+
+
+@pytest.fixture
+def hook():
+    with webhook() as listening:
+        yield listening
+
+
+def told(hook):
+    messages, hook.received = hook.received, []
+    return [each["title"].removeprefix("tuva-dq: ") for each in messages]
+
+
+def set_line(duck, number):
+    duck.create("medical_claim", CLAIM, [("c1", number, None, "a")])
+
+
+def test_each_change_is_told_once(duck, hook):
+    def run(line, **rule):
+        set_line(duck, line)
+        configure(alerts=[hook.url, {"url": pager.url, "min_severity": "error"}], rules=[RULE | rule], logical=QUIET)
+        check(duck)
+        return hook.received[:], told(hook), told(pager)
+
+    create_claims(duck)
+    with webhook() as pager:
+        assert run(2, severity="info")[1:] == ([], [])
+        (message,), *titles = run(2)
+        assert titles == [["1 escalated"], []]
+        assert run(2)[1:] == ([], [])
+        assert run(2, block_on_failure=True)[1:] == (["1 escalated"], ["1 escalated"])
+        assert run(1, block_on_failure=True)[1:] == (["1 recovered"], ["1 recovered"])
+        assert run(1, block_on_failure=True, column="nope")[1:] == (["1 new"], ["1 new"])
+    facts = [
+        "ESCALATED (warn): one_line",
+        "Table: medical_claim",
+        "Source: a",
+        "Observed: 1 of 1 failed; none may",
+        "Expected: At most 0 fail.",
+        "Owner: claims",
+        "Runbook: https://wiki/x",
+    ]
+    assert message["message"].splitlines()[3:] == facts
+
+
+def test_an_undelivered_alert_is_kept_and_changes_nothing(duck, hook):
+    create_claims(duck)
+    configure(alerts=[hook.url], rules=[RULE], logical=QUIET)
+    hook.status = 500
+    for line in (2, 1):
+        set_line(duck, line)
+        result = check(duck, "--verbose")
+        assert (result.status, "are kept" in result.stderr, "SECRET" in result.stdout + result.stderr) == (
+            0,
+            True,
+            False,
+        )
+    assert not [
+        path
+        for path in Path().rglob("*")
+        if path.is_file() and path.name != "tuva_dq.yml" and b"SECRET" in path.read_bytes()
+    ]
+    hook.status = 200
+    for expected in (["1 new", "1 recovered"], []):
+        check(duck, "--structural-only")
+        assert told(hook) == expected
+
+
+def test_a_warehouse_that_is_down_is_told_and_recorded_later(postgres, hook):
+    create_claims(postgres)
+    configure(alerts=[hook.url])
+    wrong = postgres.url.replace("@", "wrong@")
+    check(postgres, "--warehouse", wrong).refused("Cannot connect")
+    assert told(hook) == ["could not evaluate"]
+    check(postgres, "--structural-only")
+    assert told(hook) == ["1 recovered"]
+    assert sorted(postgres.sql(f"SELECT state FROM {postgres.prefix}_data_quality_history.runs")) == [
+        ("error",),
+        ("ready",),
+    ]
+
+
+def test_a_sources_name_is_neither_markup_nor_a_mention(duck, hook):
+    create_claims(duck)
+    duck.create(
+        "eligibility",
+        "person_id varchar, data_source varchar",
+        [("p", "a"), ("p", "<!channel> @all *[x](http://e.com)* _y_")],
+    )
+    configure(alerts=[hook.url])
+    check(duck)
+    (message,) = hook.received
+    assert "channel" in message["message"]
+    assert [each for each in ("<", "@", "*", "[", "://", "e.com", " _y") if each in message["message"]] == []
+
+
+def test_email(duck):
+    class Inbox(list):
+        async def handle_DATA(self, server, session, envelope):  # noqa: N802
+            self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+            return "250 OK"
+
+    inbox = Inbox()
+    server = Controller(inbox, hostname="127.0.0.1", port=free_port())
+    server.start()
+    try:
+        create_claims(duck)
+        duck.create("pharmacy_claim", CLAIM)
+        configure(alerts=[f"mailto://127.0.0.1:{server.port}?from=dq@example.org&to=team@example.org"])
+        check(duck)
+    finally:
+        server.stop()
+    (mail,) = inbox
+    assert (mail["Subject"], mail["To"]) == ("tuva-dq: 1 new", "team@example.org")
+    assert "pharmacy_claim" in mail.get_body().get_content()
+
+
+def test_a_mistaken_url_is_refused_without_being_shown():
+    configure(alerts=["slak://SECRET"])
+    assert "SECRET" not in tuva_dq("check", "--demo").refused("Entry 1 of `alerts`").stderr

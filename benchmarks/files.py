@@ -38,7 +38,8 @@ def load(folder: Path) -> str:
             folder, CLAIMS, {}, lambda *_: []
         )
     size, peak = (folder / "medical_claim.csv").stat().st_size, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return f"{loaded.rows_loaded:,} lines, {size / 1e6:,.0f} MB: {time.perf_counter() - start:.1f} s, {peak / 1024:,.0f} MiB"
+    seconds = time.perf_counter() - start
+    return f"{loaded.rows_loaded:,} lines, {size / 1e6:,.0f} MB: {seconds:.1f} s, {peak / 1024:,.0f} MiB"
 
 
 def main(claim_lines: int) -> None:

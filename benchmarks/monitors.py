@@ -93,7 +93,8 @@ def simulate(warehouse: Warehouse, seed: int, tally: Counter[str]) -> None:
             if each.series_kind == "COLUMN_DISTINCT_COUNT" and each.input_table_name == CLAIMS.name
         ]
         column = chance.choice(sorted(set(filled) - {"claim_id"}))
-        gone = f'SELECT * REPLACE (IF({place(CLAIMS)} < {start}, "{column}", NULL) AS "{column}") FROM ({up_to(CLAIMS, end)})'
+        kept = f'IF({place(CLAIMS)} < {start}, "{column}", NULL)'
+        gone = f'SELECT * REPLACE ({kept} AS "{column}") FROM ({up_to(CLAIMS, end)})'
         faults = {"halved": up_to(CLAIMS, (start + end) / 2), "doubled": up_to(CLAIMS, 2 * end - start), "null": gone}
         for fault, rows in faults.items():
             trial = Watch(MonitorSettings(), "", as_of, copy(before))

@@ -173,6 +173,20 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Fix:
+    """What to do about one cause of a closed gate. A column's fault has no source."""
+
+    data_source: str | None
+    table_names: str
+    check_name: Check
+    problem: str
+    advice: str
+    paste: str | None = None
+    column_name: str | None = None
+    names_other_sources: bool = False
+
+
+@dataclass(frozen=True)
 class LogicalCatalogEntry:
     test_name: str
     display_name: str
@@ -418,6 +432,7 @@ class CheckResult(Subject):
 @dataclass(frozen=True)
 class Incident(Subject):
     severity: Severity
+    worst_severity: Severity
     opened_at: datetime
     opened_run_id: str
     seconds_to_detect: int | None
@@ -451,6 +466,7 @@ MISSING_COLUMNS = Relation("structural_missing_columns", MissingColumn)
 DATA_TYPE_MISMATCHES = Relation("structural_data_type_mismatches", DataTypeMismatch)
 KEY_FAILURE_COUNTS = Relation("structural_primary_key_failure_counts", PrimaryKeyFailureCount)
 FINDINGS = Relation("structural_findings", Finding)
+FIXES = Relation("structural_fixes", Fix)
 
 LOGICAL_CATALOG = Relation("logical_test_catalog", LogicalCatalogEntry)
 LOGICAL_INPUT_COLUMNS = Relation("logical_test_input_columns", LogicalInputColumn)

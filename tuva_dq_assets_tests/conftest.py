@@ -1,8 +1,11 @@
 import os
+import re
+import shutil
 from itertools import count
 
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
 from tuva_dq_assets_tests.support import servers
 from tuva_dq_assets_tests.support.database import Database
@@ -56,3 +59,16 @@ def postgres(postgres_url):
 def database(request):
     """Each engine in turn, with schemas of this test's own."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def page():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or servers.absent("Chromium")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        page = browser.new_page(viewport={"width": 1500, "height": 900})
+        page.set_default_timeout(180_000)
+        page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
+        yield page
+        browser.close()

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tuva_dq_assets.report.text import check_name, printable, source_name, worst_changes_first
+from tuva_dq_assets.names import printable, source_name
+from tuva_dq_assets.report.text import check_name, worst_changes_first
 from tuva_dq_assets.results import Change, Kind, RunStatus, Severity, State, Turn
 
 MAX_CHANGES = 20
@@ -19,6 +20,7 @@ class Alert:
     run: RunStatus
     link: str
     changes: Sequence[Change]
+    is_demo: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ def message(alert: Alert, min_severity: Severity) -> Message | None:
         lines += ["", f"And {len(shown) - MAX_CHANGES:,} more; see tuva-dq history show."]
     failing = [each.incident.severity for each in changes if each.turn is not Turn.RECOVERED]
     tone = "failure" if Severity.ERROR in failing or not could_evaluate else "warning" if failing else "success"
-    return Message(f"tuva-dq: {told if could_evaluate else 'could not evaluate'}", "\n".join(lines), tone)
+    title = f"tuva-dq{' DEMO' if alert.is_demo else ''}: {told if could_evaluate else 'could not evaluate'}"
+    return Message(title, "\n".join(lines), tone)
 
 
 def _lines(change: Change) -> Iterator[str]:

@@ -16,6 +16,9 @@ from tuva_dq_assets.paths import create_local_state, local_state, write_whole
 from tuva_dq_assets.results import Severity
 from tuva_dq_assets.settings import Channel
 
+UNLOCATED = "unlocated"
+"""The outbox of runs that failed before it was known where their results are."""
+
 _JSON = TypeAdapter(Alert)
 
 log = logging.getLogger(__name__)
@@ -27,14 +30,16 @@ class Outbox:
     channels: Sequence[Channel]
 
     def put(self, alert: Alert) -> None:
-        if any(message(alert, Severity(channel.min_severity)) for channel in self.channels):
+        # Settings that cannot be read name no channel, though earlier runs had some and the next will.
+        is_owed = not self.channels and self.name == UNLOCATED and local_state("alerts").is_dir()
+        if is_owed or any(message(alert, Severity(channel.min_severity)) for channel in self.channels):
             write_whole(create_local_state("alerts", self.name) / f"{time.time_ns()}.json", _JSON.dump_json(alert))
 
     def deliver(self) -> None:
         """Oldest first. A channel that fails keeps its later alerts too, so that a recovery never comes first."""
-        folder = local_state("alerts", self.name)
-        if not self.channels or not folder.is_dir():
+        if not self.channels:
             return
+        folder = create_local_state("alerts", self.name)
         with FileLock(folder / ".lock"):
             paths = sorted(folder.glob("*.json"))
             for number, channel in enumerate(self.channels, start=1):

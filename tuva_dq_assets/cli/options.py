@@ -37,6 +37,7 @@ settings_options = _together(
 results_options = _together(
     click.option("--no-publish", is_flag=True, help="Write nothing to the warehouse."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of the summary."),
+    click.option("--junit", "junit_file", type=Path, metavar="FILE", help="Also write the checks as JUnit XML."),
     click.option("--verbose", "-v", is_flag=True, help="Show dbt's and Dagster's logs."),
 )
 

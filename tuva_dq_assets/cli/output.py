@@ -12,8 +12,8 @@ from rich.status import Status
 from rich.text import Text
 
 from tuva_dq_assets.errors import foreseen
+from tuva_dq_assets.names import printable
 from tuva_dq_assets.report.terminal import summary
-from tuva_dq_assets.report.text import printable
 from tuva_dq_assets.results import PUBLIC_RELATIONS, Outcome, State
 
 _PIPED_WIDTH = 160

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from more_itertools import rstrip
+
 from tuva_dq_assets.contract.data_contract import DataContract, PromisedColumn, load_data_contract
 from tuva_dq_assets.contract.loading import BUNDLED, load_contract
 from tuva_dq_assets.contract.model import Table
@@ -56,8 +58,9 @@ def _is_data_contract(name: str) -> bool:
 
 
 def _numbers(version: str | None) -> list[int]:
-    """2 and 2.0 are the same version."""
-    return [int(number) for number in re.findall(r"\d+", re.sub(r"(\.0+)+$", "", version or ""))]
+    """2, 2.0 and 2.0-draft3 are the same version."""
+    dotted = re.search(r"\d+(\.\d+)*", version or "")
+    return list(rstrip(map(int, dotted[0].split(".")), lambda number: number == 0)) if dotted else []
 
 
 def _of_data_contracts(old: DataContract, new: DataContract) -> Iterator[Change]:
@@ -109,7 +112,7 @@ def _of_columns(prefix: str, old: Columns, new: Columns) -> Iterator[Change]:
 
 def _of_column(old: PromisedColumn, new: PromisedColumn) -> Iterator[tuple[str, bool]]:
     """A promise that is withdrawn breaks; one that is added does not."""
-    if old.type.lower().replace(" ", "") != new.type.lower().replace(" ", ""):
+    if _spelling(old.type) != _spelling(new.type):
         yield f"the type was {old.type}, is {new.type}", True
     if old.nullable != new.nullable:
         yield "may now be null" if new.nullable else "is no longer null", new.nullable
@@ -120,3 +123,8 @@ def _of_column(old: PromisedColumn, new: PromisedColumn) -> Iterator[tuple[str, 
     elif old.enum and new.enum:
         yield from ((f"new enum value {value}", True) for value in new.enum if value not in old.enum)
         yield from ((f"enum value {value} dropped", False) for value in old.enum if value not in new.enum)
+
+
+def _spelling(data_type: str) -> str:
+    name = data_type.lower().replace(" ", "")
+    return {"int": "integer", "bool": "boolean", "text": "string", "varchar": "string"}.get(name, name)

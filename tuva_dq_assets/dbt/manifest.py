@@ -40,6 +40,16 @@ class Manifest:
             raise TuvaDqError(f"{name} is a model of both {packages}.", "Disable one of them.")
         return named[0] if named else None
 
+    def parent_file(self, name: str) -> str | None:
+        """The file of the one model that the model `name` reads."""
+        node = self.model_named(name)
+        parents = (
+            [self.models[each] for each in self.document["parent_map"][node["unique_id"]] if each in self.models]
+            if node
+            else []
+        )
+        return str(parents[0]["original_file_path"]) if len(parents) == 1 else None
+
     def with_ancestors(self, unique_ids: Collection[str]) -> set[str]:
         found, frontier = set(unique_ids), list(unique_ids)
         while frontier:

@@ -3,6 +3,8 @@
 Left alone, its casts round `1.5` to an integer and read `01/02/03` as a day in the year 1.
 """
 
+import re
+
 from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
@@ -45,5 +47,6 @@ def typed(text: Expression, family: Family, date_format: str | None = None) -> E
     stated = []
     if date_format:
         times = ("",) if "%M" in date_format else _TIMES
-        stated = [by_format(r"\d{4}" if "%Y" in date_format else "", tuple(date_format + time for time in times))]
+        shape = r"^ *\d{8}" if re.match("(%[Ymd]){3}", date_format) else r"\d{4}" if "%Y" in date_format else ""
+        stated = [by_format(shape, tuple(date_format + time for time in times))]
     return exp.func("coalesce", *stated, value, by_format(*_COMPACT))

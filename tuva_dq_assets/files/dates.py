@@ -45,6 +45,6 @@ def slash_format(database: DuckDBPyConnection, name: str, rows: Expression, colu
         raise TuvaDqError(f"{name} has dates with two-digit years, whose century it does not say.", _NEXT_STEP)
     if min(month_first, day_first) > _STRAYS * (month_first + day_first):
         raise TuvaDqError(f"{name} has some dates with the month first, and others with the day first.", _NEXT_STEP)
-    if either and not (month_first or day_first):
-        raise TuvaDqError(f"In the dates of {name}, day and month could be swapped, and none decides it.", _NEXT_STEP)
+    if either and max(month_first, day_first) <= _STRAYS * slashed:
+        raise TuvaDqError(f"In the dates of {name}, day and month could be swapped, and too few decide it.", _NEXT_STEP)
     return DAY_FIRST if day_first > month_first else MONTH_FIRST if slashed else None

@@ -43,9 +43,10 @@ def parts_of(path: Path) -> dict[str, Path]:
         return {path.name: path}
     parts: dict[str, Path] = {}
     for entry in sorted(path.iterdir()):
-        if entry.name.startswith((".", "_")):
+        is_data = bool(re.search(f"{_SUFFIX}$", entry.name.lower()))
+        if entry.name.startswith(".") or (entry.name.startswith("_") and not is_data):
             continue
-        if not entry.is_dir() and not re.search(f"{_SUFFIX}$", entry.name.lower()):
+        if not entry.is_dir() and not is_data:
             raise TuvaDqError(
                 f"{path.name}/{entry.name} is among a table's parts, but is neither CSV nor Parquet.",
                 "Convert it, or move it away, so that no record is left out unnoticed.",

@@ -1,6 +1,7 @@
 """The rows of one table that are not loaded, each with where it came from and why."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from fractions import Fraction
@@ -37,7 +38,7 @@ _UNPARSED = r"""
 _UNTRUSTED = """
     SELECT min("position") FILTER (WHERE list_contains(kinds, 'INVALID ENCODING')),
         min("position") FILTER (WHERE list_contains(kinds, 'LINE SIZE OVER MAXIMUM')),
-        min("position") FILTER (WHERE list_contains(kinds, 'UNQUOTED VALUE') AND contains(record, chr(10))),
+        min("position") FILTER (WHERE contains(record, chr(10))),
         COUNT(*)
     FROM $unparsed
 """
@@ -47,7 +48,8 @@ _FAULTY = """
     FROM $staged WHERE tuva_dq_faults <> ''
 """
 _MARK = """
-    UPDATE $staged SET tuva_dq_faults = failing.reason, tuva_dq_record = CAST(to_json($record) AS VARCHAR)
+    UPDATE $staged SET tuva_dq_faults = concat_ws('; ', NULLIF(tuva_dq_faults, ''), failing.reason),
+        tuva_dq_record = CAST(to_json($record) AS VARCHAR)
     FROM (SELECT row_id, string_agg('it fails the rule ' || rule_name, '; ' ORDER BY rule_name) AS reason
           FROM $failures GROUP BY row_id) AS failing
     WHERE rowid = failing.row_id
@@ -79,7 +81,7 @@ class Quarantine:
             cause = f"Line {long:,} of {file} is over the limit of {MAX_LINE_BYTES:,} bytes."
             raise TuvaDqError(cause, "Check its line ends and quotes.")
         if unclosed:
-            cause = f"A quote in line {unclosed:,} of {file} is not closed, so the lines after it cannot be told apart."
+            cause = f"A quote in line {unclosed:,} of {file} is not closed in it, and may have swallowed other rows."
             raise TuvaDqError(cause, 'Close it. Inside a quoted field, write a quote twice: "".')
         self._add(unparsed)
         self.database.execute("DELETE FROM reject_errors")
@@ -90,23 +92,26 @@ class Quarantine:
         run(self.database, filled("DELETE FROM $staged WHERE tuva_dq_faults <> ''", staged=self.staged))
 
     def take_failing(self, rules: Sequence[Rule], table: Readable) -> None:
-        failures = failures_query(rules, table, {"row_id": exp.column(ROW_NUMBER, UNIT)}).subquery()
+        """A rule whose query fails quarantines nothing. It is run again after the load, and then says why."""
         names = [field.physical_name for name, field in table.fields.items() if name != ROW_NUMBER]
         cells = [
             exp.PropertyEQ(this=quoted(name).this, expression=exp.column(name, self.staged.name, quoted=True))
             for name in names
         ]
-        try:
-            run(
-                self.database,
-                filled(_MARK, staged=self.staged, failures=failures, record=exp.Struct(expressions=cells)),
-            )
-        except duckdb.Error as error:
-            raise TuvaDqError(
-                f"The query of {' or '.join(rule.name for rule in rules)} failed ({type(error).__name__}), "
-                "so it is not known which rows to quarantine.",
-                "Take `quarantine: true` off and run again, to see which and why.",
-            ) from None
+
+        def mark(some_rules: Sequence[Rule]) -> bool:
+            failures = failures_query(some_rules, table, {"row_id": exp.column(ROW_NUMBER, UNIT)}).subquery()
+            with suppress(duckdb.ProgrammingError, duckdb.DataError):
+                run(
+                    self.database,
+                    filled(_MARK, staged=self.staged, failures=failures, record=exp.Struct(expressions=cells)),
+                )
+                return True
+            return False
+
+        if not mark(rules):
+            for rule in rules:
+                mark([rule])
         self.take_faulty()
 
     def refuse_above(self, max_reject_rate: float, table: str, rows_read: int) -> None:

@@ -125,7 +125,7 @@ def _csv(database: duckdb.DuckDBPyConnection, name: str, path: Path, known: Coll
         )
     skip, _, delimiter = min(headers)
     *above, header = tops[delimiter][: skip + 1]
-    if any(sum(map(bool, row)) > max(2, len(header) / 2) for row in above):
+    if any(sum(map(bool, row)) > max(1, len(header) / 2) for row in above):
         raise TuvaDqError(
             f"{name} has records above its header.", "Give it one header, and every row the same number of fields."
         )

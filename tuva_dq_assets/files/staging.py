@@ -48,8 +48,13 @@ def stage(quarantine: Quarantine, table: Table, parts: Mapping[str, Path], setti
 
 
 def _as_typed(file: OpenFile) -> exp.Select:
-    columns = (quoted(name).as_(name.lower(), quoted=True) for name in file.columns)
+    columns = (quoted(name).as_(_loaded_name(name), quoted=True) for name in file.columns)
     return exp.select(*columns, *_no_faults()).from_(file.rows)
+
+
+def _loaded_name(name: str) -> str:
+    """An export's own `rowid` would hide DuckDB's, which gives each row's position."""
+    return "rowid_in_file" if name.lower() == "rowid" else name.lower()
 
 
 def _no_faults() -> list[Expression]:
@@ -78,7 +83,9 @@ def _cast_to_contract(
             casts.append(typed(quoted(text), column.family, date_format).as_(value.name))
             fault = f"{column.name} cannot be cast to {column.data_type}"
             faults.append(filled(_FAULT, value=value, text=quoted(text), fault=fault))
-        values.append(value.as_(column.name, quoted=True))
+        elif column.is_primary_key:
+            faults.append(filled(_SWALLOWED, text=value, fault=f"{column.name} holds a line break"))
+        values.append(value.as_(_loaded_name(text), quoted=True))
     cells = [quoted(text) for text in columns]
     is_filled = filled(_IS_FILLED, first=cells[0], all=exp.Anonymous(this="concat", expressions=cells))
     cast = exp.select("*", *casts).from_(file.rows, copy=False).where(is_filled, copy=False)
@@ -90,6 +97,8 @@ def _cast_to_contract(
 
 
 _FAULT = "IF($value IS NULL AND trim($text) <> '', $fault, NULL)"
+# Two stray quotes make one field of all the lines between them.
+_SWALLOWED = "IF(contains($text, chr(10)), $fault, NULL)"
 # The first cell usually settles it.
 _IS_FILLED = "IF(trim($first) <> '', TRUE, trim($all) <> '')"
 

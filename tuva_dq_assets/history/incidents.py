@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from tuva_dq_assets.results import Change, CheckResult, Incident, RunStatus, Status, Turn
+from tuva_dq_assets.results import Change, CheckResult, Incident, Kind, RunStatus, Status, Turn
 
 Watermarks = Mapping[tuple[str | None, str | None], datetime]
 """By source and table."""
@@ -19,11 +19,15 @@ def follow(
     changes = []
     for result in results:
         incident = ongoing.get(result.key)
-        if result.status is Status.PASS and incident:
+        # A run as of an earlier time says nothing of what went wrong since.
+        if result.status is Status.PASS and incident and (incident.opened_at <= run.as_of or result.kind is Kind.RUN):
             del ongoing[result.key]
             seconds = _seconds(incident.opened_at, run.as_of)
             closed.append(replace(incident, closed_at=run.as_of, closed_run_id=run.run_id, seconds_to_fix=seconds))
-            changes.append(Change(Turn.RECOVERED, replace(closed[-1], observed=result.observed)))
+            # Whoever was told of it at its worst is told that it is over.
+            changes.append(
+                Change(Turn.RECOVERED, replace(closed[-1], observed=result.observed, severity=incident.worst_severity))
+            )
         elif result.status is Status.FAIL:
             now = ongoing[result.key] = _failing(incident or _opened(result, run, watermarks), result, run)
             if not incident or result.severity.rank > incident.severity.rank:
@@ -43,7 +47,12 @@ def changes_in(incidents: Sequence[Incident], run_id: str) -> list[Change]:
 def _opened(result: CheckResult, run: RunStatus, watermarks: Watermarks) -> Incident:
     loaded = watermarks.get((result.data_source, result.table_name))
     return Incident(
-        *result.key, result.severity, run.as_of, run.run_id, _seconds(loaded, run.as_of) if loaded else None
+        *result.key,
+        result.severity,
+        result.severity,
+        run.as_of,
+        run.run_id,
+        _seconds(loaded, run.as_of) if loaded else None,
     )
 
 
@@ -52,6 +61,7 @@ def _failing(incident: Incident, result: CheckResult, run: RunStatus) -> Inciden
     return replace(
         incident,
         severity=result.severity,
+        worst_severity=max(result.severity, incident.worst_severity, key=lambda each: each.rank),
         observed=result.observed,
         expected=result.expected,
         owner=result.owner,

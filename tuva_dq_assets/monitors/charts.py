@@ -36,6 +36,9 @@ def shewhart(series: Series, reading: Reading, rows: float, min_history: int) ->
     baseline = series.baseline
     if len(baseline) < min_history:
         return None
+    if reading.kind is SeriesKind.TABLE_ROW_COUNT and series.grows:
+        # One empty load, from before there were limits to breach, would widen them for good.
+        baseline = [value for value in baseline if value > 0]
     mean = fmean(baseline)
     deviation = sqrt(fsum((value - mean) ** 2 for value in baseline) / (len(baseline) - 1))
     sigma = max(deviation, _least_sigma(series, reading, mean, rows))

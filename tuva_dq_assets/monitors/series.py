@@ -51,7 +51,7 @@ class Series:
     @property
     def grows(self) -> bool:
         """Of a row count: whether loads add to the table, rather than replace it."""
-        return 10 * sum(value <= 0 for value in self.baseline) <= len(self.baseline)
+        return 4 * sum(value <= 0 for value in self.baseline) <= len(self.baseline)
 
     def at(self, load: str, reading: Reading) -> "Series":
         """Ready to be judged. The same load is judged again in its place, so that a mended mapping shows."""

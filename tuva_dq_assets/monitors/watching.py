@@ -24,6 +24,11 @@ class Load:
     row_count: int
     watermark: datetime | None
 
+    def name(self, last: str) -> str:
+        """An earlier `--as-of` hides the newest load times, which makes no new load."""
+        name = f"{self.row_count} {self.watermark or ''}"
+        return max(name, last) if last.startswith(f"{self.row_count} ") else name
+
 
 @dataclass
 class Watch:
@@ -55,7 +60,7 @@ class Watch:
     def _chart(self, load: Load, reading: Reading, table_grows: bool) -> None:
         key = (load.source, load.table, reading.kind, reading.column)
         stored = self._stored(key)
-        series = stored.at(f"{load.row_count} {load.watermark}", reading)
+        series = stored.at(load.name(stored.load), reading)
         day = series.latest.day if series.latest else self._day(load, series)
         for since in self._new_normals(key, day):
             series = series.since(since)

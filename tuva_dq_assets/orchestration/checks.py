@@ -8,6 +8,7 @@ import dagster as dg
 from tuva_dq_assets.logical.catalog import tests_of
 from tuva_dq_assets.logical.measuring import counts_relation
 from tuva_dq_assets.logical.relations import logical_relations
+from tuva_dq_assets.names import source_name
 from tuva_dq_assets.orchestration.asset_check import AssetCheck, Judgement
 from tuva_dq_assets.orchestration.rule_checks import rule_check
 from tuva_dq_assets.pipeline.gated_steps import RELEASE
@@ -16,12 +17,13 @@ from tuva_dq_assets.pipeline.rule_steps import rules_of_step
 from tuva_dq_assets.pipeline.run import Run
 from tuva_dq_assets.pipeline.step import Step
 from tuva_dq_assets.report.checks import structural_checks
-from tuva_dq_assets.report.markdown import preview
+from tuva_dq_assets.report.markdown import fixes, preview
 from tuva_dq_assets.report.markdown import table as markdown_table
-from tuva_dq_assets.report.text import rate, source_name, worst_first
+from tuva_dq_assets.report.text import rate, worst_first
 from tuva_dq_assets.results import (
     ALARMS,
     FINDINGS,
+    FIXES,
     LOGICAL_NOT_EVALUATED,
     LOGICAL_RESULTS,
     MATRIX,
@@ -72,7 +74,8 @@ def _structural(table: str, check: Check, run: Run) -> Judgement:
     )
     worst = results[0]
     severity = dg.AssetCheckSeverity.WARN if worst.severity is Severity.INFO else None
-    return Judgement(worst.status, worst.observed or "", details, severity)
+    own = [fix for fix in run.store.read(FIXES) if fix.check_name is check and table in fix.table_names.split(", ")]
+    return Judgement(worst.status, worst.observed or "", details + fixes(own), severity)
 
 
 def _ready(run: Run) -> Judgement:
@@ -83,7 +86,7 @@ def _ready(run: Run) -> Judgement:
         (source_name(each.data_source), str(each.table_name), each.check_name, each.status, str(each.observed))
         for each in results
     ]
-    details = markdown_table(("source", "table", "check", "status", "reason"), rows)
+    details = markdown_table(("source", "table", "check", "status", "reason"), rows) + fixes(run.store.read(FIXES))
     facts = {"gate": str(decision.gate)}
     facts["waivers"] = "; ".join(
         f"{each.input_table_name}, {source_name(each.data_source)}: {each.state}" for each in decision.waivers

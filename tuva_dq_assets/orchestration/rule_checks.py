@@ -8,6 +8,7 @@ from typing import Any
 
 import dagster as dg
 
+from tuva_dq_assets.names import source_name
 from tuva_dq_assets.orchestration.asset_check import AssetCheck, Judgement
 from tuva_dq_assets.orchestration.session import POOL, RESOURCE_KEY, current_run, quality_key
 from tuva_dq_assets.pipeline.plan import Plan
@@ -15,7 +16,6 @@ from tuva_dq_assets.pipeline.rule_steps import rules_of_step
 from tuva_dq_assets.pipeline.run import Run
 from tuva_dq_assets.pipeline.step import Step
 from tuva_dq_assets.report.markdown import as_text, table
-from tuva_dq_assets.report.text import source_name
 from tuva_dq_assets.results import RULE_RESULTS, Severity, Status
 from tuva_dq_assets.rules.planning import PlannedRule
 from tuva_dq_assets.rules.wording import in_words

@@ -5,11 +5,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tuva_dq_assets.errors import HeldError, TuvaDqError
+from tuva_dq_assets.names import some
 from tuva_dq_assets.pipeline.building import FILES, load
 from tuva_dq_assets.pipeline.planning import make_plan
 from tuva_dq_assets.pipeline.run import Run
 from tuva_dq_assets.pipeline.status import recording_failure
-from tuva_dq_assets.report.text import some
 from tuva_dq_assets.results import Outcome
 from tuva_dq_assets.settings import Request
 from tuva_dq_assets.warehouse.engines.duckdb import open_file

@@ -41,6 +41,11 @@ class Context:
             if row.input_table_name == table and row.row_count and row.data_source in self.decision.ready_sources
         }
 
+    def empty_sources(self, table: str) -> list[str | None]:
+        return [
+            row.data_source for row in self.store.read(MATRIX) if row.input_table_name == table and not row.row_count
+        ]
+
     def unready_sources(self, table: str) -> list[str | None]:
         rows = [row for row in self.store.read(MATRIX) if row.input_table_name == table and row.row_count]
         return [row.data_source for row in rows if row.data_source not in self.decision.ready_sources]

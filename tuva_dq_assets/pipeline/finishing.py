@@ -1,4 +1,4 @@
-"""What follows every attempt, whatever its outcome: the history, and the alerts."""
+"""What follows every attempt, whatever its outcome: the history, the alerts and the report."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pydantic import TypeAdapter
 
 from tuva_dq_assets.alerts.message import Alert
-from tuva_dq_assets.alerts.outbox import Outbox
+from tuva_dq_assets.alerts.outbox import UNLOCATED, Outbox
 from tuva_dq_assets.errors import foreseen
 from tuva_dq_assets.history.history import History
 from tuva_dq_assets.history.incidents import Watermarks, follow
@@ -16,6 +16,7 @@ from tuva_dq_assets.history.records import INCIDENTS
 from tuva_dq_assets.paths import create_local_state, local_state, write_whole
 from tuva_dq_assets.pipeline.location import Location
 from tuva_dq_assets.pipeline.outcome import mended_null_sources, sources_of
+from tuva_dq_assets.pipeline.reporting import mark_report_as_old, write_report
 from tuva_dq_assets.report.checks import run_check
 from tuva_dq_assets.results import TABLE_HEALTH, Change, Kind, Outcome, RunStatus, State, Status
 from tuva_dq_assets.settings import Request
@@ -23,7 +24,6 @@ from tuva_dq_assets.settings import Request
 DIED = "The run died before it could finish."
 
 _JSON = TypeAdapter(RunStatus)
-_UNLOCATED = "unlocated"
 
 log = logging.getLogger(__name__)
 
@@ -49,11 +49,21 @@ class Finisher:
         history.add_run(run, kept, incidents, sources_of(outcome) if is_measured else ())
         return replace(outcome, changes=changes)
 
+    def report(self, history: History, outcome: Outcome) -> None:
+        if self.request.report:
+            with never_failing("The report could not be written"):
+                write_report(self.request.report, outcome, history)
+
     def record_error(self, history: History | None, run: RunStatus) -> None:
         """Where the history cannot be written, the run waits in a local file for the next that can."""
+        if self.request.report:
+            with never_failing("The report could not be marked as old"):
+                mark_report_as_old(self.request.report, run)
+        if self.request.no_publish:
+            return
         with never_failing("The failed run could not be recorded"):
             self.queue(run, [])
-            if self.location and not (self.location.duckdb_file and not self.location.duckdb_file.exists()):
+            if self.location and (self.location.could_exist or local_state().exists()):
                 folder = create_local_state("unrecorded", self.location.identity)
                 write_whole(folder / f"{run.run_id}.json", _JSON.dump_json(run))
             if history:
@@ -61,17 +71,17 @@ class Finisher:
 
     def catch_up(self, history: History, last: RunStatus | None = None) -> None:
         """Records the runs that could not record themselves. A newer format of the history is refused here."""
-        incidents = history.writable.read(INCIDENTS)
+        history.writable.inspect([INCIDENTS])
         if self.request.no_publish:
             return
         paths = local_state("unrecorded", self.location.identity).glob("*.json") if self.location else ()
         waiting = {path: _JSON.validate_json(path.read_bytes()) for path in paths}
         for path, run in sorted(waiting.items(), key=lambda entry: entry[1].started_at):
-            incidents, _ = follow(incidents, [run_check(run)], run, {})
-            history.add_run(run, [run_check(run)], incidents)
+            _add_failed(history, run)
             path.unlink()
-        if last:
-            record_unfinished(history, last)
+        if last and last.state is State.RUNNING and not history.has_run(last.run_id):
+            self.queue(died := replace(last, state=State.ERROR, message=DIED), [])
+            _add_failed(history, died)
 
     def queue(self, run: RunStatus, changes: Sequence[Change]) -> None:
         in_dagster = self.location and self.location.builds
@@ -81,22 +91,24 @@ class Finisher:
             else f"{run.run_id}; see tuva-dq history show"
         )
         with never_failing("The alert could not be queued"):
-            self._outbox(self.location.identity if self.location else _UNLOCATED).put(Alert(run, link, changes))
+            self._outbox(self.location.identity if self.location else UNLOCATED).put(
+                Alert(run, link, changes, self.request.demo)
+            )
 
     def deliver(self) -> None:
+        if self.request.no_publish:
+            return
         with never_failing("Alerts could not be sent"):
-            for name in (_UNLOCATED, *([self.location.identity] if self.location else [])):
+            for name in (UNLOCATED, *([self.location.identity] if self.location else [])):
                 self._outbox(name).deliver()
 
     def _outbox(self, name: str) -> Outbox:
         return Outbox(name, self.request.alerts)
 
 
-def record_unfinished(history: History, last: RunStatus) -> None:
-    """A run that was killed has left its status, but no row in the history."""
-    if not history.has_run(last.run_id):
-        run = replace(last, state=State.ERROR, message=DIED) if last.state is State.RUNNING else last
-        history.add_run(run, [run_check(run)], history.writable.read(INCIDENTS))
+def _add_failed(history: History, run: RunStatus) -> None:
+    incidents, _ = follow(history.writable.read(INCIDENTS), [run_check(run)], run, {})
+    history.add_run(run, [run_check(run)], incidents)
 
 
 @contextmanager

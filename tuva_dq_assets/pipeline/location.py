@@ -48,6 +48,10 @@ class Location:
         return Path(str(self.address.url.database)) if self.address.url.get_backend_name() == "duckdb" else None
 
     @property
+    def could_exist(self) -> bool:
+        return self.duckdb_file is None or self.duckdb_file.exists()
+
+    @property
     def identity(self) -> str:
         """A short name for these results, fit for a file or a tag."""
         return hashlib.sha256(f"{self.address} {self.output_schema}".encode()).hexdigest()[:16]

@@ -21,6 +21,7 @@ from tuva_dq_assets.results import (
     ALARMS,
     DBT_TESTS,
     FINDINGS,
+    FIXES,
     MATRIX,
     PUBLIC_RELATIONS,
     WAIVERS,
@@ -36,7 +37,7 @@ from tuva_dq_assets.results import (
 from tuva_dq_assets.structural.gate import rosters
 from tuva_dq_assets.warehouse.store import Store
 
-OUTCOME_RELATIONS: tuple[Relation[Any], ...] = (*PUBLIC_RELATIONS, FINDINGS, ALARMS, DBT_TESTS)
+OUTCOME_RELATIONS: tuple[Relation[Any], ...] = (*PUBLIC_RELATIONS, FINDINGS, FIXES, ALARMS, DBT_TESTS)
 
 
 def read_outcome(store: Store, status: RunStatus) -> Outcome:

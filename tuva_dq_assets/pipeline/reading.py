@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.history.history import History
 from tuva_dq_assets.pipeline.location import Location, locate, turn
+from tuva_dq_assets.pipeline.status import last_status
+from tuva_dq_assets.results import RunStatus
 from tuva_dq_assets.settings import Request
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.store import Store
@@ -17,6 +20,15 @@ class Stored:
     warehouse: Warehouse
     store: Store
     history: History
+
+
+def require_results(stored: Stored) -> RunStatus:
+    if not (status := last_status(stored.store)):
+        raise TuvaDqError(
+            f"There are no results in {stored.location.output_schema} of {stored.location.address}.",
+            "Run `tuva-dq run` or `tuva-dq check` first, with the same options.",
+        )
+    return status
 
 
 @contextmanager

@@ -12,12 +12,13 @@ from tuva_dq_assets.pipeline.plan import Plan
 from tuva_dq_assets.pipeline.step import Contents, Step
 from tuva_dq_assets.pipeline.structural_steps import structural
 from tuva_dq_assets.results import RULE_RESULTS, RULE_SAMPLES, Relation, RuleResult
-from tuva_dq_assets.rules.judging import not_evaluated
+from tuva_dq_assets.rules.judging import judge_sources, not_evaluated
 from tuva_dq_assets.rules.measuring import RuleRunner
 from tuva_dq_assets.rules.planning import PlannedRule
 from tuva_dq_assets.rules.rows import Tables
 from tuva_dq_assets.rules.tables import tables_in_warehouse
 from tuva_dq_assets.rules.targets import Target
+from tuva_dq_assets.settings import RuleType
 from tuva_dq_assets.warehouse.store import Store
 
 
@@ -76,7 +77,7 @@ def _judge(rules: Sequence[PlannedRule], context: Context) -> Contents:
     )
     results = runner.results(rules)
     samples = list(runner.samples(rules, results))
-    results = [each for rule in rules for each in _with_unready(context, rule, results)]
+    results = [each for rule in rules for each in _with_unscanned(context, rule, results)]
     return {
         RULE_RESULTS: [*(each for each in read(RULE_RESULTS) if each.rule_name not in names), *results],
         RULE_SAMPLES: [*(each for each in read(RULE_SAMPLES) if each.rule_name not in names), *samples],
@@ -95,11 +96,15 @@ def rule_tables(context: Context) -> Tables:
     return find
 
 
-def _with_unready(context: Context, rule: PlannedRule, results: Sequence[RuleResult]) -> list[RuleResult]:
+def _with_unscanned(context: Context, rule: PlannedRule, results: Sequence[RuleResult]) -> list[RuleResult]:
     is_per_source = rule.target and rule.target.is_input_table and not (rule.settings.sql or rule.schema)
     unready = context.unready_sources(rule.target.name) if rule.target and is_per_source else []
     own = [each for each in results if each.rule_name == rule.name and each.data_source not in unready]
     wanted = [source for source in unready if source in (rule.settings.sources or unready)]
+    if rule.target and is_per_source and "0" in (rule.settings.values or ()) and not rule.settings.sources:
+        # No scan can see a source that has no rows.
+        empty = [Counts(source, 0, 0, 0) for source in context.empty_sources(rule.target.name)]
+        own += judge_sources(rule, empty) if empty and rule.settings.type is RuleType.ROW_COUNT_NOT_SUSPICIOUS else []
     return own + [not_evaluated(rule, "the source is not ready", source) for source in wanted]
 
 

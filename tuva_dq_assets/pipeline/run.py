@@ -149,12 +149,10 @@ class Run:
                         return self._conclude(finisher)
                 if self.error is None:
                     return None
-                if not self.plan.request.no_publish:
-                    self._fail(finisher, self.error)
+                self._fail(finisher, self.error)
                 raise self.error
         finally:
-            if not self.plan.request.no_publish:
-                finisher.deliver()
+            finisher.deliver()
 
     def _conclude(self, finisher: Finisher) -> Outcome:
         state, message = verdict(self.steps, self.ledger.done, self.store, self.decision)
@@ -162,9 +160,10 @@ class Run:
         self._publish(status)
         known = self.history.writable.read(KNOWN_SOURCES)
         outcome = with_checks(read_outcome(self.store, status), self.plan, self.ledger.done, known)
-        if self.plan.request.no_publish:
-            return outcome
-        return finisher.record(self.history, outcome, is_measured=structural.name in self.ledger.done)
+        if not self.plan.request.no_publish:
+            outcome = finisher.record(self.history, outcome, is_measured=structural.name in self.ledger.done)
+        finisher.report(self.history, outcome)
+        return outcome
 
     def _fail(self, finisher: Finisher, error: TuvaDqError) -> None:
         status, history = failed_status(self.plan.request, self.run_id, error, self.started_at), None

@@ -8,10 +8,12 @@ from datetime import UTC, datetime
 from tuva_dq_assets.contract.model import tables_of
 from tuva_dq_assets.errors import LockedError, TuvaDqError, foreseen
 from tuva_dq_assets.history.history import History
-from tuva_dq_assets.pipeline.finishing import DIED, Finisher, never_failing, record_unfinished
+from tuva_dq_assets.history.records import INCIDENTS
+from tuva_dq_assets.pipeline.finishing import DIED, Finisher, never_failing
 from tuva_dq_assets.pipeline.ledger import EVIDENCE
 from tuva_dq_assets.pipeline.location import Location, locate, turn
 from tuva_dq_assets.pipeline.withdrawal import withdrawn
+from tuva_dq_assets.report.checks import run_check
 from tuva_dq_assets.results import RUN_STATUS, Gate, RunStatus, State
 from tuva_dq_assets.settings import Request
 from tuva_dq_assets.warehouse.connection import Warehouse
@@ -41,12 +43,10 @@ def mark_failed(store: Store, failed: RunStatus) -> bool:
 
 def record_failure(request: Request, failed: RunStatus, location: Location | None, *, is_locked: bool = False) -> None:
     """As far as the results can still be reached. The alert is sent in any case."""
-    if request.no_publish:
-        return
     finisher, history = Finisher(request, location), None
     with ExitStack() as held:
         with suppress(TuvaDqError, OSError):
-            if location and not is_locked:
+            if location and not (is_locked or request.no_publish):
                 held.enter_context(turn(location, request))
                 warehouse = held.enter_context(Warehouse(location.address))
                 store = Store(warehouse, location.output_schema)
@@ -56,17 +56,22 @@ def record_failure(request: Request, failed: RunStatus, location: Location | Non
 
 
 def record_death(request: Request, location: Location, run_id: str, started_at: datetime) -> None:
-    """A later run's results are not touched."""
+    """Unless the next run has already told of it. A later run's results are not touched."""
     failed = failed_status(request, run_id, TuvaDqError(DIED, ""), started_at)
     with (
         never_failing("The warehouse could not be read"),
         turn(location, request),
         Warehouse(location.address) as warehouse,
     ):
-        last = last_status(Store(warehouse, location.output_schema))
+        last, history = (
+            last_status(Store(warehouse, location.output_schema)),
+            History(warehouse, location.output_schema),
+        )
+        if last and history.has_run(run_id):
+            return
         if last and last.run_id != run_id and last.started_at > started_at:
-            record_unfinished(History(warehouse, location.output_schema), failed)
             Finisher(request, location).queue(failed, [])
+            history.add_run(failed, [run_check(failed)], history.writable.read(INCIDENTS))
             return
     record_failure(request, failed, location)
 

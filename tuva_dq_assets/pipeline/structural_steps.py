@@ -1,11 +1,15 @@
 """The steps up to the gate."""
 
+from tuva_dq_assets.contract.model import wrapper_name
+from tuva_dq_assets.diagnosis.fixes import Mapped, fixes
 from tuva_dq_assets.pipeline.context import Context
 from tuva_dq_assets.pipeline.step import Contents, step
 from tuva_dq_assets.results import (
     ABSENT_SOURCES,
     DATA_TYPE_MISMATCHES,
+    FILE_LOADS,
     FINDINGS,
+    FIXES,
     KEY_FAILURE_COUNTS,
     MATRIX,
     MISSING_COLUMNS,
@@ -109,9 +113,28 @@ def structural(context: Context) -> Contents:
         DATA_TYPE_MISMATCHES: evidence.data_type_mismatches(details),
         KEY_FAILURE_COUNTS: key_failures,
         FINDINGS: findings,
+        FIXES: fixes(mapped(context), rows, findings, decision),
         WAIVERS: decision.waivers,
         ABSENT_SOURCES: decision.absent,
     }
+
+
+def mapped(context: Context) -> Mapped:
+    plan, read, warehouse = context.plan, context.store.read, context.warehouse
+    loaded = {each.input_table_name for each in read(FILE_LOADS)}
+    return Mapped(
+        warehouse.engine,
+        plan.contract.name,
+        read(COLUMN_DETAILS),
+        read(ACTUAL_COLUMNS),
+        {
+            table: file
+            for table in plan.tables
+            if plan.manifest and (file := plan.manifest.parent_file(wrapper_name(table)))
+        },
+        {table: warehouse.table(wrapper) for table, wrapper in plan.wrappers.items() if table in loaded},
+        str(warehouse.address),
+    )
 
 
 STRUCTURAL_STEPS = (

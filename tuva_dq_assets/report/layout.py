@@ -8,7 +8,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from tuva_dq_assets.report.text import printable
+from tuva_dq_assets.names import printable
 
 
 def section(title: str, lines: Sequence[str], most: int) -> Iterator[RenderableType]:
@@ -17,6 +17,15 @@ def section(title: str, lines: Sequence[str], most: int) -> Iterator[RenderableT
         more = [f"and {len(lines) - most:,} more"] if len(lines) > most else []
         yield from (Padding(Text(printable(line)), (0, 0, 0, 2), expand=False) for line in (*lines[:most], *more))
         yield ""
+
+
+def fix_block(problem: str, lines: Sequence[str], paste: str | None) -> Iterator[RenderableType]:
+    """What is to be pasted starts at the margin, since YAML minds."""
+    yield Text(printable(problem), "bold")
+    yield from (Padding(Text(printable(line)), (0, 0, 0, 2), expand=False) for line in lines)
+    if paste:
+        yield Text(f"\n{printable(paste)}", "cyan")
+    yield ""
 
 
 def table(*headings: str, numbers: Sequence[str] = ()) -> Table:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from tuva_dq_assets.report.text import printable, source_name
-from tuva_dq_assets.results import Relation
+from tuva_dq_assets.names import printable, source_name
+from tuva_dq_assets.results import Fix, Relation
 
 MAX_ROWS = 50
 
@@ -33,11 +33,24 @@ def preview(relation: Relation[Any], records: Sequence[Any]) -> str:
     return table(names, [cells(record) for record in records])
 
 
+def fixes(found: Sequence[Fix]) -> str:
+    def block(fix: Fix) -> str:
+        fence = "`" * max(3, _longest_backticks(fix.paste or "") + 1)
+        paste = f"\n\n{fence}\n{printable(fix.paste)}\n{fence}" if fix.paste else ""
+        return f"\n\n**To fix:** {as_text(fix.problem)}\n\nHow: {as_text(fix.advice.replace('`', ''))}{paste}"
+
+    return "".join(map(block, found[:MAX_ROWS]))
+
+
+def _longest_backticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
+
+
 def as_text(value: object) -> str:
     text = printable("" if value is None else str(value)).replace("\n", " ")
     if not _MARKUP.search(text):
         return text
     # Only in code is a bare address not made a link. A table's `|` needs its escape even there.
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = "`" * (1 + _longest_backticks(text))
     code = text.replace("\\|", "\\ |").replace("|", "\\|")
     return f"{fence} {code} {fence}"

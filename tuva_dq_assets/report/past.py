@@ -6,8 +6,9 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from tuva_dq_assets.history.past import Past
+from tuva_dq_assets.names import source_name
 from tuva_dq_assets.report.layout import cells, section, table
-from tuva_dq_assets.report.text import change_in_words, check_name, duration, moment, source_name, worst_changes_first
+from tuva_dq_assets.report.text import change_in_words, check_name, duration, moment, worst_changes_first
 from tuva_dq_assets.results import Incident
 
 MAX_CHANGES = 30

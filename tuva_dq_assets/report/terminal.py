@@ -1,25 +1,17 @@
 """The summary that ends `run` and `check`."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from rich.console import RenderableType
 from rich.text import Text
 
-from tuva_dq_assets.report.layout import section, table
-from tuva_dq_assets.report.text import (
-    printable,
-    rate,
-    some,
-    source_name,
-    subject_in_words,
-    waiver_in_words,
-    worst_first,
-)
+from tuva_dq_assets.names import printable, source_name
+from tuva_dq_assets.report.layout import fix_block, section, table
+from tuva_dq_assets.report.text import rate, subject_in_words, waiver_in_words, worst_first
 from tuva_dq_assets.results import (
-    DATA_TYPE_MISMATCHES,
     FILE_LOADS,
-    FINDINGS,
+    FIXES,
     LOGICAL_CATALOG,
     LOGICAL_NOT_EVALUATED,
     LOGICAL_RESULTS,
@@ -28,6 +20,7 @@ from tuva_dq_assets.results import (
     WAIVERS,
     Check,
     FileLoad,
+    Fix,
     Kind,
     MatrixRow,
     Outcome,
@@ -41,7 +34,9 @@ from tuva_dq_assets.results import (
 )
 
 MAX_ROWS = 60
-MAX_DETAILS = 30
+MAX_FIXES = 12
+MAX_PASTE_LINES = 8
+MAX_WAIVERS = 30
 MAX_LOGICAL_FAILURES = 8
 MAX_REASONS = 4
 MAX_RULES = 15
@@ -52,7 +47,7 @@ _STYLES = {Status.PASS: "green", Status.FAIL: "bold red", Status.NOT_EVALUATED: 
 def summary(outcome: Outcome) -> Iterator[RenderableType]:
     yield from _loads(outcome.rows(FILE_LOADS))
     yield from _matrix(outcome)
-    yield from _details(outcome)
+    yield from _fixes(outcome.rows(FIXES))
     yield from _waivers(outcome)
     yield from _logical(outcome)
     yield from _rules(outcome)
@@ -97,22 +92,15 @@ def _matrix(outcome: Outcome) -> Iterator[RenderableType]:
         yield f"{len(rows) - len(shown):,} rows of the matrix are not shown; the `structural` table has them all.\n"
 
 
-def _details(outcome: Outcome) -> Iterator[RenderableType]:
-    """Each cause once, with the sources that share it."""
-    lines = []
-    sources = defaultdict(list)
-    for finding in outcome.rows(FINDINGS):
-        if finding.status is Status.FAIL and finding.check_name is not Check.DATA_TYPES_CORRECT:
-            sources[finding.input_table_name, finding.check_name, finding.reason].append(
-                source_name(finding.data_source)
-            )
-    for (name, check, reason), names in sorted(sources.items()):
-        lines.append(f"{name}: {reason}" if check is Check.COLUMNS_EXIST else f"{name}, {some(names, 5)}: {reason}")
-    lines += [
-        f"{each.input_table_name}: {each.column_name} is {each.actual_data_type}, not {each.expected_data_type}"
-        for each in outcome.rows(DATA_TYPE_MISMATCHES)
-    ]
-    yield from section("To fix", lines, MAX_DETAILS)
+def _fixes(fixes: Sequence[Fix]) -> Iterator[RenderableType]:
+    if fixes:
+        yield Text("To fix\n", "bold red")
+    for fix in fixes[:MAX_FIXES]:
+        lines = (fix.paste or "").splitlines()
+        rest = [f"... `tuva-dq explain {fix.table_names}` has it whole."] if lines[MAX_PASTE_LINES:] else []
+        yield from fix_block(fix.problem, [fix.advice], "\n".join([*lines[:MAX_PASTE_LINES], *rest]))
+    if fixes[MAX_FIXES:]:
+        yield Text(f"And {len(fixes) - MAX_FIXES:,} more; `tuva-dq explain` has them all.\n")
 
 
 def _waivers(outcome: Outcome) -> Iterator[RenderableType]:
@@ -121,7 +109,7 @@ def _waivers(outcome: Outcome) -> Iterator[RenderableType]:
         f"{each.input_table_name}, {source_name(each.data_source)}, {each.check_name}: {waiver_in_words(each)}"
         for each in waivers
     ]
-    yield from section("Waivers", lines, MAX_DETAILS)
+    yield from section("Waivers", lines, MAX_WAIVERS)
 
 
 def _warnings(outcome: Outcome) -> Iterator[RenderableType]:
@@ -156,7 +144,8 @@ def _logical(outcome: Outcome) -> Iterator[RenderableType]:
         )
     yield shown_rows if failures else ""
     if len(failures) > MAX_LOGICAL_FAILURES:
-        yield f"{len(failures) - MAX_LOGICAL_FAILURES:,} more are in `logical_test_results`.\n"
+        more = len(failures) - MAX_LOGICAL_FAILURES
+        yield f"{more:,} more are in `logical_test_results`. Try `tuva-dq explain TABLE`.\n"
     reasons = Counter(each.reason for each in skipped).most_common()
     lines = [f"{count} test{'s' if count > 1 else ''}: {reason}" for reason, count in reasons]
     yield from section("Not evaluated (all are in `logical_tests_not_evaluated`)", lines, MAX_REASONS)

@@ -1,34 +1,35 @@
-"""Wording that the terminal and the UI share."""
+"""Wording that the terminal, the UI, the alerts and the report share."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 
-from tuva_dq_assets.results import Change, Kind, LogicalTestResult, Subject, Turn, WaiverState, WaiverUse
+from more_itertools import map_reduce
+
+from tuva_dq_assets.names import source_name
+from tuva_dq_assets.results import (
+    Change,
+    Kind,
+    LogicalTestResult,
+    MonitorResult,
+    SeriesKind,
+    Subject,
+    TableHealth,
+    Turn,
+    WaiverState,
+    WaiverUse,
+)
 
 
-def printable(text: str) -> str:
-    """Control characters, which could drive a terminal, become their escapes."""
-    return "".join(each if each.isprintable() or each == "\n" else repr(each)[1:-1] for each in text)
-
-
-def source_name(source: str | None) -> str:
-    """Quoted where it could be taken for another source, or for the null one."""
-    if source is None:
-        return "(null)"
-    is_plain = source and source.isprintable() and source == source.strip() and source != "(null)"
-    return source if is_plain else repr(source)
-
-
-def some(names: Sequence[str], most: int) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+def share(failed: int, tested: int) -> str:
+    fraction = failed / tested
+    if 0.999 < fraction < 1:
+        return ">99.9%"
+    return f"{fraction:.1%}" if fraction >= 0.001 else "<0.1%"
 
 
 def rate(result: LogicalTestResult) -> str:
-    share = result.failed_count / result.tested_count
-    if 0.999 < share < 1:
-        return ">99.9%"
-    return f"{share:.1%}" if share >= 0.001 else "<0.1%"
+    return share(result.failed_count, result.tested_count)
 
 
 def worst_first(results: Sequence[LogicalTestResult]) -> list[LogicalTestResult]:
@@ -95,3 +96,21 @@ def worst_changes_first(changes: Iterable[Change]) -> list[Change]:
             list(Kind).index(each.incident.kind),
         ),
     )
+
+
+def series_in_words(series: MonitorResult) -> str:
+    return {
+        SeriesKind.TABLE_ROW_COUNT: "Rows added",
+        SeriesKind.WEEKDAY_ROW_COUNT: "Rows added, against the same weekday",
+        SeriesKind.QUARANTINED_ROW_COUNT: "More rows quarantined",
+        SeriesKind.COLUMN_NULL_PCT: f"Percent null in {series.column_name}",
+        SeriesKind.COLUMN_VALIDATION_FAILURE_PCT: f"Percent failing the tests of {series.column_name}",
+        SeriesKind.COLUMN_DISTINCT_COUNT: f"New distinct values of {series.column_name}",
+        SeriesKind.COLUMN_AVG: f"Mean of {series.column_name}",
+    }[series.series_kind]
+
+
+def health_by_source(health: Sequence[TableHealth]) -> list[tuple[TableHealth, list[str]]]:
+    """Tables that were loaded together, once, and the stale ones first."""
+    alike = map_reduce(health, lambda each: replace(each, input_table_name=""), lambda each: each.input_table_name)
+    return sorted(alike.items(), key=lambda each: (not each[0].watermark_stale, str(each[0].data_source)))

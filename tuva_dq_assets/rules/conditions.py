@@ -48,7 +48,10 @@ def unique(rows: Rows) -> Conditions:
 
 def range_(rows: Rows) -> Conditions:
     low, high = rows.settings.min, rows.settings.max
-    value, _ = rows.column(*(TIMES if isinstance(low, date) or isinstance(high, date) else NUMBERS))
+    value, family = rows.column(*(TIMES if isinstance(low, date) or isinstance(high, date) else NUMBERS))
+    if family is Family.NUMERIC and high is None:
+        # Warehouses order NaN above every number.
+        high = 1e308
     return Conditions(_known(value), _outside(value, low, high))
 
 
@@ -108,7 +111,9 @@ def freshness(rows: Rows) -> Conditions:
     value, family = rows.column(*TIMES)
     assert rows.settings.max_age is not None
     oldest = rows.as_of - rows.settings.max_age
-    return Conditions(_known(value), _outside(value, oldest.date() if family is Family.DATE else oldest, None))
+    # One value in the far future would keep it fresh for ever. A day allows for time zones.
+    is_plausible = day(value) <= literal(rows.as_of.date() + timedelta(1))
+    return Conditions(is_plausible, _outside(value, oldest.date() if family is Family.DATE else oldest, None))
 
 
 def timeline_gaps(rows: Rows) -> Conditions:
@@ -125,6 +130,8 @@ def count_of_rows(rows: Rows) -> Conditions:
 
 def expression(rows: Rows) -> Conditions:
     assert rows.rule.sql
+    if rows.settings.column_names:
+        rows.column()
     return Conditions(exp.true(), rows.is_true(rows.users_sql(rows.rule.sql)))
 
 

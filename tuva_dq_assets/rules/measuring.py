@@ -1,5 +1,6 @@
 """Runs users' rules: one scan for those of a table, and one query for each `custom_sql`."""
 
+import logging
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ from tuva_dq_assets.rules.samples import samples_query
 from tuva_dq_assets.rules.targets import Target
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.sql import Expression, quoted
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,12 @@ class RuleRunner:
         for rule in rules:
             if rule.settings.samples and rule.name in failing:
                 rows = self.rows(rule)
-                for source, value in self.warehouse.fetch(samples_query(rows, bound_rule(rows))):
-                    yield RuleSample(rule.name, source, value)
+                try:
+                    found = self.warehouse.fetch(samples_query(rows, bound_rule(rows)))
+                except QueryError as error:
+                    log.warning("The samples of %s could not be taken. %s", rule.name, error.cause)
+                    continue
+                yield from (RuleSample(rule.name, source, value) for source, value in found)
 
     def rows(self, rule: PlannedRule) -> Rows:
         return Rows(rule, self.tables, self.warehouse.engine, self.as_of)

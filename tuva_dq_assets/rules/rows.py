@@ -14,7 +14,7 @@ from tuva_dq_assets.rules.planning import PlannedRule
 from tuva_dq_assets.rules.targets import Target
 from tuva_dq_assets.rules.users_sql import with_tables
 from tuva_dq_assets.warehouse.engines.base import Engine
-from tuva_dq_assets.warehouse.sql import Expression, is_null, literal, quoted
+from tuva_dq_assets.warehouse.sql import Expression, literal, quoted
 
 TIMES = (Family.DATE, Family.TIMESTAMP)
 NUMBERS = (Family.INTEGER, Family.NUMERIC)
@@ -97,9 +97,10 @@ class Rows:
             conditions.append(source.isin(*map(literal, settings.sources)))
         if settings.scope is Scope.LATEST_LOAD:
             loaded = day(quoted(self.field(settings.load_column, TIMES).physical_name))
-            newest = exp.Window(this=exp.Max(this=loaded.copy()), partition_by=self._physical_source())
-            # A row with no load time may be of the newest load, and must not escape.
-            conditions.append(exp.or_(loaded.eq(newest), is_null(loaded)))
+            so_far = exp.case().when(loaded <= literal(self.as_of.date()), loaded)
+            newest = exp.Window(this=exp.Max(this=so_far), partition_by=self._physical_source())
+            # A row with no load time, or one in the future, may be of the newest load, and must not escape.
+            conditions.append(exp.case().when(loaded < newest, "0").else_("1").eq(1))
         return conditions
 
     def in_scope(self) -> Expression:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
@@ -23,8 +24,8 @@ _LOCATING_KEYS = {"warehouse", "schema_prefix", "output_schema", "files", "dbt"}
 class SettingsError(TuvaDqError):
     """`remainder` is the valid part. If `is_located`, it still says which `run_status` should record the error."""
 
-    def __init__(self, cause: str, remainder: Request, is_located: bool) -> None:
-        super().__init__(cause, "Correct it and run again. The settings are listed in docs/settings.md.")
+    def __init__(self, cause: str, remainder: Request, is_located: bool, next_step: str = "") -> None:
+        super().__init__(cause, next_step or "Correct it and run again. The settings are listed in docs/settings.md.")
         self.remainder, self.is_located = remainder, is_located
 
 
@@ -33,11 +34,17 @@ def load_request(config: Path | None, options: Mapping[str, Any]) -> Request:
     path = config or _default_file()
     problems: dict[str, str] = {}
     document: dict[str, Any] = {}
-    for key, value in (read_yaml(path) if path else {}).items():
+    try:
+        written = read_yaml(path) if path else {}
+    except TuvaDqError as error:
+        raise SettingsError(error.cause, Request(), False, error.next_step) from None
+    for key, value in written.items():
         try:
             document |= {} if value is None else {str(key): _expanded(value)}
         except KeyError as unset:
             problems[key] = f"{path}: `{key}` reads ${{{unset.args[0]}}}, which is not set."
+            # The other channels must hear of it.
+            document |= {key: list(_expandable(value))} if key == "alerts" and isinstance(value, list) else {}
     settings = _valid_part(Settings, document, problems, path)
     request = _valid_part(Request, _merged(_beside(settings, options), options), problems, None)
     if problems:
@@ -62,6 +69,12 @@ def _expanded(value: Any) -> Any:
         case dict():
             return {key: _expanded(item) for key, item in value.items()}
     return value
+
+
+def _expandable(values: list[Any]) -> Iterator[Any]:
+    for value in values:
+        with suppress(KeyError):
+            yield _expanded(value)
 
 
 def _valid_part(model: type[Model], document: Mapping[str, Any], problems: dict[str, str], path: Path | None) -> Model:

@@ -20,6 +20,9 @@ def in_words(problem: ErrorDetails, model: type[BaseModel], document: Any) -> st
             document = document.get(part)
     key = ".".join(keys)
     match problem["type"]:
+        case "extra_forbidden" if problem["loc"][0] == "alerts":
+            # It may be a part of a URL, which is a secret.
+            return f"{entry}it has a key other than `url` and `min_severity`. Quote a URL that holds a comma."
         case "extra_forbidden":
             nearest = ".".join([*keys[:-1], *_nearest(model, problem["loc"])])
             return f"{entry}unknown setting `{key}`; the nearest known one is `{nearest}`."

@@ -70,10 +70,15 @@ class Warehouse:
         return self.engine.columns(self.fetch, self.table(name))
 
     def fetch(self, query: Expression) -> Sequence[Sequence[Any]]:
+        return self.fetch_named(query)[1]
+
+    def fetch_named(self, query: Expression) -> tuple[list[str], Sequence[Sequence[Any]]]:
+        """The names of the columns, and the rows."""
         sql = self._render(query)
         with self._transaction() as connection:
+            result = connection.exec_driver_sql(sql)
             # After the block, DuckDB would return no rows, which reads as no failures.
-            return connection.exec_driver_sql(sql).fetchall()
+            return list(result.keys()), result.fetchall()
 
     def scan(self, table: TableName, query: Expression) -> Sequence[Sequence[Any]]:
         """Fetches a query over the records of `table`, which progress and errors then name."""

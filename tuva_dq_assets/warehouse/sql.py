@@ -1,5 +1,6 @@
 """Small sqlglot builders that every query shares."""
 
+from collections.abc import Collection
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -19,6 +20,12 @@ def count_rows() -> exp.Count:
 
 def is_null(value: Expression) -> Expression:
     return value.is_(exp.null())
+
+
+def is_among(value: Expression, names: Collection[str | None]) -> Expression:
+    """A null is among them if None is."""
+    named = [literal(name) for name in names if name is not None]
+    return exp.or_(*([value.isin(*named)] if named else []), *([is_null(value)] if None in names else []))
 
 
 def sum_where(condition: Expression, amount: Expression) -> exp.Sum:

@@ -140,3 +140,33 @@ def test_email(duck):
 def test_a_mistaken_url_is_refused_without_being_shown():
     configure(alerts=["slak://SECRET"])
     assert "SECRET" not in tuva_dq("check", "--demo").refused("Entry 1 of `alerts`").stderr
+
+
+def test_broken_settings_and_a_killed_check_are_told(duck, hook):
+    create_claims(duck)
+    configure(alerts=[hook.url, "${UNSET}"])
+    check(duck).refused("UNSET")
+    assert told(hook) == ["could not evaluate"]
+    configure(alerts=[{"url": hook.url, "json://SECRET": None}])
+    assert "SECRET" not in check(duck).refused("alerts").stderr
+    Path("tuva_dq.yml").write_text("rules: [")
+    check(duck).refused("not valid YAML")
+    configure(alerts=[hook.url])
+    check(duck, "--structural-only")
+    assert told(hook).count("could not evaluate") >= 1
+
+    duck.sql(f"UPDATE {duck.result('run_status')} SET run_id = 'killed', state = 'running'")
+    check(duck, "--structural-only")
+    assert told(hook) == ["could not evaluate", "1 recovered"]
+
+
+def test_an_error_that_was_waived_and_then_mended_is_told_as_recovered(duck, hook):
+    create_claims(duck)
+    duck.create("pharmacy_claim", CLAIM)
+    waiver = {"source": "a", "tables": "pharmacy_claim", "check": "table_populated", "reason": "r", "owner": "o"}
+    for waivers in ([], [waiver]):
+        configure(alerts=[hook.url], waivers=waivers)
+        check(duck, "--structural-only")
+    create_claims(duck)
+    check(duck, "--structural-only")
+    assert told(hook) == ["1 new", "1 recovered"]

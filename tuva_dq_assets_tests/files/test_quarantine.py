@@ -98,3 +98,27 @@ def test_parts_must_have_the_same_columns_and_be_readable():
     load(one=good(1)).refused("one.csv and medical_claim/two.csv differ", "paid_date")
     Path("in/medical_claim/two.csv").rename("in/medical_claim/two.xlsx")
     load().refused("two.xlsx", "neither CSV nor Parquet")
+
+
+def test_two_stray_quotes_do_not_make_one_row_of_many():
+    load(one=good(200) + '"x,1,,a\n' + good(800) + 'y,1,,a"\n').refused("line 202", "swallowed")
+    load(one=good(200) + '"x,1,,a\n' + good(3) + 'y",1,,a\n')
+    assert quarantined("reason") == [("claim_id holds a line break",)]
+
+
+def test_an_exports_own_rowid_is_no_position_and_a_broken_rule_stops_no_other():
+    options = write_claims_files()
+    Path("in/medical_claim.csv").write_text("ROWID," + HEADER + "7,c,1,,a\n7,c,2,,a\n")
+    write_rules(
+        "name: first, type: range, column: claim_line_number, max: 1, quarantine: true",
+        "name: broken, type: expression, fails_when: nope > 1, quarantine: true",
+        files={"max_reject_rate": 0.5},
+    )
+    assert "nope" in by_source(tuva_dq("check", *options, "--json"), "broken")[None]
+    assert quarantined() == [("medical_claim.csv", "row", 2, "it fails the rule first")]
+
+
+def test_one_typo_does_not_decide_the_order_of_day_and_month():
+    load(_late="".join(f"c{n},1,{n % 12 + 1}/01/2024,a\n" for n in range(200)) + "x,1,13/01/2024,a\n").refused(
+        "swapped"
+    )

@@ -121,3 +121,12 @@ def test_an_older_format_is_migrated_once(duck, monkeypatch):
     for _ in range(2):
         check(duck, "--structural-only")
     assert (len(migrated), past(duck, "format_version", "*"), len(past(duck, "runs", "run_id"))) == (1, [(2,)], 3)
+
+
+def test_a_run_as_of_an_earlier_time_closes_nothing(duck):
+    create_claims(duck)
+    duck.create("pharmacy_claim", CLAIM)
+    check(duck, "--as-of", "2025-01-02")
+    create_claims(duck)
+    check(duck, "--structural-only", "--as-of", "2025-01-01")
+    assert past(duck, "incidents", "closed_at") == [(None,)]

@@ -83,3 +83,7 @@ def test_a_daily_feed_is_compared_with_the_same_weekday(sunday, status, alerts):
     week = [1000] * 6 + [100]
     last = watch([*week * 4, *week[:6], sunday], every=1)
     assert (verdict(last, "WEEKDAY_ROW_COUNT"), len(last.alarms)) == ((status, alerts), alerts)
+
+
+def test_one_early_empty_load_does_not_blind_the_chart():
+    assert verdict(watch([10_000, 1000, 0, *[1000] * 6, 500])) == ("OUT_OF_BOUNDS", True)

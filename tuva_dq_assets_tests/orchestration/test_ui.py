@@ -1,19 +1,17 @@
 """Dagster's real UI, in a real browser."""
 
 import os
-import re
 import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tuva_dq_assets_tests.support.commands import REPOSITORY, SCRIPTS, tuva_dq
 from tuva_dq_assets_tests.support.database import Database
-from tuva_dq_assets_tests.support.servers import absent, free_port, listening, wait_for
+from tuva_dq_assets_tests.support.servers import free_port, listening, wait_for
 
 PATIENCE = 180_000
 
@@ -30,19 +28,6 @@ def serving(*command):
     finally:
         server.send_signal(signal.SIGINT)
         server.wait(120)
-
-
-@pytest.fixture
-def page():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or absent("Chromium")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
-        page = browser.new_page(viewport={"width": 1500, "height": 900})
-        page.set_default_timeout(PATIENCE)
-        page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
-        yield page
-        browser.close()
 
 
 def see(locator):

@@ -76,7 +76,9 @@ def test_each_change_is_additive_or_breaking(old, new, line):
     assert (result.status, result.stdout.startswith(line)) == (int(line.startswith("breaking")), True), result.stdout
 
 
-@pytest.mark.parametrize(("version", "status"), [("1.10", 0), ("2", 0), ("1.9.0", 1), ("1", 1), ("", 1)])
+@pytest.mark.parametrize(
+    ("version", "status"), [("1.10", 0), ("2", 0), ("1.9.0", 1), ("1.9-draft2", 1), ("1", 1), ("", 1)]
+)
 def test_a_breaking_change_needs_a_higher_version(version, status):
     assert diff("1.9\nschema:\n  - {name: order_id", f"{version}\nschema:\n  - {{name: id").status == status
 

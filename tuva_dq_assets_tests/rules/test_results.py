@@ -124,3 +124,26 @@ def test_a_malformed_rule_is_refused_by_name_before_any_query(duck, rule, words)
 def test_two_rules_may_not_share_a_name(duck):
     create_lines(duck)
     check_rules(duck, *["name: twin, type: not_null, column: code"] * 2).refused("twin", "has this name")
+
+
+def test_neither_a_future_load_nor_nan_lets_a_bad_value_pass(duck):
+    create_lines(duck)
+    duck.sql(
+        f"UPDATE {duck.wrapper('medical_claim')} SET ingest_datetime = '2099-01-01', amount = 'nan' WHERE claim_id = 'c3'"
+    )
+    result = check_rules(
+        duck,
+        "name: newest, type: range, column: amount, min: 0, scope: latest_load",
+        "name: fresh, type: freshness, column: ingest_datetime, max_age: 1 hour",
+        "name: sampled, type: expression, fails_when: 'TRUE', column: nope, samples: 1",
+    )
+    assert (by_source(result, "newest")["a"], by_source(result, "fresh")["a"]) == ("2/3", "1/1")
+    assert by_source(result, "sampled") == {None: "medical_claim has no column nope"}
+
+
+def test_a_source_without_rows_has_the_count_zero(duck):
+    create_lines(duck)
+    duck.sql(f"DELETE FROM {duck.wrapper('medical_claim')} WHERE data_source = 'b'")
+    waiver = {"source": "b", "tables": "medical_claim", "check": "table_populated", "reason": "r", "owner": "o"}
+    result = check_rules(duck, "name: r, type: row_count_not_suspicious, values: [0]", waivers=[waiver])
+    assert by_source(result, "r") == {"a": "0/1", "b": "1/1"}

@@ -125,8 +125,8 @@ class Engine:
         """Later lines repeat the query, or give details of the row."""
         return str(error).strip().partition("\n")[0]
 
-    def render(self, statement: Expression) -> str:
-        return statement.sql(self.dialect, unsupported_level=sqlglot.ErrorLevel.RAISE)
+    def render(self, statement: Expression, *, pretty: bool = False) -> str:
+        return statement.sql(self.dialect, pretty=pretty, unsupported_level=sqlglot.ErrorLevel.RAISE)
 
     def _catalog_query(self, query: str, table: exp.Table) -> Expression:
         names = {"database": table.catalog, "schema": table.db, "name": table.name}

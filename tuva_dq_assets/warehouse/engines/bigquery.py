@@ -98,10 +98,10 @@ class BigQuery(Engine):
         hundredths = exp.ApproxQuantiles(this=value, expression=literal(100))
         return exp.Bracket(this=hundredths, expressions=[literal(round(100 * share))], offset=0)
 
-    def render(self, statement: Expression) -> str:
+    def render(self, statement: Expression, *, pretty: bool = False) -> str:
         if isinstance(statement, exp.Delete) and not statement.args.get("where"):
             statement = statement.where(exp.true())
-        return super().render(statement)
+        return super().render(statement, pretty=pretty)
 
     def _listed(self, fetch: Fetch, table: exp.Table) -> list[str] | None:
         try:

@@ -53,9 +53,9 @@ class Databricks(Spark):
         # Bytes have no collation, and older runtimes have no COLLATE.
         return [text, exp.cast(text, "binary")]
 
-    def render(self, statement: Expression) -> str:
+    def render(self, statement: Expression, *, pretty: bool = False) -> str:
         # `${...}` would be replaced even inside a string literal.
-        return super().render(statement).replace("${", r"$\u007B")
+        return super().render(statement, pretty=pretty).replace("${", r"$\u007B")
 
 
 def _place(profile: Profile) -> dict[str, str]:

@@ -71,9 +71,11 @@ class Fabric(Engine):
         digest = exp.MD5(this=exp.Concat(expressions=[*key, literal("")]))
         return (exp.Anonymous(this="CHECKSUM", expressions=[digest]) % one_in).eq(0)
 
-    def render(self, statement: Expression) -> str:
+    def render(self, statement: Expression, *, pretty: bool = False) -> str:
         # Alone, as a cell of a result table is, sqlglot would write it as the condition `(1 = 1)`.
-        return str(int(statement.this)) if isinstance(statement, exp.Boolean) else super().render(statement)
+        return (
+            str(int(statement.this)) if isinstance(statement, exp.Boolean) else super().render(statement, pretty=pretty)
+        )
 
 
 def _place(profile: Profile) -> dict[str, str]:

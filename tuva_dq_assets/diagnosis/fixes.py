@@ -1,0 +1,129 @@
+"""What to do about each failure that holds the gate, as far as it can be said without a scan."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from more_itertools import map_reduce
+from sqlglot import exp
+
+from tuva_dq_assets.contract.families import Family, families_match, type_family
+from tuva_dq_assets.contract.loading import BUNDLED, load_contract
+from tuva_dq_assets.diagnosis.casts import column_named, conversions
+from tuva_dq_assets.diagnosis.columns import probable_names, select_lines
+from tuva_dq_assets.diagnosis.sources import absent_source, empty_sources
+from tuva_dq_assets.names import source_name
+from tuva_dq_assets.results import Check, Finding, Fix, MatrixRow, Status, waived_cells
+from tuva_dq_assets.structural.columns import ActualColumn, ColumnDetail, columns_by_name
+from tuva_dq_assets.structural.gate import Decision
+from tuva_dq_assets.warehouse.engines.base import Engine
+from tuva_dq_assets.warehouse.sql import Expression, literal
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """The input layer's columns, and where its mapping is written."""
+
+    engine: Engine
+    contract: str
+    details: Sequence[ColumnDetail]
+    actual: Sequence[ActualColumn]
+    models: Mapping[str, str]
+    """By table: the connector's file, where the manifest knows it."""
+    loaded: Mapping[str, exp.Table]
+    """By table: where it is, if it was loaded from a file."""
+    database: str
+
+    def rewriting(self, table: str, lines: Sequence[str], replaces: bool = False) -> tuple[str, str]:
+        """Where to put lines of a select list, and what to paste there."""
+        if table not in self.loaded:
+            model = self.models.get(table, f"the connector's {table} model")
+            place = "in place of that column" if replaces else "at the start of the select list"
+            return f"Put this {place} in {model}:", "\n".join(lines)
+        body = "".join(f"    {line}\n" for line in lines)
+        return self.copying(table, f"* REPLACE (\n{body})" if replaces else f"*,\n{body}")
+
+    def copying(self, table: str, select: str, clause: str = "") -> tuple[str, str]:
+        """A file has no connector to edit, so it is written anew from what was loaded."""
+        source, copy = map(self.engine.render, (self.loaded[table], literal(f"{table}.parquet")))
+        advice = (
+            f"Mend the export. Or run this on {self.database}, with DuckDB's shell or Python package, "
+            f"then delete the delivered file and put {table}.parquet there:"
+        )
+        return advice, f"COPY (SELECT {select}FROM {source}{clause}) TO {copy};"
+
+
+def fixes(mapped: Mapped, matrix: Sequence[MatrixRow], findings: Sequence[Finding], decision: Decision) -> list[Fix]:
+    """Root causes first, each once. A check that is not evaluated follows from one of them."""
+    waived = waived_cells(decision.waivers)
+    failing = [
+        each
+        for each in findings
+        if each.status is Status.FAIL and (each.data_source, each.input_table_name, each.check_name) not in waived
+    ]
+    empty = {(each.data_source, each.input_table_name) for each in failing if each.check_name is Check.TABLE_POPULATED}
+    return [
+        *_other_contract(mapped),
+        *_missing_columns(mapped),
+        *(_wrong_type(mapped, column) for column in mapped.details if column.is_mismatched),
+        *(absent_source(each, matrix) for each in decision.absent),
+        *empty_sources([row for row in matrix if (row.data_source, row.input_table_name) in empty], matrix),
+        *(_key(each) for each in failing if each.check_name is Check.PRIMARY_KEY_CORRECT),
+    ]
+
+
+def cast_line(mapped: Mapped, column: str, cast: Expression) -> str:
+    engine = mapped.engine
+    return engine.render(exp.alias_(cast, column_named(engine, engine.fold(column)).this)) + ","
+
+
+def _other_contract(mapped: Mapped) -> Iterator[Fix]:
+    tables = list(dict.fromkeys(column.table_name for column in mapped.details))
+    families = {(column.table_name, column.column_name): column.actual_type_family for column in mapped.actual}
+    faults = sum(not column.is_compatible for column in mapped.details)
+    for name in BUNDLED.keys() - {mapped.contract} if faults else ():
+        theirs = sum(
+            not families_match(column.family, families.get((table.name, column.name), Family.UNSUPPORTED))
+            for table in load_contract(name, tables).tables
+            for column in table.columns
+        )
+        if theirs < faults:
+            problem = (
+                f"The tables fit contract {name} better: {theirs:,} columns are wrong for it, {faults:,} for this one"
+            )
+            advice = f"If you use Tuva {name}, check with `--contract {name}` first. If not, go on below."
+            yield Fix(None, ", ".join(tables), Check.COLUMNS_EXIST, problem, advice)
+
+
+def _missing_columns(mapped: Mapped) -> Iterator[Fix]:
+    for table, columns in map_reduce(mapped.details, lambda column: column.table_name).items():
+        if missing := sorted((each for each in columns if each.is_missing), key=lambda each: each.column_order):
+            actual, names = columns_by_name(mapped.actual, table), [each.column_name for each in missing]
+            guesses = probable_names(names, actual, {each.column_name for each in columns})
+            guessed = "".join(
+                f"{name} is probably {actual[other].actual_column_name}. " for name, other in guesses.items()
+            )
+            guessed += "A null will do for what the source does not have. " if len(guesses) < len(names) else ""
+            advice, paste = mapped.rewriting(table, select_lines(mapped.engine, missing, actual, guesses))
+            yield Fix(
+                None, table, Check.COLUMNS_EXIST, f"{table}: missing: {', '.join(names)}", guessed + advice, paste
+            )
+
+
+def _wrong_type(mapped: Mapped, column: ColumnDetail) -> Fix:
+    table, name = column.table_name, column.column_name
+    actual, expected = columns_by_name(mapped.actual, table)[name], type_family(column.expected_data_type)
+    value = column_named(mapped.engine, actual.actual_column_name)
+    way = conversions(mapped.engine, value, actual.actual_type_family, expected)[0]
+    advice, paste = mapped.rewriting(table, [cast_line(mapped, name, way.cast)], replaces=True)
+    if expected is Family.STRING and actual.actual_type_family in (Family.INTEGER, Family.NUMERIC):
+        advice = f"A number has already lost its leading zeros, so better read it as text from the start. {advice}"
+    problem = f"{table}: {name} is {column.actual_data_type}, not {column.expected_data_type}"
+    return Fix(None, table, Check.DATA_TYPES_CORRECT, problem, advice, paste, name)
+
+
+def _key(finding: Finding) -> Fix:
+    table = finding.input_table_name
+    problem = f"{table}, {source_name(finding.data_source)}: {finding.reason}"
+    return Fix(
+        finding.data_source, table, finding.check_name, problem, f"`tuva-dq explain {table}` looks at these records."
+    )

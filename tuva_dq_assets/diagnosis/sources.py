@@ -1,0 +1,89 @@
+"""Why a source has no records in a table, or none at all."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Sequence
+from difflib import SequenceMatcher
+
+from more_itertools import map_reduce
+
+from tuva_dq_assets.names import some, source_name
+from tuva_dq_assets.results import AbsentSource, Check, Fix, MatrixRow
+
+_NAMED = 4
+# Comparing every pair of names is quadratic.
+_MOST_COMPARED = 200
+
+
+def empty_sources(empty: Sequence[MatrixRow], matrix: Sequence[MatrixRow]) -> Iterator[Fix]:
+    """Two spellings of one source leave each other's tables empty, which is one fault."""
+    filled = map_reduce(
+        (row for row in matrix if row.row_count), lambda row: row.data_source, lambda row: row.input_table_name
+    )
+    told = set[frozenset[str | None]]()
+    for source, tables in map_reduce(empty, lambda row: row.data_source, lambda row: row.input_table_name).items():
+        problem = f"{some(tables, _NAMED)}, {source_name(source)}: no records for this source"
+        if source is None:
+            yield Fix(
+                None,
+                ", ".join(tables),
+                Check.TABLE_POPULATED,
+                problem,
+                "No table of this domain has a named source. Load it, or leave it out of `--domains`.",
+            )
+            continue
+        twins = [other for other in _alike(source, filled) if set(filled[other]) & set(tables)]
+        if twins and frozenset([source, twins[0]]) not in told:
+            told.add(frozenset([source, twins[0]]))
+            places = (f"{name!r} is in {some(filled[name], _NAMED)}" for name in (source, twins[0]))
+            advice = f"These look like one source: {'; '.join(places)}. Give it one data_source everywhere."
+            yield Fix(source, ", ".join(tables), Check.TABLE_POPULATED, problem, advice, names_other_sources=True)
+        if left := [table for table in tables if not twins or table not in filled[twins[0]]]:
+            problem = f"{some(left, _NAMED)}, {source_name(source)}: no records for this source"
+            advice = (
+                f"It has records in {some(filled.get(source, []), _NAMED)}. Look for a missing file, or a filter "
+                "in the connector. If it never sends these, add this to tuva_dq.yml:"
+            )
+            yield Fix(
+                source,
+                ", ".join(left),
+                Check.TABLE_POPULATED,
+                problem,
+                advice,
+                waiver(source, left, Check.TABLE_POPULATED),
+            )
+
+
+def absent_source(absent: AbsentSource, matrix: Sequence[MatrixRow]) -> Fix:
+    twins = _alike(absent.data_source, {row.data_source for row in matrix})
+    problem = f"{source_name(absent.data_source)}: it is declared in `sources`, and no table has it"
+    advice = (
+        f"The data has {twins[0]!r}. Spell both the same."
+        if twins
+        else "Load its delivery, or take it out of `sources`."
+    )
+    return Fix(absent.data_source, "", Check.TABLE_POPULATED, problem, advice, names_other_sources=bool(twins))
+
+
+def waiver(source: str, tables: Sequence[str], check: Check, max_failed: int | None = None) -> str:
+    """A JSON string is a YAML one, whatever it holds."""
+    lines = [
+        f"source: {json.dumps(source, ensure_ascii=not source.isprintable())}",
+        f"tables: [{', '.join(tables)}]",
+        f"check: {check}",
+    ]
+    lines += [f"max_failed: {max_failed}"] if max_failed else []
+    return "waivers:\n  - " + "\n    ".join([*lines, "reason: by design  # say why", "owner: data team  # say who"])
+
+
+def _alike(source: str, others: Collection[str | None]) -> list[str]:
+    def plain(name: str) -> str:
+        return re.sub(r"[\W_]", "", name).casefold()
+
+    def is_alike(other: str) -> bool:
+        if plain(other) == plain(source):
+            return True
+        same_numbers = len(others) <= _MOST_COMPARED and re.findall(r"\d+", other) == re.findall(r"\d+", source)
+        return same_numbers and SequenceMatcher(None, plain(other), plain(source)).ratio() >= 0.92
+
+    return sorted(other for other in others if other is not None and other != source and is_alike(other))

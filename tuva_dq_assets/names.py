@@ -1,0 +1,21 @@
+"""Names from the data, as text that cannot be mistaken for anything else."""
+
+from collections.abc import Sequence
+
+
+def printable(text: str) -> str:
+    """Control characters, which could drive a terminal, become their escapes."""
+    return "".join(each if each.isprintable() or each == "\n" else repr(each)[1:-1] for each in text)
+
+
+def source_name(source: str | None) -> str:
+    """Quoted where it could be taken for another source, or for the null one."""
+    if source is None:
+        return "(null)"
+    is_plain = source and source.isprintable() and source == source.strip() and source != "(null)"
+    return source if is_plain else repr(source)
+
+
+def some(names: Sequence[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

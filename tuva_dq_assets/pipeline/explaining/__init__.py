@@ -1,0 +1,1 @@
+"""`tuva-dq explain`: ties the diagnoses to the last results."""

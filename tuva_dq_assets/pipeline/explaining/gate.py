@@ -1,0 +1,104 @@
+"""Explains what holds the gate: the stored fixes, with what a scan can add to them."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from more_itertools import map_reduce
+from sqlglot import exp
+
+from tuva_dq_assets.contract.families import Family, type_family
+from tuva_dq_assets.contract.model import DATA_SOURCE
+from tuva_dq_assets.diagnosis.casts import column_named, conversions, is_lost, least_loss
+from tuva_dq_assets.diagnosis.explanation import Advice, Explanation
+from tuva_dq_assets.diagnosis.fixes import cast_line
+from tuva_dq_assets.diagnosis.keys import LOAD_COLUMNS, Keyed, keeping_one, repeats_in_words
+from tuva_dq_assets.engine.rule import Field, Readable
+from tuva_dq_assets.names import source_name
+from tuva_dq_assets.pipeline.context import Context
+from tuva_dq_assets.pipeline.structural_steps import mapped
+from tuva_dq_assets.results import FIXES, KEY_FAILURE_COUNTS, Check, Fix, KeyFailure
+from tuva_dq_assets.structural.columns import ACTUAL_COLUMNS, COLUMN_DETAILS, columns_by_name
+from tuva_dq_assets.warehouse.sql import is_among, quoted
+
+
+def explain_gate(context: Context, subject: str | None, source: str | None) -> Iterator[Explanation]:
+    def is_wanted(fix: Fix) -> bool:
+        names = (None, *fix.table_names.split(", "), f"{fix.table_names}.{fix.column_name}")
+        is_shared = fix.data_source is None and fix.check_name is not Check.PRIMARY_KEY_CORRECT
+        return subject in names and (source in (None, fix.data_source) or is_shared or fix.names_other_sources)
+
+    wanted = list(filter(is_wanted, context.store.read(FIXES)))
+    for fix in sorted(wanted, key=lambda each: (list(Check).index(each.check_name), bool(each.paste))):
+        if fix.check_name is Check.DATA_TYPES_CORRECT:
+            yield _wrong_type(context, fix, source)
+        elif fix.check_name is not Check.PRIMARY_KEY_CORRECT:
+            yield Explanation(fix.table_names, fix.problem, partial(Advice, [fix.advice], fix.paste))
+    keys = (fix for fix in wanted if fix.check_name is Check.PRIMARY_KEY_CORRECT)
+    yield from (_keys(context, table, fixes) for table, fixes in map_reduce(keys, lambda fix: fix.table_names).items())
+
+
+def _wrong_type(context: Context, fix: Fix, source: str | None) -> Explanation:
+    table, name, engine = fix.table_names, str(fix.column_name), context.warehouse.engine
+    keyed, wrapper = _keyed(context, table), context.warehouse.table(context.plan.wrappers[table])
+    (detail,) = (
+        each for each in context.store.read(COLUMN_DETAILS) if (each.table_name, each.column_name) == (table, name)
+    )
+    field, expected = keyed.table.fields[name], type_family(detail.expected_data_type)
+    value = column_named(engine, field.physical_name)
+    measure = partial(least_loss, context.warehouse, wrapper, value, conversions(engine, value, field.family, expected))
+
+    def advise() -> Advice:
+        loss, mapping = measure(), mapped(context)
+        cast = loss.conversion.guarded() if loss.lost else loss.conversion.cast
+        said = f"The cast would lose {loss.lost:,} of {loss.values:,} values"
+        said += f", which become null; `tuva-dq explain {table}.{name} --sql` lists them." if loss.lost else "."
+        said += " It drops their time of day." if (field.family, expected) == (Family.TIMESTAMP, Family.DATE) else ""
+        return Advice([said, fix.advice], mapping.rewriting(table, [cast_line(mapping, name, cast)], replaces=True)[1])
+
+    def records() -> exp.Query:
+        query = exp.select("*").from_(wrapper).where(is_lost(value, measure().conversion))
+        named = keyed.table.fields.get(DATA_SOURCE)
+        return query.where(is_among(quoted(named.physical_name), [source])) if source is not None and named else query
+
+    return Explanation(f"{table}.{name}", fix.problem, advise, records, [*keyed.key, name])
+
+
+def _keys(context: Context, table: str, fixes: Sequence[Fix]) -> Explanation:
+    keyed, sources = _keyed(context, table), [fix.data_source for fix in fixes]
+
+    def advise() -> Advice:
+        lines, has_repeats = [], False
+        for source in sources:
+            counts = [
+                each
+                for each in context.store.read(KEY_FAILURE_COUNTS)
+                if (each.data_source, each.input_table_name) == (source, table)
+            ]
+            for each in counts:
+                if each.failure_type is KeyFailure.NULL_VALUE:
+                    said = [f"{each.failed_record_count:,} have no {each.primary_key_columns}. Map it, or drop them."]
+                else:
+                    said = list(repeats_in_words(keyed.repeats(context.warehouse, source)))
+                    has_repeats = True
+                lines += [f"{source_name(source)}: {line}" for line in said]
+        lines.append(f"`tuva-dq explain {table} --sql` lists the records.")
+        if not has_repeats:
+            return Advice(lines)
+        mapping, rank = mapped(context), keeping_one(keyed.engine, keyed)
+        if table in mapping.loaded:
+            advice, paste = mapping.copying(table, "* ", f"\nQUALIFY {rank} = 1")
+        else:
+            advice, paste = mapping.rewriting(table, [f"{rank} AS version_rank,  -- then keep only version_rank = 1"])
+        return Advice([*lines, f"This keeps one record of each key. {advice}"], paste)
+
+    problem = "\n".join(fix.problem for fix in fixes)
+    return Explanation(table, problem, advise, partial(keyed.failing_records, sources), [*keyed.key, *LOAD_COLUMNS])
+
+
+def _keyed(context: Context, table: str) -> Keyed:
+    """With the extra columns too: they often tell what makes two records differ."""
+    actual = columns_by_name(context.store.read(ACTUAL_COLUMNS), table)
+    fields = {name: Field(each.actual_column_name, each.actual_type_family) for name, each in actual.items()}
+    details = sorted(context.store.read(COLUMN_DETAILS), key=lambda each: each.column_order)
+    key = [each.column_name for each in details if each.table_name == table and each.is_primary_key]
+    return Keyed(context.warehouse.engine, Readable(context.warehouse.table(context.plan.wrappers[table]), fields), key)

@@ -1,0 +1,170 @@
+"""Fills the report's template. Every list has a limit, so that the file stays small enough to send."""
+
+import re
+from base64 import b64encode
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import jinja2
+from more_itertools import map_reduce
+
+from tuva_dq_assets import names, results
+from tuva_dq_assets.history.past import Past
+from tuva_dq_assets.history.records import Measurement
+from tuva_dq_assets.report import text
+from tuva_dq_assets.results import Alarm, ChartStatus, MonitorResult, Outcome, RunStatus, SeriesKind, State, Status
+
+MAX_CHARTS, MAX_POINTS = 24, 60
+
+PointsOf = Callable[[Sequence[MonitorResult]], Sequence[Measurement]]
+
+_BANNER = re.compile(r"<!--banner-->.*?<!--/banner-->", re.DOTALL)
+_RULE_LEVELS = {"error": 1, "warn": 2, "info": 3}
+
+
+@dataclass(frozen=True)
+class Failure:
+    level: float
+    severity: str
+    name: str
+    description: str
+    table: str
+    source: str | None
+    failed: int
+    tested: int | None
+
+    @property
+    def rate(self) -> float:
+        return self.failed / self.tested if self.tested else 0
+
+
+@dataclass(frozen=True)
+class Chart:
+    series: MonitorResult
+    image: str
+
+
+def page(outcome: Outcome, past: Past, points_of: PointsOf, source: str | None = None) -> str:
+    is_old = outcome.status.state in (State.ERROR, State.RUNNING)
+    judged = next((run for run in past.runs if run.state is not State.ERROR), None) if is_old else outcome.status
+    charts, uncharted = _charts(outcome, points_of)
+    return _template("report.html").render(
+        outcome=outcome,
+        failed=outcome.status if is_old else None,
+        judged=judged,
+        past=past,
+        source=source,
+        waived=results.waived_cells(outcome.rows(results.WAIVERS)),
+        failures=sorted(_failures(outcome), key=lambda each: (each.level, -each.rate, each.name, str(each.source))),
+        unevaluated=_unevaluated(outcome),
+        charts=charts,
+        uncharted=uncharted,
+    )
+
+
+def with_banner(earlier: str, failed: RunStatus) -> str:
+    """The last report, marked as old. It needs no warehouse, which may be what failed."""
+    if not _BANNER.search(earlier):
+        earlier = _template("frame.html").render(failed=None, source=None)
+    return _BANNER.sub(lambda _: _template("banner.html").render(failed=failed), earlier, count=1)
+
+
+def _failures(outcome: Outcome) -> list[Failure]:
+    logical = [
+        Failure(
+            each.severity,
+            f"severity {each.severity}",
+            each.test_name,
+            each.description,
+            each.input_table_name,
+            each.data_source,
+            each.failed_count,
+            each.tested_count,
+        )
+        for each in outcome.rows(results.LOGICAL_RESULTS)
+        if each.failed_count
+    ]
+    return logical + [
+        Failure(
+            0 if each.blocking else _RULE_LEVELS[each.severity],
+            "blocking" if each.blocking else each.severity,
+            each.rule_name,
+            " ".join(filter(None, [f"{each.reason}.", each.owner and f"Owner: {each.owner}.", each.runbook])),
+            each.table_name or "",
+            each.data_source,
+            each.failed_count or 0,
+            each.tested_count,
+        )
+        for each in outcome.rows(results.RULE_RESULTS)
+        if each.status is Status.FAIL
+    ]
+
+
+def _unevaluated(outcome: Outcome) -> dict[str, list[str]]:
+    """The checks' names, by reason."""
+    pairs = [(each.reason, each.test_name) for each in outcome.rows(results.LOGICAL_NOT_EVALUATED)]
+    pairs += [
+        (
+            str(each.reason),
+            each.rule_name + ("" if each.data_source is None else f" ({names.source_name(each.data_source)})"),
+        )
+        for each in outcome.rows(results.RULE_RESULTS)
+        if each.status is Status.NOT_EVALUATED
+    ]
+    pairs += [
+        (each.reason, f"{each.input_table_name} {each.check_name} ({names.source_name(each.data_source)})")
+        for each in outcome.rows(results.FINDINGS)
+        if each.status is Status.NOT_EVALUATED
+    ]
+    return map_reduce(pairs, lambda pair: pair[0], lambda pair: pair[1])
+
+
+def _charts(outcome: Outcome, points_of: PointsOf) -> tuple[list[Chart], int]:
+    """Every alarm and every row count, as far as there is room; and how many there is none for."""
+    alarms = set(outcome.rows(results.ALARMS))
+
+    def key(each: MonitorResult | Measurement) -> Alarm:
+        return Alarm(each.data_source, each.input_table_name, each.series_kind, each.column_name)
+
+    wanted = [
+        each
+        for each in outcome.rows(results.MONITOR_RESULTS)
+        if key(each) in alarms or (each.series_kind is SeriesKind.TABLE_ROW_COUNT and each.latest_value is not None)
+    ]
+    wanted.sort(
+        key=lambda each: (key(each) not in alarms, each.status is not ChartStatus.OUT_OF_BOUNDS, -(each.mean or 0))
+    )
+    if not wanted:
+        return [], 0
+    # It takes half a second to import.
+    from tuva_dq_assets.report.html.charts import control_chart
+
+    measured = sorted(points_of(wanted[:MAX_CHARTS]), key=lambda each: each.as_of)
+    points = map_reduce((each for each in measured if each.load_value is not None), key)
+    charts = [
+        Chart(each, b64encode(control_chart(points[key(each)][-MAX_POINTS:])).decode())
+        for each in wanted[:MAX_CHARTS]
+        if key(each) in points
+    ]
+    return charts, max(0, len(wanted) - MAX_CHARTS)
+
+
+@cache
+def _template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"results": results, "text": text}
+    environment.filters |= {
+        "source": names.source_name,
+        "moment": text.moment,
+        "number": text.figure,
+        "duration": text.duration,
+    }
+    return environment.get_template(name)

@@ -1,0 +1,105 @@
+"""A marker is planted in every text column, everything is run, and all that comes out is searched."""
+
+from pathlib import Path
+
+import duckdb
+
+from tuva_dq_assets_tests.support.claims import configure
+from tuva_dq_assets_tests.support.commands import tuva_dq
+from tuva_dq_assets_tests.support.database import Database
+from tuva_dq_assets_tests.support.listeners import webhook
+
+MARKER = "ZQXMARK"
+RULES = [
+    {"name": "pattern", "type": "regex", "column": "person_id", "pattern": "x"},
+    {"name": "known", "type": "referential_integrity", "column": "claim_id", "references": "pharmacy_claim.claim_id"},
+    {"name": "cast", "type": "expression", "fails_when": "CAST(person_id AS integer) > 1"},
+    {"name": "not_a_count", "type": "custom_sql", "sql": "SELECT MAX(person_id) FROM medical_claim"},
+]
+
+
+def plant(path):
+    with duckdb.connect() as database:
+        rows = database.read_csv(str(path), all_varchar=True)
+        texts = (
+            "_id",
+            "_code",
+            "_name",
+            "_type",
+            "_npi",
+            "payer",
+            "plan",
+            "sex",
+            "race",
+            "address",
+            "city",
+            "state",
+            "phone",
+            "email",
+        )
+        marked = [
+            f'concat(\'{MARKER}\', "{name}") AS "{name}"'
+            if any(part in name for part in texts) and "date" not in name and "flag" not in name
+            else f'"{name}"'
+            for name in rows.columns
+        ]
+        rows.project(", ".join(marked)).to_csv("marked.csv")
+    Path("marked.csv").replace(path)
+
+
+def test_no_record_value_comes_out():
+    tuva_dq("demo", "in", "--claim-lines", 600)
+    for table in ("eligibility", "medical_claim", "pharmacy_claim"):
+        plant(Path(f"in/{table}.csv"))
+    claims, warehouse = Path("in/medical_claim.csv"), Database("duckdb", ".tuva_dq/warehouse.duckdb", "")
+    said = []
+
+    def everything(command, status, *explained):
+        result = tuva_dq(*command, "--junit", f"junit_{len(said)}.xml", "--verbose")
+        assert result.status == status, result.stderr
+        others = [
+            ["explain"],
+            *(["explain", *each] for each in explained),
+            ["history", "show"],
+            ["report", "-o", f"report_{len(said)}.html"],
+        ]
+        said.extend(each.stdout + each.stderr for each in (result, *(tuva_dq(*other) for other in others)))
+        for (table,) in warehouse.sql(
+            "SELECT table_schema || '.' || table_name FROM information_schema.tables WHERE table_schema LIKE 'data_quality%'"
+        ):
+            said.append(str(warehouse.sql(f"FROM {table}")))
+
+    with webhook() as hook:
+        settings = {
+            "domains": ["claims"],
+            "alerts": [hook.url],
+            "report": "latest.html",
+            "rules": [rule | {"table": "medical_claim"} for rule in RULES],
+        }
+        configure(**settings, files={"dir": "in"})
+        header, line, *rest = claims.read_text().splitlines(keepends=True)
+        claims.write_text("".join([header, line, *rest, f"{MARKER},{MARKER}\n"]))
+        everything(["run", "--json"], 0, ["medical_claim"], ["pattern", "--sql"])
+        assert MARKER in tuva_dq("explain", "pattern", "--rows", 1).stdout
+
+        claims.write_text("".join([header, line, line, *rest]))
+        everything(["check"], 1, ["--sql"])
+        claims.write_text(header + line.replace(",1,", f",{MARKER},", 1))
+        everything(["run"], 2)
+
+        claims.write_text(header + line)
+        tuva_dq("check", "--structural-only")
+        wrapper = "input_layer.input_layer__medical_claim"
+        warehouse.sql(
+            f"CREATE OR REPLACE VIEW {wrapper} AS SELECT * REPLACE (claim_id::int AS claim_line_number) FROM raw.medical_claim"
+        )
+        configure(**settings)
+        everything(["check"], 2)
+
+    assert len(hook.received) >= 4
+    assert [text[:300] for text in (*said, str(hook.received)) if MARKER.lower() in text.lower()] == []
+    written = [
+        path for path in Path().rglob("*") if path.is_file() and path.parts[0] != "in" and ".duckdb" not in path.name
+    ]
+    assert any("dagster" in path.parts for path in written)
+    assert [path for path in written if MARKER.lower().encode() in path.read_bytes().lower()] == []

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import duckdb
 
+from tuva_dq_assets.contract.loading import load_contract
 from tuva_dq_assets_tests.support.claims import configure
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.database import Database
@@ -18,39 +19,19 @@ RULES = [
 ]
 
 
-def plant(path):
+def plant(table):
+    (columns,) = (each.columns for each in load_contract("1.0", [table]).tables)
+    texts = [each.name for each in columns if each.family == "string" and each.name != "data_source"]
+    marked = ", ".join(f'concat(\'{MARKER}\', "{name}") AS "{name}"' for name in texts)
     with duckdb.connect() as database:
-        rows = database.read_csv(str(path), all_varchar=True)
-        texts = (
-            "_id",
-            "_code",
-            "_name",
-            "_type",
-            "_npi",
-            "payer",
-            "plan",
-            "sex",
-            "race",
-            "address",
-            "city",
-            "state",
-            "phone",
-            "email",
-        )
-        marked = [
-            f'concat(\'{MARKER}\', "{name}") AS "{name}"'
-            if any(part in name for part in texts) and "date" not in name and "flag" not in name
-            else f'"{name}"'
-            for name in rows.columns
-        ]
-        rows.project(", ".join(marked)).to_csv("marked.csv")
-    Path("marked.csv").replace(path)
+        database.read_csv(f"in/{table}.csv", all_varchar=True).project(f"* REPLACE ({marked})").to_csv("marked.csv")
+    Path("marked.csv").replace(f"in/{table}.csv")
 
 
 def test_no_record_value_comes_out():
     tuva_dq("demo", "in", "--claim-lines", 600)
     for table in ("eligibility", "medical_claim", "pharmacy_claim"):
-        plant(Path(f"in/{table}.csv"))
+        plant(table)
     claims, warehouse = Path("in/medical_claim.csv"), Database("duckdb", ".tuva_dq/warehouse.duckdb", "")
     said = []
 

@@ -7,7 +7,9 @@ from difflib import get_close_matches
 from sqlglot import exp
 
 from tuva_dq_assets.contract.families import families_match, type_family
-from tuva_dq_assets.diagnosis.casts import column_named, plain_cast
+from tuva_dq_assets.contract.model import DATA_SOURCE
+from tuva_dq_assets.diagnosis.casts import column_named, conversions, plain_cast
+from tuva_dq_assets.engine.rule import Field
 from tuva_dq_assets.structural.columns import ActualColumn, ColumnDetail
 from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.sql import Expression, literal
@@ -67,7 +69,8 @@ def select_lines(
         value: Expression = plain_cast(exp.null(), family)
         if other := actual.get(names.get(column.column_name, "")):
             value, note = column_named(engine, other.actual_column_name), "a guess: check it"
-            value = value if families_match(family, other.actual_type_family) else plain_cast(value, family)
+            if not families_match(family, other.actual_type_family):
+                value = conversions(engine, value, other.actual_type_family, family)[0].cast
         elif column.is_primary_key and column.column_name in _CONSTANT_KEYS:
             value, note = plain_cast(literal("unknown"), family), "a key may not be null: put the real name"
         elif column.is_primary_key:
@@ -75,6 +78,16 @@ def select_lines(
         line = engine.render(exp.alias_(value, column_named(engine, engine.fold(column.column_name)).this))
         lines[f"{line},{f'  -- {note}' if note else ''}"] = not note
     return sorted(lines, key=lines.__getitem__)
+
+
+def stand_in(engine: Engine, name: str, actual: Mapping[str, Field], sources: Collection[str]) -> Expression | None:
+    """What could fill the nulls of a key column: another column, or a constant. None if nothing could."""
+    others = ("person_id",) if name == "member_id" else _OTHER_NAMES.get(name, ())
+    if alike := [actual[other] for other in others if other in actual and actual[other].family is actual[name].family]:
+        return column_named(engine, alike[0].physical_name)
+    if name == DATA_SOURCE and len(sources) == 1:
+        return literal(next(iter(sources)))
+    return literal("unknown") if name in _CONSTANT_KEYS else None
 
 
 def _spelled_out(name: str) -> str:

@@ -36,13 +36,20 @@ class Mapped:
     def rewriting(self, table: str, lines: Sequence[str], replaces: bool = False) -> tuple[str, str]:
         """Where to put lines of a select list, and what to paste there."""
         if table not in self.loaded:
-            model = self.models.get(table, f"the connector's {table} model")
             place = "in place of that column" if replaces else "at the start of the select list"
-            return f"Put this {place} in {model}:", "\n".join(lines)
+            return f"Put this {place} in {self._model(table)}:", "\n".join(lines)
         body = "".join(f"    {line}\n" for line in lines)
-        return self.copying(table, f"* REPLACE (\n{body})" if replaces else f"*,\n{body}")
+        return self._copying(table, f"* REPLACE (\n{body})" if replaces else f"*,\n{body}")
 
-    def copying(self, table: str, select: str, clause: str = "") -> tuple[str, str]:
+    def filtering(self, table: str, clause: str) -> tuple[str, str]:
+        if table in self.loaded:
+            return self._copying(table, "* ", f"\n{clause}")
+        return f"Put this at the end of {self._model(table)}:", clause
+
+    def _model(self, table: str) -> str:
+        return self.models.get(table, f"the connector's {table} model")
+
+    def _copying(self, table: str, select: str, clause: str = "") -> tuple[str, str]:
         """A file has no connector to edit, so it is written anew from what was loaded."""
         source, copy = map(self.engine.render, (self.loaded[table], literal(f"{table}.parquet")))
         advice = (

@@ -4,6 +4,8 @@ Of thousands of series, some pass three sigma on every load. An alert also takes
 own terms, and for the many series of the columns, more sigmas. benchmarks/monitors.py measures the outcome.
 """
 
+from math import sqrt
+
 from tuva_dq_assets.monitors.charts import HIGH_VOLUME, LOW_VOLUME, Limits
 from tuva_dq_assets.monitors.series import Series
 from tuva_dq_assets.results import SeriesKind
@@ -13,6 +15,9 @@ def deserves_alert(kind: SeriesKind, series: Series, value: float, limits: Limit
     """For a point that is out of bounds."""
     mean, sigmas, size = limits.mean, limits.sigmas(value), series.before.total if series.before else 0
     match kind:
+        case SeriesKind.TABLE_ROW_COUNT | SeriesKind.WEEKDAY_ROW_COUNT if abs(value - mean) <= 4 * sqrt(abs(mean)) + 10:
+            # A table that gains a handful of rows doubles its gain by chance.
+            return False
         case SeriesKind.TABLE_ROW_COUNT if series.grows:
             return not LOW_VOLUME * mean <= value <= HIGH_VOLUME * mean
         case SeriesKind.TABLE_ROW_COUNT:

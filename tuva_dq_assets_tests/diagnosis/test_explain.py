@@ -65,19 +65,23 @@ def test_the_suggested_sql_runs_and_mends_what_it_says(database):
         "a: 2 records are identical rows",
         "a: 2 records differ only in file_name",
         "a: 2 records differ in amount (2)",
-        "a: 2 have no claim_id",
+        "WHERE NOT claim_id IS NULL",
     ):
         assert said in words(text)
-    renamed, number, paid, rank = pasted(text)
+    renamed, number, paid = pasted(text)
     mended = database.sql(f"SELECT {number}, {paid} FROM {database.wrapper('medical_claim')}")
     assert {f"{line} {day}" for line, day in mended} == {"1 2024-02-29", "2 2024-01-31", "None None", "None 2024-03-01"}
-    kept = database.sql(
-        f"SELECT paid_date FROM (SELECT {renamed}, {rank} FROM {database.wrapper('pharmacy_claim')}) t WHERE version_rank = 1"
-    )
-    assert [str(day) for (day,) in kept] == ["2024-01-31"] * 4
     assert [row[:4] for row in listed(database, "pharmacy_claim")] == sorted(repeats[:6], key=repr)
     assert listed(database, "medical_claim.claim_line_number") == [lines[1]]
     tuva_dq("explain", "--sql", *database.options).refused("Name one of", "pharmacy_claim")
+
+    database.create("pharmacy_claim", columns, [(*row, 20240131, "a") for row in repeats if row[0]])
+    check(database)
+    rank = pasted(explain(database, "pharmacy_claim"))[-1]
+    kept = database.sql(
+        f"SELECT paid_date FROM (SELECT {renamed}, {rank} FROM {database.wrapper('pharmacy_claim')}) t WHERE version_rank = 1"
+    )
+    assert [str(day) for (day,) in kept] == ["2024-01-31"] * 3
 
 
 def test_a_test_or_rule_lists_exactly_its_failing_records(database):
@@ -136,7 +140,7 @@ def test_two_spellings_are_one_fix_and_a_pasted_waiver_opens_the_gate(duck):
 
 def test_files_go_from_not_ready_to_ready_by_pasting():
     options = write_claims_files()
-    Path("in/medical_claim.csv").write_text("CLM_ID,claim_line_num,data_source\nc,1,a\nc,1,a\n")
+    Path("in/medical_claim.csv").write_text("CLAIM_ID,claim_line_num,data_source\nc,1,a\nc,1,a\n")
     own = Database("duckdb", ".tuva_dq/warehouse.duckdb", "")
     assert "claim_line_number is probably claim_line_num" in words(tuva_dq("check", *options).stdout)
     for status in (1, 0):
@@ -144,6 +148,17 @@ def test_files_go_from_not_ready_to_ready_by_pasting():
         Path("in/medical_claim.csv").unlink(missing_ok=True)
         Path("medical_claim.parquet").replace("in/medical_claim.parquet")
         assert tuva_dq("check", *options).status == status
+
+
+def test_a_key_column_that_a_source_lacks_gets_a_stand_in(duck):
+    span = {"person_id": "p", "payer": "x", "data_source": "a"} | dict.fromkeys(
+        ["enrollment_start_date", "enrollment_end_date"], date(2020, 1, 1)
+    )
+    create_tables(duck, {"eligibility": [span], "medical_claim": [], "pharmacy_claim": []})
+    tuva_dq("check", *duck.options)
+    assert duck.sql(f"SELECT {', '.join(pasted(explain(duck, 'eligibility')))} FROM {duck.wrapper('eligibility')}") == [
+        ("p", "unknown")
+    ]
 
 
 def test_a_contract_that_fits_better_comes_first(duck):

@@ -100,7 +100,7 @@ def test_one_sources_report_reveals_nothing_of_another(duck):
     text = report("Aetna")
     assert ("rival" in text.lower(), "4,32" in text, "</span> Ready" in text) == (False, False, True)
     text = report("Rival")
-    assert ("Aetna" in text, "rival " in text, "</span> Not ready" in text) == (False, False, True)
+    assert ("Aetna" in text, "rival &#39;" in text, "</span> Not ready" in text) == (False, False, True)
     duck.sql(f"UPDATE {duck.result('run_status')} SET state = 'error', message = 'Rival broke it'")
     assert "Rival" not in report("Aetna")
     tuva_dq("report", "--source", "aetna", *duck.options, *contract()).refused("no source 'aetna'")

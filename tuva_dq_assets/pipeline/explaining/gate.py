@@ -9,6 +9,7 @@ from sqlglot import exp
 from tuva_dq_assets.contract.families import Family, type_family
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.diagnosis.casts import column_named, conversions, is_lost, least_loss
+from tuva_dq_assets.diagnosis.columns import stand_in
 from tuva_dq_assets.diagnosis.explanation import Advice, Explanation
 from tuva_dq_assets.diagnosis.fixes import cast_line
 from tuva_dq_assets.diagnosis.keys import LOAD_COLUMNS, Keyed, keeping_one, repeats_in_words
@@ -16,9 +17,9 @@ from tuva_dq_assets.engine.rule import Field, Readable
 from tuva_dq_assets.names import source_name
 from tuva_dq_assets.pipeline.context import Context
 from tuva_dq_assets.pipeline.structural_steps import mapped
-from tuva_dq_assets.results import FIXES, KEY_FAILURE_COUNTS, Check, Fix, KeyFailure
+from tuva_dq_assets.results import FIXES, KEY_FAILURE_COUNTS, MATRIX, Check, Fix, KeyFailure
 from tuva_dq_assets.structural.columns import ACTUAL_COLUMNS, COLUMN_DETAILS, columns_by_name
-from tuva_dq_assets.warehouse.sql import is_among, quoted
+from tuva_dq_assets.warehouse.sql import is_among, is_null, quoted
 
 
 def explain_gate(context: Context, subject: str | None, source: str | None) -> Iterator[Explanation]:
@@ -65,34 +66,57 @@ def _wrong_type(context: Context, fix: Fix, source: str | None) -> Explanation:
 
 def _keys(context: Context, table: str, fixes: Sequence[Fix]) -> Explanation:
     keyed, sources = _keyed(context, table), [fix.data_source for fix in fixes]
+    counts = [
+        each
+        for each in context.store.read(KEY_FAILURE_COUNTS)
+        if each.input_table_name == table and each.data_source in sources
+    ]
 
     def advise() -> Advice:
-        lines, has_repeats = [], False
-        for source in sources:
-            counts = [
-                each
-                for each in context.store.read(KEY_FAILURE_COUNTS)
-                if (each.data_source, each.input_table_name) == (source, table)
-            ]
-            for each in counts:
-                if each.failure_type is KeyFailure.NULL_VALUE:
-                    said = [f"{each.failed_record_count:,} have no {each.primary_key_columns}. Map it, or drop them."]
-                else:
-                    said = list(repeats_in_words(keyed.repeats(context.warehouse, source)))
-                    has_repeats = True
-                lines += [f"{source_name(source)}: {line}" for line in said]
-        lines.append(f"`tuva-dq explain {table} --sql` lists the records.")
-        if not has_repeats:
-            return Advice(lines)
-        mapping, rank = mapped(context), keeping_one(keyed.engine, keyed)
-        if table in mapping.loaded:
-            advice, paste = mapping.copying(table, "* ", f"\nQUALIFY {rank} = 1")
-        else:
-            advice, paste = mapping.rewriting(table, [f"{rank} AS version_rank,  -- then keep only version_rank = 1"])
-        return Advice([*lines, f"This keeps one record of each key. {advice}"], paste)
+        lines = [
+            f"{source_name(each.data_source)}: {line}"
+            for each in counts
+            if each.failure_type is KeyFailure.DUPLICATE_VALUE
+            for line in repeats_in_words(keyed.repeats(context.warehouse, each.data_source))
+        ]
+        # Null keys come first, since records that lack one also repeat each other.
+        nulls = [each.primary_key_columns for each in counts if each.failure_type is KeyFailure.NULL_VALUE]
+        advice, paste = (
+            _without_nulls(context, table, keyed, nulls) if nulls else _without_repeats(context, table, keyed)
+        )
+        return Advice([*lines, f"`tuva-dq explain {table} --sql` lists the records.", advice], paste)
 
     problem = "\n".join(fix.problem for fix in fixes)
     return Explanation(table, problem, advise, partial(keyed.failing_records, sources), [*keyed.key, *LOAD_COLUMNS])
+
+
+def _without_nulls(context: Context, table: str, keyed: Keyed, names: Sequence[str]) -> tuple[str, str]:
+    mapping, engine, fields = mapped(context), keyed.engine, keyed.table.fields
+    named = {row.data_source for row in context.store.read(MATRIX) if row.input_table_name == table and row.data_source}
+    columns = {name: column_named(engine, fields[name].physical_name) for name in names}
+    filled = [
+        cast_line(mapping, name, exp.func("coalesce", column, other))
+        for name, column in columns.items()
+        if (other := stand_in(engine, name, fields, named))
+    ]
+    if filled:
+        advice, paste = mapping.rewriting(table, filled, replaces=True)
+        return (
+            f"Best map the real values. If the source has none, this fills the nulls with a stand-in. {advice}",
+            paste,
+        )
+    where = "WHERE " + engine.render(exp.and_(*(exp.not_(is_null(column)) for column in columns.values())))
+    advice, paste = mapping.filtering(table, where)
+    return f"Best map the real values. If these are no real records, this drops them. {advice}", paste
+
+
+def _without_repeats(context: Context, table: str, keyed: Keyed) -> tuple[str, str]:
+    mapping, rank = mapped(context), keeping_one(keyed.engine, keyed)
+    if table in mapping.loaded:
+        advice, paste = mapping.filtering(table, f"QUALIFY {rank} = 1")
+    else:
+        advice, paste = mapping.rewriting(table, [f"{rank} AS version_rank,  -- then keep only version_rank = 1"])
+    return f"This keeps one record of each key. {advice}", paste
 
 
 def _keyed(context: Context, table: str) -> Keyed:

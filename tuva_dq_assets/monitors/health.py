@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from tuva_dq_assets.names import counted
 from tuva_dq_assets.results import Health, TableHealth
 
 
@@ -12,7 +13,7 @@ def table_health(
     if watermark is None:
         return TableHealth(source, table, Health.UNKNOWN, "no ingest_datetime or file_date up to now", None, None)
     days = max(as_of.date() - watermark.date(), timedelta()).days
-    age = f"the newest load is {days:,} day{'' if days == 1 else 's'} old"
+    age = f"the newest load is {counted(days, 'day')} old"
     if fresh_within_days is None:
         return TableHealth(
             source, table, Health.UNKNOWN, f"{age}; the source has no fresh_within_days", watermark, None

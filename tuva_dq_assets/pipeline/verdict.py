@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from tuva_dq_assets.engine.evaluation import QUERY_FAILED
-from tuva_dq_assets.names import some, source_name
+from tuva_dq_assets.names import counted, some, source_name
 from tuva_dq_assets.pipeline.gated_steps import RELEASE
 from tuva_dq_assets.pipeline.rule_steps import DOWNSTREAM_RULES
 from tuva_dq_assets.pipeline.step import Step
@@ -18,7 +18,7 @@ _NAMED_HOLDS = 3
 def verdict(steps: Sequence[Step], done: Collection[str], store: Store, decision: Decision) -> tuple[State, str]:
     pairs = len(store.read(MATRIX))
     waived = sum(each.state is WaiverState.APPLIED for each in decision.waivers)
-    waivers = f" {waived:,} failure(s) are waived." if waived else ""
+    waivers = f" Waived: {counted(waived, 'failure')}." if waived else ""
     if decision.unready or decision.absent:
         return State.NOT_READY, _not_ready(decision, pairs) + waivers
     if holds := [
@@ -30,7 +30,7 @@ def verdict(steps: Sequence[Step], done: Collection[str], store: Store, decision
     if DOWNSTREAM_RULES.name in done and (holds := blocking_rules(store.read(RULE_RESULTS))):
         return State.NOT_READY, f"A downstream model does not pass {some(holds, _NAMED_HOLDS)}."
     broken = sum(test.reason.startswith(QUERY_FAILED) for test in store.read(LOGICAL_NOT_EVALUATED))
-    warning = f" The queries of {broken} Logical test(s) failed." if broken else ""
+    warning = f" The queries of {counted(broken, 'Logical test')} failed." if broken else ""
     passes = "pass the structural checks or are waived" if waived else "pass the structural checks"
     return State.READY, f"All {pairs:,} source and table pairs {passes}.{waivers}{warning}"
 
@@ -45,7 +45,5 @@ def _not_ready(decision: Decision, pairs: int) -> str:
         names = [source_name(each.data_source) for each in decision.absent]
         sentences.append(f"Declared, but absent: {some(names, _NAMED_HOLDS)}.")
     if decision.gate is Gate.PARTIAL:
-        sentences.append(
-            f"Only the {len(decision.ready_sources):,} source(s) that are ready go on to the other checks."
-        )
+        sentences.append(f"The other checks are of the {counted(len(decision.ready_sources), 'ready source')} alone.")
     return " ".join(sentences)

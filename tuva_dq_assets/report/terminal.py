@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from tuva_dq_assets.names import printable, source_name
+from tuva_dq_assets.names import counted, printable, source_name
 from tuva_dq_assets.report.layout import fix_block, section, table
 from tuva_dq_assets.report.text import rate, subject_in_words, waiver_in_words, worst_first
 from tuva_dq_assets.results import (
@@ -147,7 +147,7 @@ def _logical(outcome: Outcome) -> Iterator[RenderableType]:
         more = len(failures) - MAX_LOGICAL_FAILURES
         yield f"{more:,} more are in `logical_test_results`. Try `tuva-dq explain TABLE`.\n"
     reasons = Counter(each.reason for each in skipped).most_common()
-    lines = [f"{count} test{'s' if count > 1 else ''}: {reason}" for reason, count in reasons]
+    lines = [f"{counted(count, 'test')}: {reason}" for reason, count in reasons]
     yield from section("Not evaluated (all are in `logical_tests_not_evaluated`)", lines, MAX_REASONS)
 
 

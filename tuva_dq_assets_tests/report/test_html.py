@@ -104,3 +104,30 @@ def test_one_sources_report_reveals_nothing_of_another(duck):
     duck.sql(f"UPDATE {duck.result('run_status')} SET state = 'error', message = 'Rival broke it'")
     assert "Rival" not in report("Aetna")
     tuva_dq("report", "--source", "aetna", *duck.options, *contract()).refused("no source 'aetna'")
+
+
+def test_fifty_sources_and_five_hundred_runs_stay_under_five_megabytes(duck):
+    """The stored results of one run are multiplied, and every test is made to fail."""
+    create_claims(duck)
+    check(duck)
+    results, history = f"{duck.prefix}_data_quality", f"{duck.prefix}_data_quality_history"
+    source, day = "'A rather long name of a payer ' || s AS data_source", "as_of - to_days(d::int) AS as_of"
+
+    def multiply(table, changes, ranges, where="TRUE"):
+        return (
+            f"INSERT INTO {table} SELECT t.* REPLACE ({changes}) FROM (FROM {table} WHERE {where} LIMIT 1) t, {ranges}"
+        )
+
+    sources, charted = "range(50) a(s)", "series_kind = 'TABLE_ROW_COUNT' AND input_table_name = 'eligibility'"
+    duck.sql(
+        multiply(f"{results}.structural", source, f"{sources}, range(15)"),
+        multiply(f"{results}.logical_test_results", f"{source}, 1 AS failed_count, 9 AS tested_count, repeat('word ', 16) AS description, repeat('n', 60) || n AS test_name", f"{sources}, range(314) b(n)"),
+        multiply(f"{results}.monitor_results", f"{source}, 5 AS latest_value", sources, charted),
+        multiply(f"{history}.measurements", f"{source}, {day}, d % 7 AS load_value, 0 AS lower_limit, d % 5 AS upper_limit", f"{sources}, range(500) b(d)", charted),
+        multiply(f"{history}.runs", f"d AS run_id, {day}", "range(500) b(d)"),
+        multiply(f"{history}.incidents", source, f"{sources}, range(314)"),
+    )  # fmt: skip
+    assert tuva_dq("report", *duck.options).status == 0
+    text = Path("tuva_dq_report.html").read_bytes()
+    assert text.count(b"<figure>") == 24
+    assert 1_000_000 < len(text) < 5_000_000

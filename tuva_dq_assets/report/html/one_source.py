@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from tuva_dq_assets.history.past import Past
+from tuva_dq_assets.names import counted
 from tuva_dq_assets.results import (
     ABSENT_SOURCES,
     FINDINGS,
@@ -76,5 +77,5 @@ def _verdict(outcome: Outcome) -> tuple[State, str]:
             f"{len(tables)} of {len(outcome.rows(MATRIX))} tables do not pass the structural checks.",
         )
     if rules := blocking_rules(outcome.rows(RULE_RESULTS)):
-        return State.NOT_READY, f"The structure is sound, but {len(rules)} blocking rule(s) did not pass."
+        return State.NOT_READY, f"The structure is sound, but {counted(len(rules), 'blocking rule')} did not pass."
     return State.READY, "Every table passes the structural checks or is waived. Findings in the records are below."

@@ -14,7 +14,17 @@ from tuva_dq_assets import names, results
 from tuva_dq_assets.history.past import Past
 from tuva_dq_assets.history.records import Measurement
 from tuva_dq_assets.report import text
-from tuva_dq_assets.results import Alarm, ChartStatus, MonitorResult, Outcome, RunStatus, SeriesKind, State, Status
+from tuva_dq_assets.results import (
+    Alarm,
+    ChartStatus,
+    MonitorResult,
+    Outcome,
+    RuleResult,
+    RunStatus,
+    SeriesKind,
+    State,
+    Status,
+)
 
 MAX_CHARTS, MAX_POINTS = 24, 60
 
@@ -91,7 +101,7 @@ def _failures(outcome: Outcome) -> list[Failure]:
             0 if each.blocking else _RULE_LEVELS[each.severity],
             "blocking" if each.blocking else each.severity,
             each.rule_name,
-            " ".join(filter(None, [f"{each.reason}.", each.owner and f"Owner: {each.owner}.", each.runbook])),
+            _described(each),
             each.table_name or "",
             each.data_source,
             each.failed_count or 0,
@@ -100,6 +110,13 @@ def _failures(outcome: Outcome) -> list[Failure]:
         for each in outcome.rows(results.RULE_RESULTS)
         if each.status is Status.FAIL
     ]
+
+
+def _described(result: RuleResult) -> str:
+    """The counts have columns of their own; a reason is added only where it says more."""
+    about = f"The rule on {result.column_name or result.table_name or 'its query'} fails"
+    reason = "" if str(result.reason)[:1].isdigit() else f": {result.reason}"
+    return " ".join(filter(None, [f"{about}{reason}.", result.owner and f"Owner: {result.owner}.", result.runbook]))
 
 
 def _unevaluated(outcome: Outcome) -> dict[str, list[str]]:
@@ -160,7 +177,7 @@ def _template(name: str) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"results": results, "text": text}
+    environment.globals |= {"results": results, "text": text, "counted": names.counted}
     environment.filters |= {
         "source": names.source_name,
         "moment": text.moment,

@@ -1,0 +1,115 @@
+"""What the Logical tests, users' rules and dbt's tests publish."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from tuva_dq_assets.results.vocabulary import (
+    Int32,
+    Relation,
+    Severity,
+    Status,
+)
+
+
+@dataclass(frozen=True)
+class LogicalCatalogEntry:
+    test_name: str
+    display_name: str
+    description: str
+    input_model_name: str
+    input_table_name: str
+    flag_model_name: str
+    flag_table_name: str
+    flag_column_name: str
+    grain: str
+    key_columns: str
+    test_type: str
+    severity: Int32
+
+
+@dataclass(frozen=True)
+class LogicalInputColumn:
+    test_name: str
+    input_table_name: str
+    input_column_name: str
+
+
+@dataclass(frozen=True)
+class LogicalTestResult:
+    data_source: str | None
+    input_table_name: str
+    test_name: str
+    display_name: str
+    description: str
+    grain: str
+    flag_table_name: str
+    flag_column_name: str
+    test_type: str
+    severity: Int32
+    total_row_count: int
+    tested_count: int
+    failed_count: int
+    passed_count: int
+    not_applicable_count: int
+
+
+@dataclass(frozen=True)
+class LogicalTestNotEvaluated:
+    test_name: str
+    input_table_name: str
+    reason: str
+
+
+class Scope(StrEnum):
+    TABLE = "table"
+    LATEST_LOAD = "latest_load"
+
+
+@dataclass(frozen=True)
+class RuleResult:
+    rule_name: str
+    table_name: str | None
+    column_name: str | None
+    data_source: str | None
+    scope: Scope
+    status: Status
+    reason: str | None
+    tested_count: int | None
+    failed_count: int | None
+    observed: float | None
+    """A rate if the rule has a `max_rate`, and else a count. So is the `threshold`."""
+    threshold: float
+    severity: Severity
+    blocking: bool
+    owner: str | None
+    runbook: str | None
+
+
+@dataclass(frozen=True)
+class RuleSample:
+    rule_name: str
+    data_source: str | None
+    value: str | None
+
+
+@dataclass(frozen=True)
+class DbtTestResult:
+    test_name: str
+    status: str
+    failures: int
+
+
+LOGICAL_CATALOG = Relation("logical_test_catalog", LogicalCatalogEntry)
+LOGICAL_INPUT_COLUMNS = Relation("logical_test_input_columns", LogicalInputColumn)
+LOGICAL_RESULTS = Relation("logical_test_results", LogicalTestResult)
+LOGICAL_NOT_EVALUATED = Relation("logical_tests_not_evaluated", LogicalTestNotEvaluated)
+RULE_RESULTS = Relation("rule_results", RuleResult)
+RULE_SAMPLES = Relation("rule_samples", RuleSample)
+DBT_TESTS = Relation("dbt_tests", DbtTestResult)
+LOGICAL_RELATIONS: tuple[Relation[Any], ...] = (
+    LOGICAL_RESULTS,
+    LOGICAL_NOT_EVALUATED,
+    LOGICAL_CATALOG,
+    LOGICAL_INPUT_COLUMNS,
+)

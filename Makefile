@@ -32,7 +32,7 @@ docs: $(INSTALLED)
 	$(BIN)/python docs/list_logical_tests.py > docs/logical-tests.md
 
 bench: $(INSTALLED)
-	for each in logical files monitors history; do $(BIN)/python benchmarks/$$each.py || exit; done
+	for each in structural logical files monitors history; do $(BIN)/python benchmarks/$$each.py || exit; done
 
 lock: $(INSTALLED)
 	$(BIN)/uv pip compile pyproject.toml --extra postgres --extra spark --group dev --universal \

@@ -61,9 +61,11 @@ def _heading(status: RunStatus, found: Sequence[Explanation], subject: str | Non
             printable(f"The last attempt did not finish, so what follows is older. {status.message}\n"), "bold red"
         )
     elif not found:
-        nothing = f"Nothing of {subject} failed" if subject else "Nothing holds the gate or the release"
-        hint = "" if subject else " Name a table, test or rule to see its failures."
-        yield Text(printable(f"{nothing} as of {moment(status.as_of)}.{hint}"))
+        verdict = f"{status.state.upper()}, as of {moment(status.as_of)}: {status.message}"
+        hint = (
+            f"No failure of {subject} is on record." if subject else "Name a table, test or rule to see its failures."
+        )
+        yield Text(printable(f"{verdict}\n{hint}"))
 
 
 def _parts(explanation: Explanation, warehouse: Warehouse, rows: int | None) -> Iterator[RenderableType]:

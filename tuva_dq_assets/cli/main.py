@@ -178,7 +178,9 @@ def _evaluate(
 
 @contextmanager
 def _errors_to(junit_file: Path | None) -> Iterator[None]:
-    """So that CI never shows an earlier run's file."""
+    """So that CI never shows an earlier run's file, even if this one is killed."""
+    if junit_file:
+        write_whole(junit_file, junit_of_error("The run did not finish."))
     try:
         yield
     except (Exception, KeyboardInterrupt) as error:

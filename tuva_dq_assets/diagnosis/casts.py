@@ -19,11 +19,14 @@ _TYPES = {
     Family.TIMESTAMP: "timestamp",
 }
 # PostgreSQL has no TRY_CAST, and DuckDB's rounds 1.5, so a pattern says which texts can be cast.
-_DAY = (
-    "((1[89]|[2-9][0-9])[0-9]{2}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
-    "|((19|20)(0[48]|[2468][048]|[13579][26])|2000)-02-29)"
-)
-_MOMENT = _DAY + "([ T]([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]([.][0-9]+)?)?"
+_YEAR, _LEAP_YEAR = "(1[89]|[2-9][0-9])[0-9]{2}", "((19|20)(0[48]|[2468][048]|[13579][26])|2000)"
+_MONTH_AND_DAY = "((0[1-9]|1[0-2])_(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])_(29|30)|(0[13578]|1[02])_31)"
+_YEAR_FIRST = f"({_YEAR}_{_MONTH_AND_DAY}|{_LEAP_YEAR}_02_29)"
+_DATE_FORMS = {
+    "%Y%m%d": _YEAR_FIRST.replace("_", ""),
+    "%m/%d/%Y": f"({_MONTH_AND_DAY}_{_YEAR}|02_29_{_LEAP_YEAR})".replace("_", "/"),
+}
+_MOMENT = _YEAR_FIRST.replace("_", "-") + "([ T]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?Z?)?)?"
 _PATTERNS = {
     Family.INTEGER: "[+-]?[0-9]{1,18}",
     Family.NUMERIC: "[+-]?([0-9]{1,30}([.][0-9]*)?|[.][0-9]+)",
@@ -79,10 +82,18 @@ def conversions(engine: Engine, value: Expression, actual: Family, expected: Fam
     as_written = if_matching(_PATTERNS[expected], plain_cast(text, expected))
     if expected not in (Family.DATE, Family.TIMESTAMP):
         return [as_written]
-    compact = plain_cast(exp.StrToDate(this=text.copy(), format=literal("%Y%m%d")), expected)
-    # Only the dashes between the parts go, not those of the ranges.
-    ways = [as_written, if_matching(re.sub(r"-(?![^\[]*\])", "", _DAY), compact)]
-    return ways if actual is Family.STRING else ways[::-1]
+    others = [
+        if_matching(pattern, plain_cast(exp.StrToDate(this=text.copy(), format=literal(form)), expected))
+        for form, pattern in _DATE_FORMS.items()
+    ]
+    return [as_written, *others] if actual is Family.STRING else [*others, as_written]
+
+
+def caution(actual: Family, expected: Family) -> str:
+    """What a cast costs though it loses no value."""
+    if expected is Family.STRING and actual in (Family.INTEGER, Family.NUMERIC):
+        return "A number has already lost its leading zeros, so better read it as text from the start. "
+    return "The cast drops the time of day. " if (actual, expected) == (Family.TIMESTAMP, Family.DATE) else ""
 
 
 def least_loss(warehouse: Warehouse, table: exp.Table, value: Expression, ways: list[Conversion]) -> Loss:

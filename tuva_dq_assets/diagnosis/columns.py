@@ -85,8 +85,9 @@ def stand_in(engine: Engine, name: str, actual: Mapping[str, Field], sources: Co
     others = ("person_id",) if name == "member_id" else _OTHER_NAMES.get(name, ())
     if alike := [actual[other] for other in others if other in actual and actual[other].family is actual[name].family]:
         return column_named(engine, alike[0].physical_name)
-    if name == DATA_SOURCE and len(sources) == 1:
-        return literal(next(iter(sources)))
+    if name == DATA_SOURCE and sources:
+        # A made-up name would be one more source, which every other table would then lack.
+        return literal(next(iter(sources))) if len(sources) == 1 else None
     return literal("unknown") if name in _CONSTANT_KEYS else None
 
 

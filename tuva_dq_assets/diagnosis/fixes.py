@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family, families_match, type_family
 from tuva_dq_assets.contract.loading import BUNDLED, load_contract
-from tuva_dq_assets.diagnosis.casts import column_named, conversions
+from tuva_dq_assets.diagnosis.casts import caution, column_named, conversions
 from tuva_dq_assets.diagnosis.columns import probable_names, select_lines
 from tuva_dq_assets.diagnosis.sources import absent_source, empty_sources
 from tuva_dq_assets.names import source_name
@@ -41,10 +41,13 @@ class Mapped:
         body = "".join(f"    {line}\n" for line in lines)
         return self._copying(table, f"* REPLACE (\n{body})" if replaces else f"*,\n{body}")
 
-    def filtering(self, table: str, clause: str) -> tuple[str, str]:
+    def filtering(self, table: str, condition: str, rank: str | None = None) -> tuple[str, str]:
+        """Keeps the rows that meet `condition`, which may read the `rank` of each as `version_rank`."""
         if table in self.loaded:
-            return self._copying(table, "* ", f"\n{clause}")
-        return f"Put this at the end of {self._model(table)}:", clause
+            return self._copying(table, "* ", f"\nQUALIFY {rank} = 1" if rank else f"\nWHERE {condition}")
+        rows = "(\n    -- the model's query\n) AS mapped"
+        ranked = f"(SELECT *, {rank} AS version_rank FROM {rows}) AS ranked" if rank else rows
+        return f"Wrap {self._model(table)} in this:", f"SELECT * FROM {ranked}\nWHERE {condition}"
 
     def _model(self, table: str) -> str:
         return self.models.get(table, f"the connector's {table} model")
@@ -54,7 +57,8 @@ class Mapped:
         source, copy = map(self.engine.render, (self.loaded[table], literal(f"{table}.parquet")))
         advice = (
             f"Mend the export. Or run this on {self.database}, with DuckDB's shell or Python package, "
-            f"then delete the delivered file and put {table}.parquet there:"
+            f"move the delivered file out of the folder, put {table}.parquet in, and check again before the next fix. "
+            "Keep the original: the copy lacks any quarantined rows."
         )
         return advice, f"COPY (SELECT {select}FROM {source}{clause}) TO {copy};"
 
@@ -122,8 +126,9 @@ def _wrong_type(mapped: Mapped, column: ColumnDetail) -> Fix:
     value = column_named(mapped.engine, actual.actual_column_name)
     way = conversions(mapped.engine, value, actual.actual_type_family, expected)[0]
     advice, paste = mapped.rewriting(table, [cast_line(mapped, name, way.cast)], replaces=True)
-    if expected is Family.STRING and actual.actual_type_family in (Family.INTEGER, Family.NUMERIC):
-        advice = f"A number has already lost its leading zeros, so better read it as text from the start. {advice}"
+    advice = f"{caution(actual.actual_type_family, expected)}{advice}"
+    if way.is_possible:
+        advice = f"`tuva-dq explain {table}.{name}` tries it on the values first. {advice}"
     problem = f"{table}: {name} is {column.actual_data_type}, not {column.expected_data_type}"
     return Fix(None, table, Check.DATA_TYPES_CORRECT, problem, advice, paste, name)
 

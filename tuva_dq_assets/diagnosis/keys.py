@@ -101,8 +101,8 @@ def repeats_in_words(repeats: Repeats) -> Iterator[str]:
 def keeping_one(engine: Engine, keyed: Keyed) -> str:
     """Numbers each key's rows, the newest first."""
     newest = [
-        exp.Ordered(this=exp.column(name), desc=True)
-        for name in reversed(LOAD_COLUMNS[1:])
+        exp.Ordered(this=column_named(engine, keyed.table.fields[name].physical_name), desc=True)
+        for name in ("ingest_datetime", "file_date", "paid_date")
         if name in keyed.table.fields
     ]
     order = exp.Order(expressions=newest or [exp.column(keyed.key[0])])

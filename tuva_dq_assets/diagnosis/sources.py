@@ -42,7 +42,7 @@ def empty_sources(empty: Sequence[MatrixRow], matrix: Sequence[MatrixRow]) -> It
             problem = f"{some(left, _NAMED)}, {source_name(source)}: no records for this source"
             advice = (
                 f"It has records in {some(filled.get(source, []), _NAMED)}. Look for a missing file, or a filter "
-                "in the connector. If it never sends these, add this to tuva_dq.yml:"
+                "in the connector. If it never sends these, add this to the `waivers` of tuva_dq.yml:"
             )
             yield Fix(
                 source,

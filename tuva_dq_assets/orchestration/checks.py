@@ -11,7 +11,6 @@ from tuva_dq_assets.logical.relations import logical_relations
 from tuva_dq_assets.names import source_name
 from tuva_dq_assets.orchestration.asset_check import AssetCheck, Judgement
 from tuva_dq_assets.orchestration.rule_checks import rule_check
-from tuva_dq_assets.pipeline.gated_steps import RELEASE
 from tuva_dq_assets.pipeline.plan import Plan
 from tuva_dq_assets.pipeline.rule_steps import rules_of_step
 from tuva_dq_assets.pipeline.run import Run
@@ -28,6 +27,7 @@ from tuva_dq_assets.results import (
     LOGICAL_RESULTS,
     MATRIX,
     MONITOR_RESULTS,
+    RELEASE,
     TABLE_HEALTH,
     WAIVERS,
     ChartStatus,

@@ -13,9 +13,9 @@ from tuva_dq_assets.dbt.manifest import Manifest
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.orchestration.session import POOL, RESOURCE_KEY, current_run, quality_key
 from tuva_dq_assets.pipeline.building import FILES, run_models
-from tuva_dq_assets.pipeline.gated_steps import RELEASE
 from tuva_dq_assets.pipeline.plan import Plan
 from tuva_dq_assets.pipeline.rule_steps import DOWNSTREAM_RULES
+from tuva_dq_assets.results import RELEASE
 
 # `dbt run` builds models alone; a seed or snapshot among the assets would never be materialized.
 _NOT_MODELS = "resource_type:seed resource_type:snapshot"

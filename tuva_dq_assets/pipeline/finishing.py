@@ -54,11 +54,14 @@ class Finisher:
             with never_failing("The report could not be written"):
                 write_report(self.request.report, outcome, history)
 
-    def record_error(self, history: History | None, run: RunStatus) -> None:
-        """Where the history cannot be written, the run waits in a local file for the next that can."""
+    def outdate_report(self, run: RunStatus) -> None:
         if self.request.report:
             with never_failing("The report could not be marked as old"):
                 mark_report_as_old(self.request.report, run)
+
+    def record_error(self, history: History | None, run: RunStatus) -> None:
+        """Where the history cannot be written, the run waits in a local file for the next that can."""
+        self.outdate_report(run)
         if self.request.no_publish:
             return
         with never_failing("The failed run could not be recorded"):

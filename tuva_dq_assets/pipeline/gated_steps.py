@@ -1,7 +1,5 @@
 """The steps behind the gate, up to the release."""
 
-from dataclasses import dataclass
-
 from tuva_dq_assets.dbt.invocation import invoke
 from tuva_dq_assets.logical.relations import blocking_tests
 from tuva_dq_assets.pipeline.context import Context
@@ -16,21 +14,13 @@ from tuva_dq_assets.results import (
     LOGICAL_CATALOG,
     LOGICAL_NOT_EVALUATED,
     LOGICAL_RESULTS,
+    RELEASE,
     RULE_RESULTS,
     DbtTestResult,
     Gate,
-    Relation,
+    Release,
 )
 from tuva_dq_assets.rules.judging import blocking_rules
-
-
-@dataclass(frozen=True)
-class Release:
-    released: bool
-    held_by: str
-
-
-RELEASE = Relation("release", Release)
 
 
 def gated_steps(plan: Plan) -> list[Step]:

@@ -24,6 +24,7 @@ from tuva_dq_assets.results import (
     FIXES,
     MATRIX,
     PUBLIC_RELATIONS,
+    RELEASE,
     WAIVERS,
     Check,
     CheckResult,
@@ -37,7 +38,7 @@ from tuva_dq_assets.results import (
 from tuva_dq_assets.structural.gate import rosters
 from tuva_dq_assets.warehouse.store import Store
 
-OUTCOME_RELATIONS: tuple[Relation[Any], ...] = (*PUBLIC_RELATIONS, FINDINGS, FIXES, ALARMS, DBT_TESTS)
+OUTCOME_RELATIONS: tuple[Relation[Any], ...] = (*PUBLIC_RELATIONS, FINDINGS, FIXES, ALARMS, DBT_TESTS, RELEASE)
 
 
 def read_outcome(store: Store, status: RunStatus) -> Outcome:

@@ -12,7 +12,6 @@ from tuva_dq_assets.history.past import read_past
 from tuva_dq_assets.history.records import MEASUREMENTS, Measurement
 from tuva_dq_assets.names import some, source_name
 from tuva_dq_assets.paths import write_whole
-from tuva_dq_assets.report.html.one_source import outcome_of, past_of
 from tuva_dq_assets.report.html.page import page, with_banner
 from tuva_dq_assets.results import ABSENT_SOURCES, MATRIX, MonitorResult, Outcome, RunStatus
 from tuva_dq_assets.warehouse.sql import is_among
@@ -27,7 +26,6 @@ def write_report(path: Path, outcome: Outcome, history: History, source: str | N
         if source not in known:
             names = some(sorted(map(source_name, known)), 10)
             raise TuvaDqError(f"The last results have no source {source!r}.", f"They have: {names}.")
-        outcome, past = outcome_of(source, outcome), past_of(source, past)
     write_whole(path, page(outcome, past, partial(_points, history), source).encode())
 
 

@@ -11,7 +11,7 @@ from tuva_dq_assets.history.history import History
 from tuva_dq_assets.history.records import KNOWN_SOURCES
 from tuva_dq_assets.pipeline.context import Context
 from tuva_dq_assets.pipeline.finishing import Finisher
-from tuva_dq_assets.pipeline.gated_steps import RELEASE, gated_steps
+from tuva_dq_assets.pipeline.gated_steps import gated_steps
 from tuva_dq_assets.pipeline.ledger import BUILD, EVIDENCE, Ledger
 from tuva_dq_assets.pipeline.location import turn
 from tuva_dq_assets.pipeline.outcome import OUTCOME_RELATIONS, read_outcome, with_checks
@@ -22,6 +22,7 @@ from tuva_dq_assets.pipeline.structural_steps import STRUCTURAL_STEPS, structura
 from tuva_dq_assets.pipeline.verdict import verdict
 from tuva_dq_assets.pipeline.withdrawal import withdrawn
 from tuva_dq_assets.results import (
+    RELEASE,
     RUN_STATUS,
     Gate,
     Outcome,
@@ -137,7 +138,11 @@ class Run:
             )
 
     def save(self) -> None:
-        self._publish(self._status(State.RUNNING, ""))
+        status = self._status(State.RUNNING, "")
+        if not self.has_begun:
+            # A run that is killed must not leave the last report looking current.
+            Finisher(self.plan.request, self.plan.location).outdate_report(status)
+        self._publish(status)
 
     def finish(self) -> Outcome | None:
         """Writes the final status and the history, and alerts. Raises what stopped the run; None if none began."""
@@ -145,7 +150,7 @@ class Run:
         try:
             with self._held:
                 if self.error is None and self.has_begun:
-                    with suppress(Exception), self.attempting():
+                    with suppress(Exception, KeyboardInterrupt), self.attempting():
                         return self._conclude(finisher)
                 if self.error is None:
                     return None

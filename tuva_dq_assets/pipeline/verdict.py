@@ -4,10 +4,9 @@ from collections.abc import Collection, Sequence
 
 from tuva_dq_assets.engine.evaluation import QUERY_FAILED
 from tuva_dq_assets.names import counted, some, source_name
-from tuva_dq_assets.pipeline.gated_steps import RELEASE
 from tuva_dq_assets.pipeline.rule_steps import DOWNSTREAM_RULES
 from tuva_dq_assets.pipeline.step import Step
-from tuva_dq_assets.results import LOGICAL_NOT_EVALUATED, MATRIX, RULE_RESULTS, Gate, State, WaiverState
+from tuva_dq_assets.results import LOGICAL_NOT_EVALUATED, MATRIX, RELEASE, RULE_RESULTS, Gate, State, WaiverState
 from tuva_dq_assets.rules.judging import blocking_rules
 from tuva_dq_assets.structural.gate import Decision
 from tuva_dq_assets.warehouse.store import Store

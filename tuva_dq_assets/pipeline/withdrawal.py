@@ -6,7 +6,6 @@ from typing import Any
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE
 from tuva_dq_assets.logical.measuring import counts_relation
 from tuva_dq_assets.logical.relations import nothing_evaluated
-from tuva_dq_assets.pipeline.gated_steps import RELEASE
 from tuva_dq_assets.pipeline.ledger import EVIDENCE
 from tuva_dq_assets.pipeline.rule_steps import DOWNSTREAM_RULES, rules_withdrawn
 from tuva_dq_assets.pipeline.step import Contents
@@ -16,6 +15,7 @@ from tuva_dq_assets.results import (
     DBT_TESTS,
     LOGICAL_RESULTS,
     MONITOR_RESULTS,
+    RELEASE,
     TABLE_HEALTH,
     Gate,
     Relation,

@@ -100,6 +100,14 @@ class DbtTestResult:
     failures: int
 
 
+@dataclass(frozen=True)
+class Release:
+    released: bool
+    held_by: str
+    """The names of the checks, one per line."""
+
+
+RELEASE = Relation("release", Release)
 LOGICAL_CATALOG = Relation("logical_test_catalog", LogicalCatalogEntry)
 LOGICAL_INPUT_COLUMNS = Relation("logical_test_input_columns", LogicalInputColumn)
 LOGICAL_RESULTS = Relation("logical_test_results", LogicalTestResult)

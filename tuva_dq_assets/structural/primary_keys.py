@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from sqlglot import exp
 
@@ -9,10 +10,11 @@ from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import DATA_SOURCE, Contract
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.results import KeyFailure, Relation, TableName
+from tuva_dq_assets.structural import narrowing
 from tuva_dq_assets.structural.columns import ActualColumn, columns_by_name
 from tuva_dq_assets.structural.sources import Population
 from tuva_dq_assets.warehouse.connection import Warehouse
-from tuva_dq_assets.warehouse.sql import count_rows, is_null, quoted, sum_where
+from tuva_dq_assets.warehouse.sql import Expression, count_rows, is_null, quoted, sum_where
 
 
 @dataclass(frozen=True)
@@ -70,9 +72,17 @@ def _measure(
     key: Sequence[ActualColumn],
     row_counts: Mapping[str | None, int],
 ) -> dict[str | None, Sequence[int | None]]:
-    rows = warehouse.scan(wrapper, _key_query(warehouse, wrapper, key).limit(len(row_counts) + 1))
+    query = partial(_key_query, warehouse, wrapper, key)
     populated = {source: count for source, count in row_counts.items() if count}
-    if len(rows) != len(populated) or {source: records for source, records, *_ in rows} != populated:
+    if warehouse.engine.is_embedded and sum(populated.values()) >= narrowing.MIN_ROWS:
+        parts = [part for column in key for part in _parts(warehouse, column)]
+        with narrowing.narrowed(warehouse, warehouse.table(wrapper), parts) as narrowed:
+            rows = warehouse.scan(wrapper, query(narrowed.is_suspect).limit(len(row_counts) + 1))
+        is_same = narrowed.row_count == sum(populated.values()) and all(row[0] in populated for row in rows)
+    else:
+        rows = warehouse.scan(wrapper, query(None).limit(len(row_counts) + 1))
+        is_same = len(rows) == len(populated) and {source: records for source, records, *_ in rows} == populated
+    if not is_same:
         raise TuvaDqError(
             f"{wrapper} changed while it was being checked: its two scans counted different records.",
             "Wait until nothing writes to it, then run everything again.",
@@ -80,13 +90,19 @@ def _measure(
     return {source: [int(count) for count in counts] for source, _, *counts in rows}
 
 
-def _key_query(warehouse: Warehouse, wrapper: TableName, key: Sequence[ActualColumn]) -> exp.Select:
+def _parts(warehouse: Warehouse, column: ActualColumn) -> list[Expression]:
+    value = quoted(column.actual_column_name)
+    return warehouse.engine.exact(value) if column.actual_type_family is Family.STRING else [value]
+
+
+def _key_query(
+    warehouse: Warehouse, wrapper: TableName, key: Sequence[ActualColumn], among: Expression | None
+) -> exp.Select:
     """Selects source, records, each column's nulls, and duplicates. GROUP BY puts nulls together."""
-    groups = exp.select(count_rows().as_("records")).from_(warehouse.table(wrapper))
+    groups = exp.select(count_rows().as_("records")).from_(warehouse.table(wrapper)).where(among)
     aliases: dict[str, list[exp.Column]] = {}
     for position, column in enumerate(key):
-        value = quoted(column.actual_column_name)
-        parts = warehouse.engine.exact(value) if column.actual_type_family is Family.STRING else [value]
+        parts = _parts(warehouse, column)
         aliases[column.column_name] = [exp.column(f"key_{position}_{index}") for index in range(len(parts))]
         named = [part.as_(alias.name) for part, alias in zip(parts, aliases[column.column_name], strict=True)]
         groups = groups.select(*named).group_by(*parts)

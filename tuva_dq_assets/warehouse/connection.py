@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import sqlalchemy as sa
 from sqlglot import exp
@@ -16,6 +16,9 @@ from tuva_dq_assets.warehouse.address import Address
 from tuva_dq_assets.warehouse.engines import engine_of_url
 from tuva_dq_assets.warehouse.engines.base import PhysicalColumn
 from tuva_dq_assets.warehouse.sql import Expression
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 _DENIED_OR_CANCELLED = re.compile("denied|insufficient.(priv|perm)|not authorized|cancel|interrupt", re.IGNORECASE)
 
@@ -80,6 +83,24 @@ class Warehouse:
             # After the block, DuckDB would return no rows, which reads as no failures.
             return list(result.keys()), result.fetchall()
 
+    def fetch_array(self, query: Expression) -> "NDArray[Any]":
+        """The first column, from an embedded engine."""
+        sql = self._render(query)
+        with self._transaction() as connection:
+            (column, *_) = _driver(connection).query(sql).fetchnumpy().values()
+            return cast("NDArray[Any]", column)
+
+    @contextmanager
+    def lending_array(self, values: "NDArray[Any]") -> Iterator[exp.Table]:
+        """As a table of one column, which an embedded engine reads in place."""
+        with self._transaction() as connection:
+            _driver(connection).register("tuva_dq_array", {"value": values})
+        try:
+            yield exp.table_("tuva_dq_array")
+        finally:
+            with suppress(Exception):
+                _driver(connection).unregister("tuva_dq_array")
+
     def scan(self, table: TableName, query: Expression) -> Sequence[Sequence[Any]]:
         """Fetches a query over the records of `table`, which progress and errors then name."""
         log.info("Scanning %s", table.name)
@@ -107,6 +128,10 @@ class Warehouse:
         try:
             with connection.begin():
                 yield connection
+        except KeyboardInterrupt:
+            # SQLAlchemy has given the connection up, and the interruption is still to be recorded.
+            self.close()
+            raise
         except Exception as error:
             # DuckDB turns Ctrl-C into an error of its own.
             if isinstance(error.__cause__, KeyboardInterrupt) or str(error) == "Query interrupted":
@@ -159,6 +184,10 @@ class Warehouse:
         if re.match(self.engine.safe_errors, f"{kind}: {message}"):
             return self.address.redact(message)
         return f"{kind.strip()} (its text is withheld, because it may quote a record)."
+
+
+def _driver(connection: sa.Connection) -> Any:
+    return connection.connection.driver_connection
 
 
 def missing_driver(extra: str) -> TuvaDqError:

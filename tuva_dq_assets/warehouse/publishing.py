@@ -142,6 +142,9 @@ def _inserts(engine: Engine, table: exp.Table, content: Content) -> Iterator[Exp
         return repr(value) if type(value) in (int, float) else engine.render(literal(value))
 
     records = content.records if isinstance(content, Addition) else content
+    if records and (query := engine.rows_at_once([list(vars(record).values()) for record in records])):
+        yield exp.Insert(this=table.copy(), expression=query)
+        return
     rows = (f"({', '.join(map(rendered, vars(record).values()))})" for record in records)
     for batch in constrained_batches(rows, _CHARACTERS_PER_INSERT, _ROWS_PER_INSERT, strict=False):
         yield exp.Insert(this=table.copy(), expression=exp.Values(expressions=[exp.Var(this=row) for row in batch]))

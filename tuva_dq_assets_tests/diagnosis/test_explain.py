@@ -60,8 +60,8 @@ def test_the_suggested_sql_runs_and_mends_what_it_says(database):
 
     for said in (
         "paid_date is probably paid_dt",
-        "would lose 1 of 3 values",
-        "would lose 1 of 4 values",
+        "would lose 1 of the table's 3 values",
+        "would lose 1 of the table's 4 values",
         "a: 2 records are identical rows",
         "a: 2 records differ only in file_name",
         "a: 2 records differ in amount (2)",
@@ -77,10 +77,11 @@ def test_the_suggested_sql_runs_and_mends_what_it_says(database):
 
     database.create("pharmacy_claim", columns, [(*row, 20240131, "a") for row in repeats if row[0]])
     check(database)
-    rank = pasted(explain(database, "pharmacy_claim"))[-1]
-    kept = database.sql(
-        f"SELECT paid_date FROM (SELECT {renamed}, {rank} FROM {database.wrapper('pharmacy_claim')}) t WHERE version_rank = 1"
-    )
+    wrapping = re.search(
+        r"^SELECT \* FROM .*version_rank = 1$", explain(database, "pharmacy_claim"), re.MULTILINE | re.DOTALL
+    )[0]
+    model = f"SELECT {renamed}, t.* FROM {database.wrapper('pharmacy_claim')} t"
+    kept = [row[:1] for row in database.sql(wrapping.replace("-- the model's query", model))]
     assert [str(day) for (day,) in kept] == ["2024-01-31"] * 3
 
 
@@ -119,7 +120,7 @@ def test_a_claims_test_lists_claims_and_rows_are_shown_only_on_request(duck):
 
     assert listed(duck, name) == [("SECRET", "a")]
     assert ("SECRET" in explain(duck, name), "SECRET" in explain(duck, name, "--rows", 1)) == (False, True)
-    assert "Nothing holds the gate" in explain(duck)
+    assert explain(duck).startswith("READY")
     assert "the code set race is absent" in explain(duck, "eligibility__race_invalid")
     tuva_dq("explain", name[:-1], *duck.options).refused(f"The nearest is {name}")
     tuva_dq("explain", "--source", "b", *duck.options).refused("no source 'b'")
@@ -188,3 +189,19 @@ def test_without_results_it_says_what_to_run(duck):
     create_claims(duck)
     for command in ("explain", "report"):
         tuva_dq(command, *duck.options, *contract()).refused("There are no results", "tuva-dq check")
+
+
+@pytest.mark.parametrize(
+    ("dates", "mended"), [(["01/31/2020", "02/29/2020"], ["2020-01-31", "2020-02-29"]), (["31 Jan 2020"], None)]
+)
+def test_a_cast_is_offered_only_if_it_keeps_most_values(duck, dates, mended):
+    create_claims(duck)
+    duck.create(
+        "medical_claim", CLAIM.replace(" date", " varchar"), [("c", n, day, "a") for n, day in enumerate(dates)]
+    )
+    check(duck)
+    casts = [
+        [str(day) for (day,) in duck.sql(f"SELECT {line} FROM {duck.wrapper('medical_claim')}")]
+        for line in pasted(explain(duck))
+    ]
+    assert casts == ([mended] if mended else [])

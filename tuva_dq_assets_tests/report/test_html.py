@@ -98,12 +98,21 @@ def test_one_sources_report_reveals_nothing_of_another(duck):
     check(duck)
 
     text = report("Aetna")
-    assert ("rival" in text.lower(), "4,32" in text, "</span> Ready" in text) == (False, False, True)
+    assert ("rival" in text.lower(), "4,32" in text, "</span> Structure passes" in text) == (False, False, True)
     text = report("Rival")
     assert ("Aetna" in text, "rival &#39;" in text, "</span> Not ready" in text) == (False, False, True)
     duck.sql(f"UPDATE {duck.result('run_status')} SET state = 'error', message = 'Rival broke it'")
     assert "Rival" not in report("Aetna")
     tuva_dq("report", "--source", "aetna", *duck.options, *contract()).refused("no source 'aetna'")
+
+
+def test_a_source_is_not_ready_while_its_own_test_holds_the_release(duck):
+    create_claims(duck)
+    configure(logical={"block_on_severity": 3})
+    assert check(duck).status == 1
+    tuva_dq("report", "--source", "a", *duck.options)
+    text = Path("tuva_dq_report.html").read_text()
+    assert ("</span> Not ready" in text, "</span> blocking" in text) == (True, True)
 
 
 def test_fifty_sources_and_five_hundred_runs_stay_under_five_megabytes(duck):

@@ -21,6 +21,7 @@ from tuva_dq_assets.results import (
     LOGICAL_RESULTS,
     MATRIX,
     RULE_RESULTS,
+    Gate,
     RunStatus,
 )
 from tuva_dq_assets.settings import Request
@@ -41,15 +42,16 @@ def last_run(request: Request) -> Iterator[tuple[RunStatus, Context]]:
 
 
 def explanations(context: Context, subject: str | None, source: str | None) -> list[Explanation]:
-    """Without a `subject`, all that holds the gate; or if nothing does, all that holds the release."""
+    """Without a `subject`, all that holds the gate, and then all that holds the release."""
     read = context.store.read
     rows: list[Any] = [*read(MATRIX), *read(ABSENT_SOURCES), *read(RULE_RESULTS)]
     sources = {row.data_source for row in rows}
     if source is not None and source not in sources:
         known = some([source_name(each) for each in sorted(filter(None, sources))], 10)
         raise TuvaDqError(f"The last results have no source {source!r}.", f"They have: {known}.")
-    of_gate = list(explain_gate(context, subject, source))
-    found = of_gate if of_gate and not subject else [*of_gate, *explain_tests(context, subject, source)]
+    found = list(explain_gate(context, subject, source))
+    if subject or context.decision.gate is not Gate.CLOSED:
+        found += explain_tests(context, subject, source)
     names = {*context.plan.tables, *(each.test_name for each in read(LOGICAL_CATALOG))}
     names |= {name for each in read(RULE_RESULTS) for name in (each.rule_name, each.table_name) if name}
     if subject and not found and subject not in names:

@@ -6,9 +6,9 @@ from functools import partial
 from more_itertools import map_reduce
 from sqlglot import exp
 
-from tuva_dq_assets.contract.families import Family, type_family
+from tuva_dq_assets.contract.families import type_family
 from tuva_dq_assets.contract.model import DATA_SOURCE
-from tuva_dq_assets.diagnosis.casts import column_named, conversions, is_lost, least_loss
+from tuva_dq_assets.diagnosis.casts import caution, column_named, conversions, is_lost, least_loss
 from tuva_dq_assets.diagnosis.columns import stand_in
 from tuva_dq_assets.diagnosis.explanation import Advice, Explanation
 from tuva_dq_assets.diagnosis.fixes import cast_line
@@ -51,10 +51,12 @@ def _wrong_type(context: Context, fix: Fix, source: str | None) -> Explanation:
     def advise() -> Advice:
         loss, mapping = measure(), mapped(context)
         cast = loss.conversion.guarded() if loss.lost else loss.conversion.cast
-        said = f"The cast would lose {loss.lost:,} of {loss.values:,} values"
-        said += f", which become null; `tuva-dq explain {table}.{name} --sql` lists them." if loss.lost else "."
-        said += " It drops their time of day." if (field.family, expected) == (Family.TIMESTAMP, Family.DATE) else ""
-        return Advice([said, fix.advice], mapping.rewriting(table, [cast_line(mapping, name, cast)], replaces=True)[1])
+        said = f"The cast would lose {loss.lost:,} of the table's {loss.values:,} values"
+        said += f"; `tuva-dq explain {table}.{name} --sql` lists them." if loss.lost else "."
+        if 2 * loss.lost > loss.values:
+            return Advice([said, "That is too many to paste it. Look at their form, and parse that in the connector."])
+        advice, paste = mapping.rewriting(table, [cast_line(mapping, name, cast)], replaces=True)
+        return Advice([said, caution(field.family, expected) + advice], paste)
 
     def records() -> exp.Query:
         query = exp.select("*").from_(wrapper).where(is_lost(value, measure().conversion))
@@ -105,18 +107,15 @@ def _without_nulls(context: Context, table: str, keyed: Keyed, names: Sequence[s
             f"Best map the real values. If the source has none, this fills the nulls with a stand-in. {advice}",
             paste,
         )
-    where = "WHERE " + engine.render(exp.and_(*(exp.not_(is_null(column)) for column in columns.values())))
+    where = engine.render(exp.and_(*(exp.not_(is_null(column)) for column in columns.values())))
     advice, paste = mapping.filtering(table, where)
     return f"Best map the real values. If these are no real records, this drops them. {advice}", paste
 
 
 def _without_repeats(context: Context, table: str, keyed: Keyed) -> tuple[str, str]:
-    mapping, rank = mapped(context), keeping_one(keyed.engine, keyed)
-    if table in mapping.loaded:
-        advice, paste = mapping.filtering(table, f"QUALIFY {rank} = 1")
-    else:
-        advice, paste = mapping.rewriting(table, [f"{rank} AS version_rank,  -- then keep only version_rank = 1"])
-    return f"This keeps one record of each key. {advice}", paste
+    advice, paste = mapped(context).filtering(table, "version_rank = 1", keeping_one(keyed.engine, keyed))
+    caveat = "Among equals the choice is arbitrary, so add to ORDER BY whatever marks the final version."
+    return f"This keeps one record of each key. {caveat} {advice}", paste
 
 
 def _keyed(context: Context, table: str) -> Keyed:

@@ -1,5 +1,6 @@
 """Explains Logical tests and rules."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 
@@ -13,7 +14,7 @@ from tuva_dq_assets.engine.rule import NotEvaluated, Readable
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.logical.calendar import date_parameters
 from tuva_dq_assets.logical.catalog import LogicalTest, tests_of
-from tuva_dq_assets.names import source_name
+from tuva_dq_assets.names import counted, source_name
 from tuva_dq_assets.pipeline.context import Context
 from tuva_dq_assets.pipeline.logical_steps import readables_of
 from tuva_dq_assets.pipeline.rule_steps import rule_tables
@@ -32,7 +33,9 @@ def explain_tests(context: Context, subject: str | None, source: str | None) -> 
     read, blocks = context.store.read, context.plan.request.logical.block_on_severity or 0
     rules = {rule.name: rule for rule in context.plan.rules}
     unpassed = (
-        each for each in read(RULE_RESULTS) if each.status is not Status.PASS and source in (None, each.data_source)
+        each
+        for each in read(RULE_RESULTS)
+        if each.status is not Status.PASS and (source is None or each.data_source in (None, source))
     )
     for name, results in map_reduce(unpassed, lambda each: each.rule_name).items():
         if subject in (name, results[0].table_name) if subject else results[0].blocking:
@@ -51,6 +54,9 @@ def explain_tests(context: Context, subject: str | None, source: str | None) -> 
             yield Explanation(
                 test.name, f"{test.name}: not evaluated: {each.reason}", partial(Advice, [test.description])
             )
+    if reasons := Counter(each.reason for each in read(LOGICAL_NOT_EVALUATED) if each.input_table_name == subject):
+        lines = [f"{counted(count, 'test')}: {reason}" for reason, count in reasons.most_common()]
+        yield Explanation(str(subject), f"{subject}: not evaluated", partial(Advice, lines))
     for result in read(DBT_TESTS):
         if result.status not in ("pass", "warn") and subject in (None, result.test_name):
             advice = partial(Advice, ["This is a dbt test of the connector; `dbt test` shows its query."])

@@ -5,22 +5,28 @@ from typing import Any
 
 from tuva_dq_assets.history.past import Past
 from tuva_dq_assets.names import counted
+from tuva_dq_assets.report.html.verdict import Verdict, holds_of, not_ready
 from tuva_dq_assets.results import (
     ABSENT_SOURCES,
     FINDINGS,
     FIXES,
     LOGICAL_NOT_EVALUATED,
+    LOGICAL_RESULTS,
     MATRIX,
+    RELEASE,
     RULE_RESULTS,
     WAIVERS,
     Check,
     Fix,
     Outcome,
     Relation,
+    Release,
+    RuleResult,
     State,
+    Status,
     waived_cells,
 )
-from tuva_dq_assets.rules.judging import NO_ROW, blocking_rules
+from tuva_dq_assets.rules.judging import NO_ROW
 
 
 def outcome_of(source: str, outcome: Outcome) -> Outcome:
@@ -34,13 +40,31 @@ def outcome_of(source: str, outcome: Outcome) -> Outcome:
         each for each in outcome.rows(LOGICAL_NOT_EVALUATED) if each.input_table_name in tables
     ]
     kept[FIXES] = [_for_outsiders(fix) for fix in outcome.rows(FIXES) if _concerns(fix, source, tables)]
-    # Such a rule is usually another source's, and may be named after it.
-    kept[RULE_RESULTS] = [each for each in kept[RULE_RESULTS] if each.reason != NO_ROW]
-    narrowed = Outcome(outcome.status, kept)
-    state, message = _verdict(narrowed)
-    if outcome.status.state in (State.ERROR, State.RUNNING):
-        state, message = outcome.status.state, ""
-    return replace(narrowed, status=replace(outcome.status, state=state, message=message))
+    kept[RULE_RESULTS] = [_anonymous(each) for each in kept[RULE_RESULTS] if each.reason != NO_ROW]
+    failing = {each.test_name for each in kept[LOGICAL_RESULTS] if each.failed_count}
+    failing |= {each.rule_name for each in kept[RULE_RESULTS] if each.status is Status.FAIL}
+    holds = [name for name in holds_of(outcome) if name in failing]
+    kept[RELEASE] = [Release(not holds, "\n".join(holds))]
+    return Outcome(replace(outcome.status, message=""), kept)
+
+
+def verdict_of_source(outcome: Outcome) -> Verdict:
+    """Of a narrowed outcome. It is ready only if the whole run is: another hold may be for want of a test of it."""
+    waived = waived_cells(outcome.rows(WAIVERS))
+    tables = {
+        each.input_table_name
+        for each in outcome.rows(FINDINGS)
+        if (each.data_source, each.input_table_name, each.check_name) not in waived
+    }
+    if outcome.rows(ABSENT_SOURCES) or not outcome.rows(MATRIX):
+        return not_ready("Records of this source are expected, and absent.")
+    if tables:
+        return not_ready(f"{len(tables)} of {len(outcome.rows(MATRIX))} tables do not pass the structural checks.")
+    if holds := holds_of(outcome):
+        return not_ready(f"The structure is sound, but the records fail {counted(len(holds), 'blocking check')}.")
+    if outcome.status.state is State.READY:
+        return Verdict("good", "Ready", "Every table passes the structural checks, or is waived.")
+    return Verdict("none", "Structure passes", "The data has not been released, and may have more checks to pass.")
 
 
 def past_of(source: str, past: Past) -> Past:
@@ -62,20 +86,7 @@ def _for_outsiders(fix: Fix) -> Fix:
     return replace(fix, advice="", paste=None)
 
 
-def _verdict(outcome: Outcome) -> tuple[State, str]:
-    waived = waived_cells(outcome.rows(WAIVERS))
-    tables = {
-        each.input_table_name
-        for each in outcome.rows(FINDINGS)
-        if (each.data_source, each.input_table_name, each.check_name) not in waived
-    }
-    if outcome.rows(ABSENT_SOURCES) or not outcome.rows(MATRIX):
-        return State.NOT_READY, "There are no records of this source."
-    if tables:
-        return (
-            State.NOT_READY,
-            f"{len(tables)} of {len(outcome.rows(MATRIX))} tables do not pass the structural checks.",
-        )
-    if rules := blocking_rules(outcome.rows(RULE_RESULTS)):
-        return State.NOT_READY, f"The structure is sound, but {counted(len(rules), 'blocking rule')} did not pass."
-    return State.READY, "Every table passes the structural checks or is waived. Findings in the records are below."
+def _anonymous(result: RuleResult) -> RuleResult:
+    """A rule that did not run on this source may be another's, and named after it."""
+    name = "a rule" if result.status is Status.NOT_EVALUATED else result.rule_name
+    return replace(result, rule_name=name, owner=None, runbook=None)

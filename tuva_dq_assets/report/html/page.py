@@ -14,6 +14,8 @@ from tuva_dq_assets import names, results
 from tuva_dq_assets.history.past import Past
 from tuva_dq_assets.history.records import Measurement
 from tuva_dq_assets.report import text
+from tuva_dq_assets.report.html.one_source import outcome_of, past_of, verdict_of_source
+from tuva_dq_assets.report.html.verdict import Verdict, holds_of, verdict_of_run
 from tuva_dq_assets.results import (
     Alarm,
     ChartStatus,
@@ -57,12 +59,17 @@ class Chart:
 
 
 def page(outcome: Outcome, past: Past, points_of: PointsOf, source: str | None = None) -> str:
+    if source is not None:
+        outcome, past = outcome_of(source, outcome), past_of(source, past)
+    verdict = verdict_of_run(outcome) if source is None else verdict_of_source(outcome)
     is_old = outcome.status.state in (State.ERROR, State.RUNNING)
     judged = next((run for run in past.runs if run.state is not State.ERROR), None) if is_old else outcome.status
     charts, uncharted = _charts(outcome, points_of)
     return _template("report.html").render(
         outcome=outcome,
         failed=outcome.status if is_old else None,
+        verdict=Verdict("none", "Unknown", "") if is_old else verdict,
+        holds=holds_of(outcome),
         judged=judged,
         past=past,
         source=source,
@@ -82,10 +89,11 @@ def with_banner(earlier: str, failed: RunStatus) -> str:
 
 
 def _failures(outcome: Outcome) -> list[Failure]:
+    holds = holds_of(outcome)
     logical = [
         Failure(
-            each.severity,
-            f"severity {each.severity}",
+            0 if each.test_name in holds else each.severity,
+            "blocking" if each.test_name in holds else f"severity {each.severity}",
             each.test_name,
             each.description,
             each.input_table_name,

@@ -36,6 +36,8 @@ class Engine:
     """Whether several tables' rows can be replaced in one transaction."""
     overwrites: ClassVar[bool] = False
     """Whether, without transactions, INSERT OVERWRITE replaces one table's rows all at once."""
+    is_embedded: ClassVar[bool] = False
+    """Whether it runs in this process, so that a column of hashes can be fetched without crossing a network."""
     keeps_subqueries: ClassVar[bool] = False
     """Whether a WITH query that is read several times is computed once, and kept by column."""
     max_select_items: ClassVar[int] = 1000
@@ -106,6 +108,10 @@ class Engine:
     def search(self, text: Expression, pattern: str) -> Expression | None:
         """Whether a regular expression matches anywhere in `text`; None if the engine has none."""
         return exp.RegexpLike(this=text, expression=literal(pattern))
+
+    def rows_at_once(self, rows: Sequence[Sequence[object]]) -> exp.Query | None:
+        """A query of these rows that is quicker to parse than VALUES, if the engine has one."""
+        return None
 
     def distinct_count(self, value: Expression) -> Expression:
         """Approximate, where the engine can do that."""

@@ -1,5 +1,6 @@
 """DuckDB, in a local file."""
 
+import json
 import logging
 import time
 from collections.abc import Sequence
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 
 class DuckDB(Engine):
     name = dialect = backend = "duckdb"
-    keeps_subqueries = True
+    is_embedded = keeps_subqueries = True
     session = ("SET TimeZone = 'UTC'", "SET enable_progress_bar = false")
     safe_errors = "(Catalog|Binder|Parser|Permission|IO|OutOfMemory|Transaction|Dependency)Exception"
     schemas_query = (
@@ -65,6 +66,14 @@ class DuckDB(Engine):
 
     def exact(self, text: Expression) -> list[Expression]:
         return [collate(text, exp.to_identifier("binary", quoted=True))]
+
+    def rows_at_once(self, rows: Sequence[Sequence[object]]) -> exp.Query | None:
+        # Each cell arrives as text, which the insert casts.
+        text = json.dumps(rows, default=lambda moment: literal(moment).this.name)
+        cells = exp.Anonymous(this="from_json", expressions=[literal(text), literal('[["VARCHAR"]]')])
+        row = exp.select(exp.Anonymous(this="unnest", expressions=[cells]).as_("cells"))
+        columns = (exp.func("list_extract", "cells", str(place + 1)) for place in range(len(rows[0])))
+        return exp.select(*columns, copy=False).from_(row.subquery(copy=False), copy=False)
 
     def sampled(self, key: Sequence[Expression], one_in: int) -> Expression:
         return (exp.Anonymous(this="hash", expressions=list(key)) % one_in).eq(0)

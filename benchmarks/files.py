@@ -4,6 +4,7 @@ python benchmarks/files.py [CLAIM_LINES]
 """
 
 import resource
+import shutil
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -26,6 +27,8 @@ CLAIMS = load_contract("1.0", ["medical_claim"])
 
 def write(folder: Path, claim_lines: int) -> None:
     write_demo(folder, CLAIMS, claim_lines=claim_lines)
+    shutil.rmtree(folder / "terminology")
+    duckdb.execute("SET enable_progress_bar = false")
     for parquet in folder.glob("*.parquet"):
         duckdb.read_parquet(str(parquet)).to_csv(str(parquet.with_suffix(".csv")))
         parquet.unlink()
@@ -52,4 +55,4 @@ def main(claim_lines: int) -> None:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder, chdir(folder):
-        main(int(sys.argv[1]) if sys.argv[1:] else 300_000)
+        main(int(sys.argv[1]) if sys.argv[1:] else 200_000)

@@ -1,7 +1,7 @@
 """What to do about each failure that holds the gate, as far as it can be said without a scan."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from more_itertools import map_reduce
 from sqlglot import exp
@@ -72,7 +72,7 @@ def fixes(mapped: Mapped, matrix: Sequence[MatrixRow], findings: Sequence[Findin
         if each.status is Status.FAIL and (each.data_source, each.input_table_name, each.check_name) not in waived
     ]
     empty = {(each.data_source, each.input_table_name) for each in failing if each.check_name is Check.TABLE_POPULATED}
-    return [
+    found = [
         *_other_contract(mapped),
         *_missing_columns(mapped),
         *(_wrong_type(mapped, column) for column in mapped.details if column.is_mismatched),
@@ -80,6 +80,7 @@ def fixes(mapped: Mapped, matrix: Sequence[MatrixRow], findings: Sequence[Findin
         *empty_sources([row for row in matrix if (row.data_source, row.input_table_name) in empty], matrix),
         *(_key(each) for each in failing if each.check_name is Check.PRIMARY_KEY_CORRECT),
     ]
+    return [replace(fix, place=place) for place, fix in enumerate(found)]
 
 
 def cast_line(mapped: Mapped, column: str, cast: Expression) -> str:
@@ -107,7 +108,7 @@ def _other_contract(mapped: Mapped) -> Iterator[Fix]:
 
 def _missing_columns(mapped: Mapped) -> Iterator[Fix]:
     for table, columns in map_reduce(mapped.details, lambda column: column.table_name).items():
-        if missing := sorted((each for each in columns if each.is_missing), key=lambda each: each.column_order):
+        if missing := [each for each in columns if each.is_missing]:
             actual, names = columns_by_name(mapped.actual, table), [each.column_name for each in missing]
             guesses = probable_names(names, actual, {each.column_name for each in columns})
             guessed = "".join(

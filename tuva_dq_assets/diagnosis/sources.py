@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import cache
 
 from more_itertools import map_reduce
 
@@ -77,13 +78,15 @@ def waiver(source: str, tables: Sequence[str], check: Check, max_failed: int | N
 
 
 def _alike(source: str, others: Collection[str | None]) -> list[str]:
-    def plain(name: str) -> str:
-        return re.sub(r"[\W_]", "", name).casefold()
+    plain, numbers, is_short = _plain(source), re.findall(r"\d+", source), len(others) <= _MOST_COMPARED
 
-    def is_alike(other: str) -> bool:
-        if plain(other) == plain(source):
-            return True
-        same_numbers = len(others) <= _MOST_COMPARED and re.findall(r"\d+", other) == re.findall(r"\d+", source)
-        return same_numbers and SequenceMatcher(None, plain(other), plain(source)).ratio() >= 0.92
+    def is_close(other: str) -> bool:
+        return re.findall(r"\d+", other) == numbers and SequenceMatcher(None, _plain(other), plain).ratio() >= 0.92
 
-    return sorted(other for other in others if other is not None and other != source and is_alike(other))
+    named = (other for other in others if other is not None and other != source)
+    return sorted(other for other in named if _plain(other) == plain or (is_short and is_close(other)))
+
+
+@cache
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()

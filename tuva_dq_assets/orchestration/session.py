@@ -61,6 +61,7 @@ class _Session:
             failures = instance.all_logs(self.run.run_id, dg.DagsterEventType.STEP_FAILURE)
             if steps := [each.step_key for each in failures if not str(each.step_key).startswith(_OUR_STEPS)]:
                 with suppress(TuvaDqError), self.run.attempting():
+                    # Reading the ledger takes the run's turn, without which the failure could not be recorded.
                     self.run.ledger.done.clear()
                     raise TuvaDqError(f"The step {steps[0]} failed.", "Correct it, then run again.")
 

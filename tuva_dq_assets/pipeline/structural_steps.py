@@ -125,7 +125,7 @@ def mapped(context: Context) -> Mapped:
     return Mapped(
         warehouse.engine,
         plan.contract.name,
-        read(COLUMN_DETAILS),
+        sorted(read(COLUMN_DETAILS), key=lambda each: (each.table_name, each.column_order)),
         read(ACTUAL_COLUMNS),
         {
             table: file

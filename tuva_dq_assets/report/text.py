@@ -11,6 +11,7 @@ from tuva_dq_assets.results import (
     Change,
     Kind,
     LogicalTestResult,
+    MatrixRow,
     MonitorResult,
     SeriesKind,
     Subject,
@@ -108,6 +109,11 @@ def series_in_words(series: MonitorResult) -> str:
         SeriesKind.COLUMN_DISTINCT_COUNT: f"New distinct values of {series.column_name}",
         SeriesKind.COLUMN_AVG: f"Mean of {series.column_name}",
     }[series.series_kind]
+
+
+def matrix_in_order(rows: Sequence[MatrixRow]) -> list[MatrixRow]:
+    """What does not pass comes first."""
+    return sorted(rows, key=lambda row: (row.ready, str(row.data_source), row.input_table_name))
 
 
 def health_by_source(health: Sequence[TableHealth]) -> list[tuple[TableHealth, list[str]]]:

@@ -108,6 +108,8 @@ class Fix:
     paste: str | None = None
     column_name: str | None = None
     names_other_sources: bool = False
+    place: int = 0
+    """Root causes come first, and a table keeps no order."""
 
 
 class WaiverState(StrEnum):

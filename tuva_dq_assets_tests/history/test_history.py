@@ -30,6 +30,10 @@ def test_an_incident_opens_and_closes_and_old_runs_can_be_cleared(database):
         ("primary_key_correct", None),
         ("table_populated", None),
     ]
+    if database.engine == "spark":
+        # As a run leaves it that is killed between dropping a table and renaming its successor.
+        incidents = f"{database.prefix}_data_quality_history.incidents"
+        database.sql(f"ALTER TABLE {incidents} RENAME TO {incidents}__staged")
     day(4, line)
 
     assert past(database, "incidents", "check_name, seconds_to_fix") == [

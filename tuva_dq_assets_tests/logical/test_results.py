@@ -205,6 +205,8 @@ def test_dagster_has_a_check_per_severity():
         "severity_1": (True, "ERROR"),
         "severity_2": (False, "ERROR"),
         "severity_3": (False, "WARN"),
+        "in_bounds": (False, "WARN"),
+        "fresh": (False, "WARN"),
         "released": (False, "ERROR"),
     }
     assert checks["severity_3"].metadata["details"].value.splitlines()[2:] == [

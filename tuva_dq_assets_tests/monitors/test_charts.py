@@ -77,10 +77,15 @@ def test_a_column_gone_null_shows_however_large_the_table(nulls, expected):
 
 @pytest.mark.parametrize(
     ("sunday", "status", "alerts"),
-    [(100, "IN_BOUNDS", False), (71, "IN_BOUNDS", False), (50, "OUT_OF_BOUNDS", True), (1000, "OUT_OF_BOUNDS", True)],
+    [
+        (1000, "IN_BOUNDS", False),
+        (710, "IN_BOUNDS", False),
+        (500, "OUT_OF_BOUNDS", True),
+        (10_000, "OUT_OF_BOUNDS", True),
+    ],
 )
 def test_a_daily_feed_is_compared_with_the_same_weekday(sunday, status, alerts):
-    week = [1000] * 6 + [100]
+    week = [10_000] * 6 + [1000]
     last = watch([*week * 4, *week[:6], sunday], every=1)
     assert (verdict(last, "WEEKDAY_ROW_COUNT"), len(last.alarms)) == ((status, alerts), alerts)
 

@@ -5,9 +5,12 @@ import signal
 import sys
 
 import pytest
+import sqlalchemy as sa
 
+from tuva_dq_assets_tests.support import servers
 from tuva_dq_assets_tests.support.claims import CLAIM, check, contract, create_claims
 from tuva_dq_assets_tests.support.commands import ended, start
+from tuva_dq_assets_tests.support.database import Database
 
 # `tuva-dq`, but it sends itself a signal just before the nth statement that writes.
 SIGNALLED = """
@@ -88,3 +91,23 @@ def test_a_full_disk(duck):
     ended(start("check", *duck.options, *contract(), preexec_fn=no_room)).refused()
     assert_whole(duck)
     assert_recovers(duck)
+
+
+def test_the_server_stops_while_publishing():
+    with servers.postgres() as server:
+        database = Database("postgres", server.url, "p")
+        ready_then_broken(database)
+
+        def stop(connection, cursor, statement, *_):
+            if statement.startswith("INSERT") and '"structural_test_results"' in statement:
+                server.stop()
+
+        sa.event.listen(sa.Engine, "before_cursor_execute", stop)
+        try:
+            check(database).refused("was lost")
+        finally:
+            sa.event.remove(sa.Engine, "before_cursor_execute", stop)
+        server.start()
+        assert assert_whole(database) == "running"
+        assert_recovers(database)
+        assert sorted(past(database, "runs", "state")) == [("error",), ("not ready",), ("ready",)]

@@ -36,4 +36,5 @@ def test_a_publish_torn_on_spark_never_reads_as_ready(spark):
     finally:
         sa.event.remove(sa.Engine, "after_cursor_execute", look_after_each_rename)
     assert ("running", ([("b",)], [("a",)])) in seen
-    assert [state for state, _ in seen] == ["running"] * (len(seen) - 1) + ["ready"]
+    assert {str(sources) for state, sources in seen if state != "running"} == {str(([("b",)], [("b",)]))}
+    assert seen[-1][0] == "ready"

@@ -28,8 +28,8 @@ def explain_gate(context: Context, subject: str | None, source: str | None) -> I
         is_shared = fix.data_source is None and fix.check_name is not Check.PRIMARY_KEY_CORRECT
         return subject in names and (source in (None, fix.data_source) or is_shared or fix.names_other_sources)
 
-    wanted = list(filter(is_wanted, context.store.read(FIXES)))
-    for fix in sorted(wanted, key=lambda each: (list(Check).index(each.check_name), bool(each.paste))):
+    wanted = sorted(filter(is_wanted, context.store.read(FIXES)), key=lambda fix: fix.place)
+    for fix in wanted:
         if fix.check_name is Check.DATA_TYPES_CORRECT:
             yield _wrong_type(context, fix, source)
         elif fix.check_name is not Check.PRIMARY_KEY_CORRECT:

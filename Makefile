@@ -17,7 +17,8 @@ test: $(INSTALLED)
 test-oldest: $(INSTALLED)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target .venv/oldest --group oldest
 	PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest --numprocesses 2 -k "not spark and not dagster" \
-		$(addprefix tuva_dq_assets_tests/,structural files demo pipeline logical/test_catalog.py)
+		$(addprefix tuva_dq_assets_tests/,structural files demo pipeline/test_check.py rules/test_conditions.py \
+		history monitors logical/test_catalog.py)
 
 spark: $(INSTALLED)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --group spark-server

@@ -46,7 +46,7 @@ def as_settings(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options that were given, in the shape of the settings file."""
     given = {name: value for name, value in options.items() if value is not None and value is not False}
     if "vars" in given:
-        given["vars"] = parse_yaml(given["vars"], "--vars")
+        given["vars"] = parse_yaml(given["vars"], "--vars", unique_keys=False)
     if "files" in given:
         given["files"] = {"dir": given["files"]}
     if dbt := {name: given.pop(name) for name in ("project_dir", "profiles_dir", "target", "vars") if name in given}:

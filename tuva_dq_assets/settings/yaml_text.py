@@ -26,6 +26,9 @@ class _Loader(yaml.CSafeLoader):
                 seen.add(key.value)
                 if key.value in _AS_TYPED:
                     _keep_text(value)
+                elif key.value == "vars":
+                    # They are dbt's, and must reach it as it would read them itself.
+                    self.constructed_objects[value] = yaml.CSafeLoader("").construct_document(value)
         return super().construct_mapping(node, deep)
 
 

@@ -11,6 +11,7 @@ from tuva_dq_assets_tests.support.claims import CLAIM, check, contract, create_c
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.database import Database
 from tuva_dq_assets_tests.support.input_layer import create_tables
+from tuva_dq_assets_tests.support.project import create_project, dbt, deliver
 from tuva_dq_assets_tests.support.rules import check_rules, create_lines
 
 
@@ -205,3 +206,13 @@ def test_a_cast_is_offered_only_if_it_keeps_most_values(duck, dates, mended):
         for line in pasted(explain(duck))
     ]
     assert casts == ([mended] if mended else [])
+
+
+def test_the_connectors_file_is_named(duck):
+    create_project(duck)
+    deliver(duck, ("c1", "1"))
+    model = Path("models/medical_claim.sql")
+    model.write_text(model.read_text().replace("claim_line_number", "claim_line_number as claim_line_num"))
+    dbt("run", "--select", "+input_layer__medical_claim", "+input_layer__eligibility", "+input_layer__pharmacy_claim")
+    assert tuva_dq("check").status == 1
+    assert "in models/medical_claim.sql: claim_line_num AS claim_line_number," in words(tuva_dq("explain").stdout)

@@ -122,3 +122,10 @@ def test_one_typo_does_not_decide_the_order_of_day_and_month():
     load(_late="".join(f"c{n},1,{n % 12 + 1}/01/2024,a\n" for n in range(200)) + "x,1,13/01/2024,a\n").refused(
         "swapped"
     )
+
+
+def test_positions_hold_in_a_file_that_is_read_in_parallel():
+    padding = "x" * 100
+    rows = [f"{padding}{n},{'one' if n in (7, 300_000) else 1},,a\n" for n in range(1, 400_001)]
+    load("--structural-only", one=good(3), two="".join(rows))
+    assert quarantined("position") == [(7,), (300_000,)]

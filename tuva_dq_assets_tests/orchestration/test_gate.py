@@ -150,3 +150,12 @@ def test_nothing_is_measured_after_a_load_that_failed(definitions):
     assert "SECRET" not in told
     assert status() == [("error", "closed")]
     assert "did not succeed" in failure(materialize(definitions, quality("structural_actual_columns")))
+
+
+def test_a_partial_gate_lets_the_tests_run_and_holds_the_release(definitions):
+    break_the_files()
+    result = materialize(build_definitions(Settings(files={"dir": "in"}, contract="contract.yml", gate="per_source")))
+    checks = {each.check_name: each for each in result.get_asset_check_evaluations()}
+    assert (checks["ready"].passed, checks["released"].passed, status()) == (True, False, [("not ready", "partial")])
+    assert "data_quality/logical_medical_claim" in materialized(result)
+    assert '- source: "b"' in checks["medical_claim__table_populated"].metadata["details"].value

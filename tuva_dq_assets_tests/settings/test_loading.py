@@ -71,3 +71,9 @@ def test_a_mistaken_setting_closes_the_gate_and_keeps_the_matrix(duck, text, opt
 )
 def test_as_of_is_utc_and_a_date_means_its_end(text, moment):
     assert load_request(None, {"as_of": text}).as_of == moment
+
+
+def test_codes_stay_as_typed_but_dbts_vars_keep_their_types():
+    Path("tuva_dq.yml").write_text("dbt: {vars: {version: 2, values: [no]}}\nsources: [{name: 010}]")
+    request = load_request(None, {})
+    assert (request.dbt.vars, request.sources[0].name) == ({"version": 2, "values": [False]}, "010")

@@ -139,7 +139,8 @@ class Warehouse:
             told = self._tell(error)
             if self._is_alive(connection):
                 next_step = "Check that the relation builds, and that this user has the rights to it."
-                is_fatal = bool(_DENIED_OR_CANCELLED.search(told))
+                # A column may well be named `is_denied`.
+                is_fatal = bool(_DENIED_OR_CANCELLED.search(re.sub(r'"[^"]*"|`[^`]*`', "", told)))
                 raise QueryError(f"The warehouse refused a query: {told}", next_step, is_fatal=is_fatal) from None
             self.close()
             cause = f"The connection to {self.address} was lost: {told}"

@@ -20,7 +20,7 @@ CANNOT_RUN = {
     "type: not_null, column: person_id, table: eligibility, scope: latest_load": "has no column ingest_datetime",
     "type: not_null, measure: paid": "no semantic model",
     "type: expression, fails_when: CAST(code AS integer) > 1": "its query failed",
-    "type: not_null, column: code, where: nope = 1": "its query failed",
+    "type: not_null, column: code, where: is_denied = 1": "its query failed",
     "type: custom_sql, sql: SELECT 0 FROM medical_claim": "more than one row",
     "type: custom_sql, sql: SELECT 0 FROM medical_claim WHERE 1 = 0": "no row",
     "type: custom_sql, sql: SELECT MAX(code) FROM medical_claim": "not a count",

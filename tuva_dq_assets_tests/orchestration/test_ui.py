@@ -9,7 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tuva_dq_assets_tests.support.commands import REPOSITORY, SCRIPTS, tuva_dq
+from tuva_dq_assets_tests.support.commands import REPOSITORY, SCRIPTS, heed_ctrl_c, tuva_dq
 from tuva_dq_assets_tests.support.database import Database
 from tuva_dq_assets_tests.support.servers import free_port, listening, wait_for
 
@@ -20,7 +20,7 @@ PATIENCE = 180_000
 def serving(*command):
     port = free_port()
     with Path("server.log").open("w") as log:
-        server = subprocess.Popen([*command, "--port", str(port)], stdout=log, stderr=log)
+        server = subprocess.Popen([*command, "--port", str(port)], stdout=log, stderr=log, preexec_fn=heed_ctrl_c)
     try:
         wait_for(lambda: listening(port) or server.poll() is not None)
         assert server.poll() is None, Path("server.log").read_text()

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from tuva_dq_assets_tests.support import servers
 from tuva_dq_assets_tests.support.claims import CLAIM, check, contract, create_claims
-from tuva_dq_assets_tests.support.commands import ended, start
+from tuva_dq_assets_tests.support.commands import ended, heed_ctrl_c, start
 from tuva_dq_assets_tests.support.database import Database
 
 # `tuva-dq`, but it sends itself a signal just before the nth statement that writes.
@@ -74,9 +74,7 @@ def test_kill_9_at_many_moments(request, engine):
 def test_an_interrupted_run_is_exit_2_and_recorded(duck, number):
     ready_then_broken(duck)
     arguments = ["-c", SIGNALLED, str(int(number)), "45", "check", *duck.options, *contract()]
-    ended(
-        start(*arguments, program=sys.executable, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-    ).refused("interrupted")
+    ended(start(*arguments, program=sys.executable, preexec_fn=heed_ctrl_c)).refused("interrupted")
     assert assert_whole(duck) == "error"
     assert sorted(past(duck, "runs", "state")) == [("error",), ("ready",)]
     assert_recovers(duck)

@@ -1,6 +1,7 @@
 """Calls `tuva-dq` as users do."""
 
 import json
+import signal
 import subprocess
 import sysconfig
 from dataclasses import dataclass
@@ -41,6 +42,11 @@ def tuva_dq(*arguments):
     """In this process, which is quicker."""
     result = CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
     return Ended(result.exit_code, result.stdout, result.stderr)
+
+
+def heed_ctrl_c():
+    """For `preexec_fn`. A shell's background job ignores SIGINT, and so would every process that a test starts."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def start(*arguments, program=SCRIPTS / "tuva-dq", **options):

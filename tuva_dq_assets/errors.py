@@ -30,6 +30,22 @@ class HeldError(TuvaDqError):
     """A step was asked for while the gate is closed or its evidence is out of date. Nothing was changed."""
 
 
+class ChangedError(TuvaDqError):
+    """Two scans of one table did not see the same records."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause, "Wait until nothing writes to it, then run everything again.")
+
+
+class TooManySourcesError(TuvaDqError):
+    def __init__(self, subject: str, max_sources: int) -> None:
+        super().__init__(
+            f"{subject} has more than {max_sources:,} data sources. "
+            "An identifier may be mapped to data_source, so none is shown.",
+            "Map data_source to the name of the feed, or raise `max_sources`.",
+        )
+
+
 def foreseen(error: BaseException) -> TuvaDqError:
     """Any exception as one that is safe to show: a stranger's message could quote a record."""
     if isinstance(error, TuvaDqError):

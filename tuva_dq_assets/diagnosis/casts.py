@@ -59,6 +59,10 @@ def column_named(engine: Engine, name: str) -> exp.Column:
     return exp.column(name.lower()) if is_plain and name.lower() != "plan" else exp.column(name, quoted=True)
 
 
+def select_line(engine: Engine, column: str, value: Expression) -> str:
+    return engine.render(exp.alias_(value, column_named(engine, engine.fold(column)).this)) + ","
+
+
 def plain_cast(value: Expression, family: Family) -> Expression:
     return exp.Cast(this=value.copy(), to=exp.DataType.build(_TYPES[family]))
 

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.families import families_match, type_family
 from tuva_dq_assets.contract.model import DATA_SOURCE
-from tuva_dq_assets.diagnosis.casts import column_named, conversions, plain_cast
+from tuva_dq_assets.diagnosis.casts import column_named, conversions, plain_cast, select_line
 from tuva_dq_assets.engine.rule import Field
 from tuva_dq_assets.structural.columns import ActualColumn, ColumnDetail
 from tuva_dq_assets.warehouse.engines.base import Engine
@@ -75,8 +75,8 @@ def select_lines(
             value, note = plain_cast(literal("unknown"), family), "a key may not be null: put the real name"
         elif column.is_primary_key:
             note = "a key may not be null: map this one"
-        line = engine.render(exp.alias_(value, column_named(engine, engine.fold(column.column_name)).this))
-        lines[f"{line},{f'  -- {note}' if note else ''}"] = not note
+        line = select_line(engine, column.column_name, value)
+        lines[f"{line}{f'  -- {note}' if note else ''}"] = not note
     return sorted(lines, key=lines.__getitem__)
 
 

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family, families_match, type_family
 from tuva_dq_assets.contract.loading import BUNDLED, load_contract
-from tuva_dq_assets.diagnosis.casts import caution, column_named, conversions
+from tuva_dq_assets.diagnosis.casts import caution, column_named, conversions, select_line
 from tuva_dq_assets.diagnosis.columns import probable_names, select_lines
 from tuva_dq_assets.diagnosis.sources import absent_source, empty_sources
 from tuva_dq_assets.names import source_name
@@ -16,7 +16,7 @@ from tuva_dq_assets.results import Check, Finding, Fix, MatrixRow, Status, waive
 from tuva_dq_assets.structural.columns import ActualColumn, ColumnDetail, columns_by_name
 from tuva_dq_assets.structural.gate import Decision
 from tuva_dq_assets.warehouse.engines.base import Engine
-from tuva_dq_assets.warehouse.sql import Expression, literal
+from tuva_dq_assets.warehouse.sql import literal
 
 
 @dataclass(frozen=True)
@@ -83,11 +83,6 @@ def fixes(mapped: Mapped, matrix: Sequence[MatrixRow], findings: Sequence[Findin
     return [replace(fix, place=place) for place, fix in enumerate(found)]
 
 
-def cast_line(mapped: Mapped, column: str, cast: Expression) -> str:
-    engine = mapped.engine
-    return engine.render(exp.alias_(cast, column_named(engine, engine.fold(column)).this)) + ","
-
-
 def _other_contract(mapped: Mapped) -> Iterator[Fix]:
     tables = list(dict.fromkeys(column.table_name for column in mapped.details))
     families = {(column.table_name, column.column_name): column.actual_type_family for column in mapped.actual}
@@ -126,7 +121,7 @@ def _wrong_type(mapped: Mapped, column: ColumnDetail) -> Fix:
     actual, expected = columns_by_name(mapped.actual, table)[name], type_family(column.expected_data_type)
     value = column_named(mapped.engine, actual.actual_column_name)
     way = conversions(mapped.engine, value, actual.actual_type_family, expected)[0]
-    advice, paste = mapped.rewriting(table, [cast_line(mapped, name, way.cast)], replaces=True)
+    advice, paste = mapped.rewriting(table, [select_line(mapped.engine, name, way.cast)], replaces=True)
     advice = f"{caution(actual.actual_type_family, expected)}{advice}"
     if way.is_possible:
         advice = f"`tuva-dq explain {table}.{name}` tries it on the values first. {advice}"

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.diagnosis.casts import column_named
 from tuva_dq_assets.engine.rule import Readable
 from tuva_dq_assets.names import some
+from tuva_dq_assets.structural.primary_keys import key_parts
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.sql import Expression, count_rows, is_among, is_null, literal, quoted, sum_where
@@ -70,11 +70,8 @@ class Keyed:
         return exp.select("*", copies).from_(self.table.source).where(of_sources)
 
     def _exact_key(self) -> list[Expression]:
-        def parts(name: str) -> list[Expression]:
-            is_text = self.table.fields[name].family is Family.STRING
-            return self.engine.exact(self._column(name)) if is_text else [self._column(name)]
-
-        return [part for name in self.key for part in parts(name)]
+        fields = self.table.fields
+        return [part for name in self.key for part in key_parts(self.engine, self._column(name), fields[name].family)]
 
     def _differs(self, name: str) -> Expression:
         """As text, since not every type has an order."""
@@ -98,8 +95,9 @@ def repeats_in_words(repeats: Repeats) -> Iterator[str]:
         yield f"{repeats.adjusted:,} records differ in {named}, as adjusted claims do. Keep each key's final version."
 
 
-def keeping_one(engine: Engine, keyed: Keyed) -> str:
+def keeping_one(keyed: Keyed) -> str:
     """Numbers each key's rows, the newest first."""
+    engine = keyed.engine
     newest = [
         exp.Ordered(this=column_named(engine, keyed.table.fields[name].physical_name), desc=True)
         for name in ("ingest_datetime", "file_date", "paid_date")

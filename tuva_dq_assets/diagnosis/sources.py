@@ -51,7 +51,7 @@ def empty_sources(empty: Sequence[MatrixRow], matrix: Sequence[MatrixRow]) -> It
                 Check.TABLE_POPULATED,
                 problem,
                 advice,
-                waiver(source, left, Check.TABLE_POPULATED),
+                _waiver(source, left),
             )
 
 
@@ -66,14 +66,13 @@ def absent_source(absent: AbsentSource, matrix: Sequence[MatrixRow]) -> Fix:
     return Fix(absent.data_source, "", Check.TABLE_POPULATED, problem, advice, names_other_sources=bool(twins))
 
 
-def waiver(source: str, tables: Sequence[str], check: Check, max_failed: int | None = None) -> str:
+def _waiver(source: str, tables: Sequence[str]) -> str:
     """A JSON string is a YAML one, whatever it holds."""
     lines = [
         f"source: {json.dumps(source, ensure_ascii=not source.isprintable())}",
         f"tables: [{', '.join(tables)}]",
-        f"check: {check}",
+        f"check: {Check.TABLE_POPULATED}",
     ]
-    lines += [f"max_failed: {max_failed}"] if max_failed else []
     return "waivers:\n  - " + "\n    ".join([*lines, "reason: by design  # say why", "owner: data team  # say who"])
 
 

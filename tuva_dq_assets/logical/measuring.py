@@ -7,7 +7,7 @@ from datetime import date
 
 from tuva_dq_assets.engine.evaluation import evaluate
 from tuva_dq_assets.engine.rule import NotEvaluated, Readables
-from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.errors import ChangedError
 from tuva_dq_assets.logical.calendar import date_parameters
 from tuva_dq_assets.logical.catalog import tests_of
 from tuva_dq_assets.results import Relation
@@ -57,7 +57,4 @@ def require_whole(table: str, counts: Sequence[LogicalCount], row_counts: Mappin
         if test.name not in unknown and (
             seen.keys() != row_counts.keys() or not (test.grain.grouped or seen == row_counts)
         ):
-            raise TuvaDqError(
-                f"{table} changed after it passed the gate: {test.name} counted other records.",
-                "Wait until nothing writes to it, then run everything again.",
-            )
+            raise ChangedError(f"{table} changed after it passed the gate: {test.name} counted other records.")

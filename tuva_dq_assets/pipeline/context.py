@@ -14,7 +14,7 @@ from tuva_dq_assets.results import KEY_FAILURE_COUNTS, MATRIX, Gate
 from tuva_dq_assets.structural.columns import ACTUAL_COLUMNS, columns_by_name
 from tuva_dq_assets.structural.gate import Decision, decide
 from tuva_dq_assets.warehouse.connection import Warehouse
-from tuva_dq_assets.warehouse.sql import literal, quoted
+from tuva_dq_assets.warehouse.sql import is_among, quoted
 from tuva_dq_assets.warehouse.store import Store
 
 
@@ -67,5 +67,5 @@ class Context:
         if not (ready := sorted(self.decision.ready_sources.intersection(in_scope))):
             return NotEvaluated(f"no source of {table} is ready")
         source = self.warehouse.engine.exact(quoted(readable.fields[DATA_SOURCE].physical_name))[0]
-        rows = exp.select("*").from_(readable.source).where(source.isin(*map(literal, ready)))
+        rows = exp.select("*").from_(readable.source).where(is_among(source, ready))
         return replace(readable, source=rows)

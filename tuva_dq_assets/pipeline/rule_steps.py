@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from tuva_dq_assets.engine.rule import Counts, NotEvaluated, Readable
-from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.errors import ChangedError
 from tuva_dq_assets.pipeline.context import Context
 from tuva_dq_assets.pipeline.plan import Plan
 from tuva_dq_assets.pipeline.step import Contents, Step
@@ -110,7 +110,4 @@ def _with_unscanned(context: Context, rule: PlannedRule, results: Sequence[RuleR
 
 def _require_whole(context: Context, target: Target, counts: Sequence[Counts]) -> None:
     if target.is_input_table and {each.data_source: each.total for each in counts} != context.row_counts(target.name):
-        raise TuvaDqError(
-            f"{target.name} changed after it passed the gate: its rules counted other records.",
-            "Wait until nothing writes to it, then run everything again.",
-        )
+        raise ChangedError(f"{target.name} changed after it passed the gate: its rules counted other records.")

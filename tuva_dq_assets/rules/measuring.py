@@ -14,7 +14,7 @@ from sqlglot import exp
 from tuva_dq_assets.engine.binding import aliased, bind
 from tuva_dq_assets.engine.evaluation import QUERY_FAILED, evaluate
 from tuva_dq_assets.engine.rule import Counts, NotEvaluated, Readable, Rule
-from tuva_dq_assets.errors import QueryError, TuvaDqError
+from tuva_dq_assets.errors import QueryError, TooManySourcesError
 from tuva_dq_assets.results import RuleResult, RuleSample
 from tuva_dq_assets.rules.conditions import engine_rule
 from tuva_dq_assets.rules.judging import NO_ROW, judge, judge_schema, judge_sources, not_evaluated
@@ -84,11 +84,7 @@ class RuleRunner:
 
     def _refuse_identifiers(self, target: Target, counts: Sequence[Counts]) -> None:
         if sum(each.data_source is not None for each in counts) > self.max_sources:
-            raise TuvaDqError(
-                f"{target.name} has more than {self.max_sources:,} data sources. "
-                "An identifier may be mapped to data_source, so none is shown.",
-                "Map data_source to the name of the feed, or raise `max_sources`.",
-            )
+            raise TooManySourcesError(target.name, self.max_sources)
 
     def _judge(self, rule: PlannedRule, counts: list[Counts] | NotEvaluated) -> list[RuleResult]:
         if isinstance(counts, NotEvaluated):

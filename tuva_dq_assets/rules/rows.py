@@ -14,7 +14,7 @@ from tuva_dq_assets.rules.planning import PlannedRule
 from tuva_dq_assets.rules.targets import Target
 from tuva_dq_assets.rules.users_sql import with_tables
 from tuva_dq_assets.warehouse.engines.base import Engine
-from tuva_dq_assets.warehouse.sql import Expression, literal, quoted
+from tuva_dq_assets.warehouse.sql import Expression, is_among, literal, quoted
 
 TIMES = (Family.DATE, Family.TIMESTAMP)
 NUMBERS = (Family.INTEGER, Family.NUMERIC)
@@ -94,7 +94,7 @@ class Rows:
         conditions = [self.users_sql(self.rule.where)] if self.rule.where else []
         if settings.sources:
             source = self.engine.exact(quoted(self.field(DATA_SOURCE).physical_name))[0]
-            conditions.append(source.isin(*map(literal, settings.sources)))
+            conditions.append(is_among(source, settings.sources))
         if settings.scope is Scope.LATEST_LOAD:
             loaded = day(quoted(self.field(settings.load_column, TIMES).physical_name))
             so_far = exp.case().when(loaded <= literal(self.as_of.date()), loaded)

@@ -8,12 +8,13 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import DATA_SOURCE, Contract
-from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.errors import ChangedError
 from tuva_dq_assets.results import KeyFailure, Relation, TableName
 from tuva_dq_assets.structural import narrowing
 from tuva_dq_assets.structural.columns import ActualColumn, columns_by_name
 from tuva_dq_assets.structural.sources import Population
 from tuva_dq_assets.warehouse.connection import Warehouse
+from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.sql import Expression, count_rows, is_null, quoted, sum_where
 
 
@@ -83,16 +84,17 @@ def _measure(
         rows = warehouse.scan(wrapper, query(None).limit(len(row_counts) + 1))
         is_same = len(rows) == len(populated) and {source: records for source, records, *_ in rows} == populated
     if not is_same:
-        raise TuvaDqError(
-            f"{wrapper} changed while it was being checked: its two scans counted different records.",
-            "Wait until nothing writes to it, then run everything again.",
-        )
+        raise ChangedError(f"{wrapper} changed while it was being checked: its two scans counted different records.")
     return {source: [int(count) for count in counts] for source, _, *counts in rows}
 
 
+def key_parts(engine: Engine, column: exp.Column, family: Family) -> list[Expression]:
+    """What to group by for one column of a key."""
+    return engine.exact(column) if family is Family.STRING else [column]
+
+
 def _parts(warehouse: Warehouse, column: ActualColumn) -> list[Expression]:
-    value = quoted(column.actual_column_name)
-    return warehouse.engine.exact(value) if column.actual_type_family is Family.STRING else [value]
+    return key_parts(warehouse.engine, quoted(column.actual_column_name), column.actual_type_family)
 
 
 def _key_query(

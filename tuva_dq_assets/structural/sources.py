@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import DATA_SOURCE, Contract
-from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.errors import TooManySourcesError
 from tuva_dq_assets.results import Domain, Relation, TableName
 from tuva_dq_assets.structural.columns import ActualColumn, columns_by_name
 from tuva_dq_assets.warehouse.connection import Warehouse
@@ -49,11 +49,7 @@ def source_populations(
         counts = warehouse.scan(wrapper, query) or [(0, None)]
         populations += [Population(table, name, int(count)) for count, name in counts]
         if len(_named(populations)) > max_sources:
-            raise TuvaDqError(
-                f"With {table}, the input layer has more than {max_sources:,} data sources. "
-                "An identifier may be mapped to data_source, so none is shown.",
-                "Map data_source to the name of the feed, or raise `max_sources`.",
-            )
+            raise TooManySourcesError(f"With {table}, the input layer", max_sources)
     return populations
 
 

@@ -8,10 +8,9 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.families import type_family
 from tuva_dq_assets.contract.model import DATA_SOURCE
-from tuva_dq_assets.diagnosis.casts import caution, column_named, conversions, is_lost, least_loss
+from tuva_dq_assets.diagnosis.casts import caution, column_named, conversions, is_lost, least_loss, select_line
 from tuva_dq_assets.diagnosis.columns import stand_in
 from tuva_dq_assets.diagnosis.explanation import Advice, Explanation
-from tuva_dq_assets.diagnosis.fixes import cast_line
 from tuva_dq_assets.diagnosis.keys import LOAD_COLUMNS, Keyed, keeping_one, repeats_in_words
 from tuva_dq_assets.engine.rule import Field, Readable
 from tuva_dq_assets.names import source_name
@@ -55,7 +54,7 @@ def _wrong_type(context: Context, fix: Fix, source: str | None) -> Explanation:
         said += f"; `tuva-dq explain {table}.{name} --sql` lists them." if loss.lost else "."
         if 2 * loss.lost > loss.values:
             return Advice([said, "That is too many to paste it. Look at their form, and parse that in the connector."])
-        advice, paste = mapping.rewriting(table, [cast_line(mapping, name, cast)], replaces=True)
+        advice, paste = mapping.rewriting(table, [select_line(engine, name, cast)], replaces=True)
         return Advice([said, caution(field.family, expected) + advice], paste)
 
     def records() -> exp.Query:
@@ -97,7 +96,7 @@ def _without_nulls(context: Context, table: str, keyed: Keyed, names: Sequence[s
     named = {row.data_source for row in context.store.read(MATRIX) if row.input_table_name == table and row.data_source}
     columns = {name: column_named(engine, fields[name].physical_name) for name in names}
     filled = [
-        cast_line(mapping, name, exp.func("coalesce", column, other))
+        select_line(engine, name, exp.func("coalesce", column, other))
         for name, column in columns.items()
         if (other := stand_in(engine, name, fields, named))
     ]
@@ -113,7 +112,7 @@ def _without_nulls(context: Context, table: str, keyed: Keyed, names: Sequence[s
 
 
 def _without_repeats(context: Context, table: str, keyed: Keyed) -> tuple[str, str]:
-    advice, paste = mapped(context).filtering(table, "version_rank = 1", keeping_one(keyed.engine, keyed))
+    advice, paste = mapped(context).filtering(table, "version_rank = 1", keeping_one(keyed))
     caveat = "Among equals the choice is arbitrary, so add to ORDER BY whatever marks the final version."
     return f"This keeps one record of each key. {caveat} {advice}", paste
 

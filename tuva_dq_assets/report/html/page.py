@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import jinja2
 from more_itertools import map_reduce
 
 from tuva_dq_assets import names, results
@@ -27,6 +27,9 @@ from tuva_dq_assets.results import (
     State,
     Status,
 )
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 MAX_CHARTS, MAX_POINTS = 24, 60
 
@@ -177,7 +180,10 @@ def _charts(outcome: Outcome, points_of: PointsOf) -> tuple[list[Chart], int]:
 
 
 @cache
-def _template(name: str) -> jinja2.Template:
+def _template(name: str) -> "Template":
+    # Most runs write no report, and should not wait for it.
+    import jinja2
+
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,

@@ -1,4 +1,4 @@
-"""Times the claims tables' Logical tests in shared scans against one query per test.
+"""Times the claims tables' Logical tests in shared scans against one query per test, and the whole of `check`.
 
 python benchmarks/logical.py [CLAIM_LINES]
 """
@@ -6,62 +6,65 @@ python benchmarks/logical.py [CLAIM_LINES]
 import shutil
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import duckdb
+from measuring import TUVA_DQ, once, quickest, workspace
 from sqlglot import exp
 
 from tuva_dq_assets.contract.loading import load_contract
-from tuva_dq_assets.demo.writing import write_demo
-from tuva_dq_assets.engine.evaluation import evaluate
-from tuva_dq_assets.engine.rule import NotEvaluated
+from tuva_dq_assets.engine.evaluation import Measured, evaluate
+from tuva_dq_assets.engine.rule import NotEvaluated, Rule
 from tuva_dq_assets.logical.calendar import date_parameters
 from tuva_dq_assets.logical.catalog import tests_of
-from tuva_dq_assets.pipeline.check import check
 from tuva_dq_assets.pipeline.logical_steps import readables_of
 from tuva_dq_assets.pipeline.planning import make_plan
 from tuva_dq_assets.pipeline.run import Run
 from tuva_dq_assets.settings import Request
 
-WAREHOUSE = ".tuva_dq/warehouse.duckdb"
 AS_OF = datetime(2025, 6, 30, tzinfo=UTC)
+TABLES = load_contract("1.0", ["eligibility", "medical_claim", "pharmacy_claim"]).tables
+RULES = [test.rule(date_parameters(AS_OF.date())) for table in TABLES for test in tests_of(table.name)]
 
 
-@contextmanager
-def timed(label: str, seconds: dict[str, float]) -> Iterator[None]:
-    start = time.perf_counter()
-    yield
-    seconds[label] = time.perf_counter() - start
-    print(f"{label:<45}{seconds[label]:8.1f} s", flush=True)
+def demo_warehouse(claim_lines: int) -> str:
+    path = f"demo_{claim_lines}.duckdb"
+    if not Path(path).exists():
+        once([TUVA_DQ, "demo", "in", "--claim-lines", str(claim_lines)])
+        once([TUVA_DQ, "check", "--files", "in", "--warehouse", path, "--domains", "claims", "--structural-only"])
+        shutil.rmtree("in")
+    return path
 
 
-def load_demo(claim_lines: int) -> None:
-    write_demo(Path("in"), load_contract("1.0"), claim_lines=claim_lines)
-    check(Request(files={"dir": "in"}, domains=["claims"], structural_only=True), "load")
+def counting_distinct(rule: Rule) -> Rule:
+    """As Tuva asks whether a claim has several values: not by the least and the greatest, but by counting them."""
+
+    def counted(node: exp.Expr) -> exp.Expr:
+        if isinstance(node, exp.NEQ) and isinstance(node.this, exp.Min):
+            return exp.Count(this=exp.Distinct(expressions=[node.this.this])) > 1
+        return node
+
+    return replace(rule, fails_when=rule.fails_when.transform(counted))
 
 
-def run_tests(memory_limit: str | None, together: bool) -> dict[str, list[tuple]]:
-    plan = make_plan(Request(warehouse=WAREHOUSE, as_of=AS_OF), builds=False)
-    rules = [test.rule(date_parameters(AS_OF.date())) for table in plan.tables for test in tests_of(table)]
-    run = Run(plan, "benchmark")
+def timed(path: str, batches: list[list[Rule]], memory_limit: str | None = None) -> tuple[float, dict[str, set]]:
+    run, measured = Run(make_plan(Request(warehouse=path, as_of=AS_OF), builds=False), "benchmark"), Measured()
     with run.warehouse as warehouse:
         if memory_limit:
             warehouse.execute([exp.Command(this="SET", expression=f"memory_limit = '{memory_limit}'")])
-        readables = readables_of(run.context)
-        measured = {}
-        for batch in [rules] if together else [[rule] for rule in rules]:
+        readables, start = readables_of(run.context), time.perf_counter()
+        for batch in batches:
             measured |= evaluate(warehouse, batch, readables)
+        seconds = time.perf_counter() - start
     assert not [counts for counts in measured.values() if isinstance(counts, NotEvaluated)], measured
-    return {name: sorted(tuple(vars(each).values()) for each in counts) for name, counts in measured.items()}
+    return seconds, {name: set(counts) for name, counts in measured.items()}
 
 
-def crowd(size: int) -> None:
+def crowd(path: str, size: int) -> None:
     """One member with `size` spans, and one claim with as many lines."""
-    with duckdb.connect(WAREHOUSE) as database:
+    with duckdb.connect(path) as database:
         for table, changed in (
             ("eligibility", f"DATE '{date(2024, 6, 1) - timedelta(size)}' + n::INT AS enrollment_start_date"),
             ("medical_claim", "n AS claim_line_number"),
@@ -72,24 +75,33 @@ def crowd(size: int) -> None:
 
 
 def main(claim_lines: int) -> None:
-    seconds: dict[str, float] = {}
-    load_demo(claim_lines)
-    with timed("shared scans", seconds):
-        shared = run_tests(None, together=True)
-    with timed("shared scans, 2 GB memory limit", seconds):
-        assert run_tests("2GB", together=True) == shared
-    with timed("one query per test", seconds):
-        assert run_tests(None, together=False) == shared
-    ratio = seconds["one query per test"] / seconds["shared scans"]
-    print(f"{len(shared)} tests on {claim_lines:,} claim lines: shared scans are {ratio:.1f} times as fast")
-    shutil.rmtree("in")
-    load_demo(300)
+    path, small = demo_warehouse(claim_lines), demo_warehouse(300)
+    Path("unwatched.yml").write_text("monitors: {enabled: false}")
+    check = [TUVA_DQ, "check", "--warehouse", path]
+    stages = {
+        "check --structural-only": [*check, "--structural-only"],
+        "check, without the monitors": [*check, "--config", "unwatched.yml"],
+        "check": check,
+    }
+    for label, whole in quickest(stages, 2).items():
+        print(f"{label}: {whole}")
+
+    shared, counts = min((timed(path, [RULES]) for _ in range(2)), key=lambda each: each[0])
+    print(f"{len(RULES)} tests on {claim_lines:,} claim lines, in shared scans: {shared:.1f} s")
+    for label, batches, memory_limit in (
+        ("the same, within 2 GB", [RULES], "2GB"),
+        ("one query per test", [[rule] for rule in RULES], None),
+        ("one query per test, counting distinct values", [[counting_distinct(rule)] for rule in RULES], None),
+    ):
+        seconds, found = timed(path, batches, memory_limit)
+        assert found == counts
+        print(f"{label}: {seconds:.1f} s; {seconds / shared:.1f} times as long")
+
     for size in (10, 10_000):
-        crowd(size)
-        with timed(f"a member and a claim of {size:,} rows each", seconds):
-            run_tests(None, together=True)
+        crowd(small, size)
+        print(f"a member and a claim of {size:,} rows each: {timed(small, [RULES])[0]:.1f} s")
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder, chdir(folder):
+    with workspace("logical"):
         main(int(sys.argv[1]) if sys.argv[1:] else 5_000_000)

@@ -1,103 +1,138 @@
-"""Times `check --structural-only`, as a whole process, against the specification's two scans as plain SQL.
+"""Times `check --structural-only` against the specification's two scans as plain SQL, and against its peers.
 
 python benchmarks/structural.py [CLAIM_LINES]
 """
 
 import json
-import os
+import math
 import subprocess
 import sys
-import sysconfig
-import time
-from contextlib import chdir
-from dataclasses import dataclass
+from collections import Counter
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from tuva_dq_assets.contract.loading import load_contract
+from claims import RUN_SQL, TABLES, claims_file, kind
+from measuring import REPOSITORY, SCRIPTS, TUVA_DQ, Command, Measured, quickest, workspace
 
-REPEATS = 3
+OURS, PLAIN = "tuva-dq", "plain SQL"
 PLAIN_SQL = """
     SELECT data_source, COUNT(*) FROM input_layer.input_layer__medical_claim GROUP BY 1;
-    SELECT SUM(IF(n > 1, n, 0)), SUM(IF(claim_id IS NULL, n, 0)), SUM(IF(claim_line_number IS NULL, n, 0))
+    SELECT data_source, SUM(IF(n > 1, n, 0)), SUM(IF(claim_id IS NULL, n, 0)), SUM(IF(claim_line_number IS NULL, n, 0))
     FROM (SELECT claim_id, claim_line_number, data_source, COUNT(*) AS n
           FROM input_layer.input_layer__medical_claim GROUP BY ALL)
     GROUP BY data_source
 """
-RUN_SQL = """
-import duckdb, sys
-with duckdb.connect(sys.argv[1]) as database:
-    database.execute("SET enable_progress_bar = false")
-    print(sum(row[0] for row in database.execute(sys.argv[2]).fetchall()))
-"""
+A_FEW = "IF(n % 1000000 = 1, n - 1, n)"
+PEERS = {
+    "Soda Core": ("soda", ["soda-duckdb==4.28.0"]),
+    "pointblank": ("pointblank", ["pointblank[duckdb]==1.1.1", "polars", "importlib-resources"]),
+    "Great Expectations": ("great_expectations", ["great-expectations==1.25.0"]),
+}
 
 
-@dataclass(frozen=True, order=True)
-class Measured:
-    seconds: float
-    mebibytes: float
-    output: str
+def own_commands(path: str) -> dict[str, Command]:
+    return {
+        OURS: [TUVA_DQ, "check", "--warehouse", path, "--structural-only", "--json"],
+        PLAIN: [sys.executable, "-c", RUN_SQL, path, PLAIN_SQL],
+    }
 
 
-def measure(*command: str) -> Measured:
-    """The quickest of a few runs."""
+def peer_command(name: str, path: str) -> Command:
+    """Each has an environment of its own, with the same DuckDB as ours."""
+    script, packages = PEERS[name]
+    python, lock = Path(script, "bin", "python"), REPOSITORY / "requirements.lock"
+    (duckdb,) = (line for line in lock.read_text().splitlines() if line.startswith("duckdb=="))
+    uv = [SCRIPTS / "uv", "--quiet"]
+    subprocess.run([*uv, "venv", "--allow-existing", "--python", sys.executable, script], check=True)
+    subprocess.run([*uv, "pip", "install", "--compile-bytecode", "--python", python, duckdb, *packages], check=True)
+    contract = {
+        f"input_layer__{table.name}": {
+            "key": [each.name for each in table.columns if each.is_primary_key],
+            "types": {each.name: kind(each) for each in table.columns},
+        }
+        for table in TABLES
+    }
+    Path("contract.json").write_text(json.dumps(contract))
+    return [python, REPOSITORY / "benchmarks" / "peers" / f"with_{script}.py", path, "contract.json"]
 
-    def once() -> Measured:
-        start = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
-            output = process.stdout.read()
-            usage = os.wait4(process.pid, 0)[2]
-        return Measured(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
 
-    return min(once() for _ in range(REPEATS))
+def duplicates(name: str, measured: Measured) -> dict[str, int]:
+    """By source, the records that share a key."""
+    answer = json.loads(measured.output)
+    if name == OURS:
+        return {
+            row["data_source"]: row["failed_record_count"] for row in answer["structural_primary_key_failure_counts"]
+        }
+    if name == PLAIN:
+        return {source: count for source, count, *_ in answer if count}
+    # Soda counts one record of each pair.
+    return {source: count * (2 if name == "Soda Core" else 1) for source, count in answer.items()}
 
 
-def create(path: str, lines: int, key_number: str) -> None:
-    """Every column of the contract, with only the keys filled. `key_number` says which key line `n` has."""
-    statements = ["CREATE SCHEMA input_layer"]
-    for table in load_contract("1.0", ["eligibility", "medical_claim", "pharmacy_claim"]).tables:
-        keys = {"data_source": "'source ' || k // 3 % 3", "claim_line_number": "1 + k % 3"}
-        values = (
-            f"CAST({keys.get(each.name, 'NULL' if not each.is_primary_key else by_type(each.data_type))} "
-            f'AS {each.data_type.replace("number", "double")}) AS "{each.name}"'
-            for each in table.columns
+def compare(
+    label: str, commands: dict[str, Command], start_up: dict[str, Measured], repeats: int
+) -> dict[str, Measured]:
+    whole = quickest(commands, repeats)
+    assert all(duplicates(name, each) == duplicates(PLAIN, whole[PLAIN]) for name, each in whole.items())
+    ours, plain = (whole[name] - start_up[name] for name in (OURS, PLAIN))
+    print(f"{label}: whole {whole[OURS]} and {whole[PLAIN]}; net {ours} and {plain}")
+    print(f"  net ratios: time {ours.seconds / plain.seconds:.2f}, memory {ours.mebibytes / plain.mebibytes:.2f}")
+    return whole
+
+
+def against_peers(path: str, lines: int, ours: dict[str, Measured]) -> None:
+    expected = Counter(2 * [f"source {(n - 1) // 3 % 3}" for n in range(1, lines, 1_000_000)])
+    found = dict(ours)
+    for name in PEERS:
+        found |= quickest({name: peer_command(name, path)}, 1 if name == "Great Expectations" else 3)
+    for name, each in found.items():
+        assert duplicates(name, each) == expected, name
+        print(f"{name}: {each}; {each.seconds / found[OURS].seconds:.1f} times as long")
+    draw(found, lines)
+
+
+def draw(found: dict[str, Measured], lines: int) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 2.6), layout="constrained")
+    figure.suptitle(f"The structural checks on {lines:,} claim lines, whole process")
+    names = sorted(found, key=lambda name: found[name], reverse=True)
+    colours = ["#1d4f91" if name == OURS else "#a9b3c1" for name in names]
+    panels = {"seconds": ("Wall time", "{:.1f} s"), "mebibytes": ("Peak memory", "{:,.0f} MiB")}
+    for axes, (field, (title, label)) in zip(figure.subplots(1, 2, sharey=True), panels.items(), strict=True):
+        axes.bar_label(
+            axes.barh(names, [getattr(found[name], field) for name in names], color=colours), fmt=label, padding=3
         )
-        count, number = (lines, key_number) if table.name == "medical_claim" else (3, "3 * n")
-        rows = f"SELECT {', '.join(values)} FROM (SELECT {number} AS k FROM range({count}) numbers(n))"
-        statements.append(f"CREATE TABLE input_layer.input_layer__{table.name} AS {rows}")
-    subprocess.run([sys.executable, "-c", RUN_SQL, path, ";".join(statements)], check=True, capture_output=True)
+        axes.set(title=title, xticks=[], xmargin=0.22, frame_on=False)
+        axes.tick_params(length=0)
+    figure.savefig(REPOSITORY / "docs" / "performance.png", dpi=110, metadata={"Software": None})
 
 
-def by_type(data_type: str) -> str:
-    return "DATE '2024-01-01'" if data_type == "date" else "'C' || lpad((k // 3)::text, 11, '0')"
-
-
-def compare(lines: int, key_number: str) -> tuple[Measured, Measured]:
-    create("claims.duckdb", lines, key_number)
-    program = str(Path(sysconfig.get_path("scripts"), "tuva-dq"))
-    ours = measure(program, "check", "--warehouse", "claims.duckdb", "--structural-only", "--json")
-    plain = measure(sys.executable, "-c", RUN_SQL, "claims.duckdb", PLAIN_SQL)
-    counts = json.loads(ours.output)["structural_primary_key_failure_counts"]
-    assert sum(each["failed_record_count"] for each in counts) == int(plain.output)
-    Path("claims.duckdb").unlink()
-    return ours, plain
+def at_ten_times(lines: int, start_up: Measured) -> None:
+    checks = {count: own_commands(claims_file("keys", count, A_FEW))[OURS] for count in (lines, 10 * lines)}
+    small, large = quickest(checks, 3).values()
+    assert sum(duplicates(OURS, large).values()) == 2 * len(range(1, 10 * lines, 1_000_000))
+    growth, allowed = (large - start_up).seconds / (small - start_up).seconds, 10 * math.log(10 * lines, lines)
+    print(f"{10 * lines:,} lines: {large}, against {small}; net, {growth:.1f} times, where n log n is {allowed:.1f}")
 
 
 def main(lines: int) -> None:
-    imports = measure(sys.executable, "-c", "import duckdb, sqlalchemy, sqlglot")
-    start_up = compare(9, "n")
-    print(f"start-up {start_up[0].seconds:.2f} s, {start_up[0].seconds / imports.seconds:.1f} times the bare imports")
-    cases = {
-        "a few duplicates": "IF(n % 1000000 = 1, n - 1, n)",
-        "every row doubled": "n // 2",
+    imports = {"imports": [sys.executable, "-c", "import duckdb, sqlalchemy, sqlglot"]}
+    start_up = quickest(own_commands(claims_file("tiny", 9, "n", stores_nulls=True)) | imports, 9)
+    ratio = start_up[OURS].seconds / start_up["imports"].seconds
+    print(f"start-up: {start_up[OURS]}; the imports {start_up['imports']}; {ratio:.1f} times")
+    bad_data = {
+        "every row doubled, side by side": "n // 2",
+        "every row doubled, as by a second load": f"n % {lines // 2}",
         "one key in a quarter of the rows": "IF(n % 4 = 0, 0, n)",
+        "one key in the last quarter": f"LEAST(n, {lines * 3 // 4})",
     }
-    for label, key_number in cases.items():
-        for name, whole, empty in zip(("tuva-dq", "plain SQL"), compare(lines, key_number), start_up, strict=True):
-            net = f"net {whole.seconds - empty.seconds:.2f} s, {whole.mebibytes - empty.mebibytes:,.0f} MiB"
-            print(f"{label:<34}{name:<11}{whole.seconds:6.2f} s {whole.mebibytes:6,.0f} MiB; {net}", flush=True)
+    for number, (label, key_number) in enumerate(bad_data.items()):
+        compare(label, own_commands(claims_file(f"bad{number}", lines, key_number)), start_up, 5)
+    at_ten_times(lines, start_up[OURS])
+    path = claims_file("few", lines, A_FEW, stores_nulls=True)
+    against_peers(path, lines, compare("a few duplicates", own_commands(path), start_up, 7))
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder, chdir(folder):
+    with workspace("structural"):
         main(int(sys.argv[1]) if sys.argv[1:] else 20_000_000)

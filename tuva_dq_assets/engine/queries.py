@@ -50,15 +50,7 @@ def failures_query(rules: Sequence[Rule], table: Readable, labels: Mapping[str, 
 def flags_query(rules: Sequence[Rule], table: Readable, labels: Mapping[str, Expression]) -> exp.Select:
     """One row per unit: the `labels`, which must be constant within a unit, and a flag per rule."""
     lookups: dict[Expression, exp.Join] = {}
-    flags = [
-        exp.case()
-        .when(
-            _joined(rule.applies_when, lookups),
-            exp.case().when(_joined(rule.fails_when, lookups), "1").else_("0"),
-        )
-        .as_(flag_column(index).name, copy=False)
-        for index, rule in enumerate(rules)
-    ]
+    flags = [_flag(rule, lookups).as_(flag_column(index).name, copy=False) for index, rule in enumerate(rules)]
     query = exp.select(*(label.as_(name) for name, label in labels.items()), *flags)
     query.from_(aliased(_with_derived(rules, table), UNIT), copy=False)
     query.set("joins", list(lookups.values()))
@@ -70,6 +62,12 @@ def flags_query(rules: Sequence[Rule], table: Readable, labels: Mapping[str, Exp
 
 def flag_column(index: int) -> exp.Column:
     return exp.column(f"flag_{index}")
+
+
+def _flag(rule: Rule, lookups: dict[Expression, exp.Join]) -> Expression:
+    # sqlglot's builders copy their arguments, which for hundreds of rules takes longer than a small table's scan.
+    applies, fails = (_joined(condition, lookups) for condition in (rule.applies_when, rule.fails_when))
+    return exp.case().when(applies, exp.case().when(fails, "1", copy=False).else_("0", copy=False), copy=False)
 
 
 def _with_derived(rules: Sequence[Rule], table: Readable) -> Readable:
@@ -90,7 +88,7 @@ def _joined(condition: Expression, lookups: dict[Expression, exp.Join]) -> Expre
         if not isinstance(node, exp.In) or not node.args.get("query"):
             return node
         if node not in lookups:
-            lookups[node.copy()] = _lookup(node, f"lookup_{len(lookups)}")
+            lookups[node] = _lookup(node, f"lookup_{len(lookups)}")
         return exp.paren(exp.not_(is_null(exp.column("key_0", lookups[node].this.alias))))
 
     return condition.transform(join)
@@ -103,6 +101,6 @@ def _lookup(node: exp.In, alias: str) -> exp.Join:
     while isinstance(first, exp.Union):
         first = first.this
     first.set("expressions", [each.as_(key) for each, key in zip(first.expressions, keys, strict=True)])
-    distinct = exp.select(*keys).distinct().from_(query.subquery("candidates"))
+    distinct = exp.select(*keys).distinct().from_(query.subquery("candidates", copy=False), copy=False)
     matches = [exp.column(key, alias).eq(value) for key, value in zip(keys, values, strict=True)]
-    return exp.Join(this=distinct.subquery(alias), side="LEFT", on=exp.and_(*matches))
+    return exp.Join(this=distinct.subquery(alias, copy=False), side="LEFT", on=exp.and_(*matches, copy=False))

@@ -48,9 +48,11 @@ class LogicalTest:
         return self.flag_column_name.replace("_", " ")
 
     def rule(self, parameters: Mapping[str, Expression]) -> Rule:
+        def spelled_out(node: Expression) -> Expression:
+            return parameters[node.name].copy() if isinstance(node, exp.Placeholder) else _at_any_position(node)
+
         applies_when, fails_when = (
-            exp.replace_placeholders(sqlglot.parse_one(text).transform(_spelled_out), **parameters)
-            for text in (self.applies_when, self.fails_when)
+            sqlglot.parse_one(text).transform(spelled_out, copy=False) for text in (self.applies_when, self.fails_when)
         )
         return Rule(
             self.name,
@@ -116,7 +118,7 @@ def _expand(name: str) -> list[str]:
     return [f"{match[1]}{n}" for n in range(int(match[2]), int(match[3]) + 1)] if match else [name]
 
 
-def _spelled_out(node: Expression) -> Expression:
+def _at_any_position(node: Expression) -> Expression:
     if not (isinstance(node, exp.Anonymous) and node.name == "ANY_POSITION"):
         return node
     first, last, condition = node.expressions

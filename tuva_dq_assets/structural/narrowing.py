@@ -1,25 +1,31 @@
 """On an embedded warehouse, finds the few rows that could fail the key check.
 
-Sorting 64-bit hashes takes a fraction of the time and memory of grouping by the keys themselves. Equal keys
-have equal hashes, so the rows that are left out are unique. Those that are kept go to the ordinary grouped
-query, so a collision costs time, and never changes a count.
+Sorting hashes takes a fraction of the time and memory of grouping by the keys themselves. Equal keys have equal
+hashes, so the rows that are left out are unique. Those that are kept go to the ordinary grouped query, so a
+collision costs time, and never changes a count.
 """
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.sql import Expression, is_null
 
-MIN_ROWS = 200_000
-"""Below this, importing NumPy takes longer than the grouped query."""
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
+ROW_COUNTS = range(500_000, 2**28)
+"""With fewer rows, importing NumPy costs more than it saves. With more, the hashes would take over 2 GiB, and
+only the warehouse can spill to disk."""
+FIRST_ROWS = 100_000
 _NULL_KEY = 0
-# With more suspects than this, looking them up costs more than grouping every row.
-_MOST_SUSPECTS = 0.1
+_LOWEST_HASHES = 2**64 / 64
+_MOST_REPEATS = 0.1
 
 
 @dataclass(frozen=True)
@@ -33,21 +39,46 @@ def key_hash(parts: Sequence[Expression]) -> Expression:
 
 
 @contextmanager
-def narrowed(warehouse: Warehouse, table: exp.Table, parts: Sequence[Expression]) -> Iterator[Narrowed]:
+def narrowed(warehouse: Warehouse, table: exp.Table, parts: Sequence[Expression]) -> Iterator[Narrowed | None]:
+    """None if so many keys repeat that grouping every row is quicker."""
+    # NumPy sorts floats faster than integers, and 53 bits are enough.
+    hashed = exp.cast(exp.case().when(exp.or_(*map(is_null, parts)), str(_NULL_KEY)).else_(key_hash(parts)), "double")
+    found = _suspects(warehouse, exp.select(hashed).from_(table))
+    if found is None:
+        yield None
+        return
+    row_count, suspects = found
+    with warehouse.lending_array(suspects) as lent:
+        yield Narrowed(row_count, hashed.isin(query=exp.select("*").from_(lent)) if len(suspects) else exp.false())
+
+
+def _suspects(warehouse: Warehouse, query: exp.Select) -> "tuple[int, NDArray[Any]] | None":
+    """The number of rows, and the hashes that repeat or stand for a null key."""
     import numpy as np
 
-    hashed = exp.case().when(exp.or_(*map(is_null, parts)), str(_NULL_KEY)).else_(key_hash(parts))
-    hashes = warehouse.fetch_array(exp.select(hashed).from_(table))
-    hashes.sort()
-    row_count, has_null_key = len(hashes), _NULL_KEY in hashes[:1]
-    is_repeat = hashes[1:] == hashes[:-1]
-    if np.count_nonzero(is_repeat) > _MOST_SUSPECTS * row_count:
-        suspects = None
-    else:
-        suspects = np.unique(np.concatenate([hashes[1:][is_repeat], hashes[: int(has_null_key)]]))
-    del hashes, is_repeat
-    if suspects is None or not len(suspects):
-        yield Narrowed(row_count, exp.convert(suspects is None))
-        return
-    with warehouse.lending_array(suspects) as lent:
-        yield Narrowed(row_count, hashed.isin(query=exp.select("*").from_(lent)))
+    # A join that fans out shows in the first rows. A file that was loaded twice shows in any range of hashes.
+    if _often_repeat(warehouse.fetch_array(query.limit(FIRST_ROWS))):
+        return None
+    hashes = warehouse.fetch_array(query)
+    if _often_repeat(hashes[hashes < _LOWEST_HASHES]):
+        return None
+    _sort(hashes)
+    return len(hashes), np.union1d(_repeats(hashes), hashes[:1][hashes[:1] == _NULL_KEY])
+
+
+def _often_repeat(sample: "NDArray[Any]") -> bool:
+    sample.sort()
+    return len(_repeats(sample)) > _MOST_REPEATS * len(sample)
+
+
+def _repeats(ordered: "NDArray[Any]") -> "NDArray[Any]":
+    repeats: NDArray[Any] = ordered[1:][ordered[1:] == ordered[:-1]]
+    return repeats
+
+
+def _sort(hashes: "NDArray[Any]") -> None:
+    """In place, and on two cores: NumPy uses one, but lets other threads run."""
+    if middle := len(hashes) // 2:
+        hashes.partition(middle)
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(lambda half: half.sort(), (hashes[:middle], hashes[middle:])))

@@ -1,8 +1,9 @@
 """Null and duplicate key counts, from one grouped scan per table."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
 
 from sqlglot import exp
 
@@ -73,16 +74,16 @@ def _measure(
     key: Sequence[ActualColumn],
     row_counts: Mapping[str | None, int],
 ) -> dict[str | None, Sequence[int | None]]:
-    query = partial(_key_query, warehouse, wrapper, key)
     populated = {source: count for source, count in row_counts.items() if count}
-    if warehouse.engine.is_embedded and sum(populated.values()) >= narrowing.MIN_ROWS:
-        parts = [part for column in key for part in _parts(warehouse, column)]
-        with narrowing.narrowed(warehouse, warehouse.table(wrapper), parts) as narrowed:
-            rows = warehouse.scan(wrapper, query(narrowed.is_suspect).limit(len(row_counts) + 1))
-        is_same = narrowed.row_count == sum(populated.values()) and all(row[0] in populated for row in rows)
+    total, parts = sum(populated.values()), [part for column in key for part in _parts(warehouse, column)]
+    narrows = warehouse.engine.is_embedded and total in narrowing.ROW_COUNTS
+    with narrowing.narrowed(warehouse, warehouse.table(wrapper), parts) if narrows else nullcontext() as narrowed:
+        query = _key_query(warehouse, wrapper, key, narrowed.is_suspect if narrowed else None)
+        rows = warehouse.scan(wrapper, query.limit(len(row_counts) + 1))
+    if narrowed:
+        is_same = narrowed.row_count == total and all(source in populated for source, *_ in rows)
     else:
-        rows = warehouse.scan(wrapper, query(None).limit(len(row_counts) + 1))
-        is_same = len(rows) == len(populated) and {source: records for source, records, *_ in rows} == populated
+        is_same = Counter((source, records) for source, records, *_ in rows) == Counter(populated.items())
     if not is_same:
         raise ChangedError(f"{wrapper} changed while it was being checked: its two scans counted different records.")
     return {source: [int(count) for count in counts] for source, _, *counts in rows}

@@ -87,7 +87,7 @@ class Warehouse:
         """The first column, from an embedded engine."""
         sql = self._render(query)
         with self._transaction() as connection:
-            (column, *_) = _driver(connection).query(sql).fetchnumpy().values()
+            (column, *_) = _driver(connection).execute(sql).fetchnumpy().values()
             return cast("NDArray[Any]", column)
 
     @contextmanager

@@ -4,12 +4,12 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-import sqlalchemy as sa
 
 from tuva_dq_assets import Settings, build_definitions
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.dagster import materialize, quality
 from tuva_dq_assets_tests.support.input_layer import create_code_sets, create_tables
+from tuva_dq_assets_tests.support.statements import before_each_statement
 
 MEMBER = {"person_id": "p", "member_id": "m", "payer": "x", "plan": "y", "data_source": "a"}
 SPAN = {**MEMBER, "enrollment_start_date": date(2020, 1, 1), "enrollment_end_date": date(2020, 12, 31)}
@@ -162,14 +162,11 @@ def test_mistaken_settings_are_refused(duck, logical, words):
 def test_one_query_per_table_and_grain():
     statements = []
 
-    def note(connection, cursor, statement, *_):
+    def note(statement):
         statements.append(statement)
 
-    sa.event.listen(sa.Engine, "before_cursor_execute", note)
-    try:
+    with before_each_statement(note):
         result = tuva_dq("check", "--demo", "--json")
-    finally:
-        sa.event.remove(sa.Engine, "before_cursor_execute", note)
     assert len({row["test_name"] for row in result.json["logical_test_results"]}) == 314
     scans = [statement for statement in statements if statement.startswith("SELECT") and "input_layer__" in statement]
     assert len(scans) == 2 * 15 + 18 + 15

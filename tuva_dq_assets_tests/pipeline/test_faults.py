@@ -5,12 +5,12 @@ import signal
 import sys
 
 import pytest
-import sqlalchemy as sa
 
 from tuva_dq_assets_tests.support import servers
 from tuva_dq_assets_tests.support.claims import CLAIM, check, contract, create_claims
 from tuva_dq_assets_tests.support.commands import ended, heed_ctrl_c, start
 from tuva_dq_assets_tests.support.database import Database
+from tuva_dq_assets_tests.support.statements import before_each_statement
 
 # `tuva-dq`, but it sends itself a signal just before the nth statement that writes.
 SIGNALLED = """
@@ -96,15 +96,12 @@ def test_the_server_stops_while_publishing():
         database = Database("postgres", server.url, "p")
         ready_then_broken(database)
 
-        def stop(connection, cursor, statement, *_):
+        def stop(statement):
             if statement.startswith("INSERT") and '"structural_test_results"' in statement:
                 server.stop()
 
-        sa.event.listen(sa.Engine, "before_cursor_execute", stop)
-        try:
+        with before_each_statement(stop):
             check(database).refused("was lost")
-        finally:
-            sa.event.remove(sa.Engine, "before_cursor_execute", stop)
         server.start()
         assert assert_whole(database) == "running"
         assert_recovers(database)

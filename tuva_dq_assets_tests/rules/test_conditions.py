@@ -1,9 +1,9 @@
 """Every type of rule, on every engine. The rows are in support/rules.py, and today is 2025-03-10."""
 
 import pytest
-import sqlalchemy as sa
 
 from tuva_dq_assets_tests.support.rules import LINES, by_source, check_rules, create_lines
+from tuva_dq_assets_tests.support.statements import before_each_statement
 
 NO_ROW = "there is no row to test"
 EXPECTED = {
@@ -87,7 +87,7 @@ def test_the_rules_of_a_table_share_one_scan(duck):
     create_lines(duck)
     statements = []
 
-    def note(connection, cursor, statement, *_):
+    def note(statement):
         statements.append(statement)
 
     def scans(*rules):
@@ -95,11 +95,8 @@ def test_the_rules_of_a_table_share_one_scan(duck):
         check_rules(duck, *(f"name: r{index}, {rule}" for index, rule in enumerate(rules)))
         return sum(each.count("input_layer__medical_claim") for each in statements if each.startswith("SELECT"))
 
-    sa.event.listen(sa.Engine, "before_cursor_execute", note)
-    try:
+    with before_each_statement(note):
         assert scans(*(rule for rule in EXPECTED if "references: medical_claim" not in rule)) == scans() + 1
-    finally:
-        sa.event.remove(sa.Engine, "before_cursor_execute", note)
 
 
 @pytest.mark.parametrize(

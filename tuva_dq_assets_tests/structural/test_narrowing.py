@@ -1,10 +1,14 @@
 """The hashes only narrow what the grouped query sees, so its counts are exact whatever they are."""
 
+from pathlib import Path
+
 import pytest
 from sqlglot import exp
 
 from tuva_dq_assets.structural import narrowing
+from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets_tests.support.claims import CLAIM, check, create_claims
+from tuva_dq_assets_tests.support.statements import before_each_statement
 
 UNIQUE = [(f"c{n}", 1, None, "ab"[n % 2]) for n in range(100)]
 KEY = "claim_id, claim_line_number, data_source"
@@ -18,6 +22,17 @@ HASHES = {
 }
 
 
+@pytest.fixture(autouse=True)
+def small_tables_are_narrowed(monkeypatch):
+    monkeypatch.setattr(narrowing, "ROW_COUNTS", range(50, 10**6))
+    monkeypatch.setattr(narrowing, "FIRST_ROWS", 20)
+
+
+def failures(duck):
+    rows = check(duck, "--structural-only", "--no-publish").rows("structural_primary_key_failure_counts")
+    return [(source, *rest) for source, _, *rest in rows]
+
+
 @pytest.mark.parametrize("hashing", HASHES)
 @pytest.mark.parametrize(
     ("faulty", "counts"),
@@ -29,9 +44,44 @@ HASHES = {
     ],
 )
 def test_counts_are_exact(duck, monkeypatch, hashing, faulty, counts):
-    monkeypatch.setattr(narrowing, "MIN_ROWS", 50)
     monkeypatch.setattr(narrowing, "key_hash", HASHES[hashing])
+    monkeypatch.setattr(narrowing, "_often_repeat", lambda sample: False)
     create_claims(duck, "ab")
     duck.create("medical_claim", CLAIM, UNIQUE + faulty)
-    rows = check(duck, "--structural-only", "--no-publish").rows("structural_primary_key_failure_counts")
-    assert [(source, *rest) for source, _, *rest in rows] == counts
+    assert failures(duck) == counts
+
+
+@pytest.mark.parametrize(
+    ("key", "duplicates", "is_narrowed"),
+    [("LEAST(n, 19998)", 2, True), ("n // 2", 20_000, False), ("n % 10000", 20_000, False)],
+)
+def test_every_row_is_grouped_only_when_many_keys_repeat(duck, key, duplicates, is_narrowed):
+    create_claims(duck)
+    wrapper, seen = duck.wrapper("medical_claim"), []
+    duck.sql(f"DELETE FROM {wrapper}", f"INSERT INTO {wrapper} SELECT {key}, 1, NULL, 'a' FROM range(20000) t(n)")
+    with before_each_statement(seen.append):
+        assert failures(duck) == [("a", "duplicate_value", KEY, duplicates)]
+    (grouped,) = (each for each in seen if "key_groups" in each and "medical_claim" in each)
+    assert ("WHERE" in grouped) == is_narrowed
+
+
+@pytest.mark.parametrize(
+    ("pass_name", "late"),
+    [("fetch_array", [("late", 1, None, "a")]), ("lending_array", [(None, 1, None, "new")])],
+)
+def test_a_file_that_changes_under_its_view_is_an_error(duck, monkeypatch, pass_name, late):
+    def deliver(rows):
+        lines = (f"{claim_id or ''},{line},,{source}" for claim_id, line, _, source in rows)
+        Path("lines.csv").write_text("\n".join(lines))
+
+    def changing(*arguments):
+        deliver([*rows, *late])
+        return original(*arguments)
+
+    rows, original = [*UNIQUE, (None, 1, None, "a")], getattr(Warehouse, pass_name)
+    create_claims(duck, "ab")
+    deliver(rows)
+    wrapper, types = duck.wrapper("medical_claim"), dict(each.split() for each in CLAIM.split(", "))
+    duck.sql(f"DROP TABLE {wrapper}", f"CREATE VIEW {wrapper} AS FROM read_csv('lines.csv', columns = {types})")
+    monkeypatch.setattr(Warehouse, pass_name, changing)
+    check(duck, "--structural-only").refused("medical_claim changed")

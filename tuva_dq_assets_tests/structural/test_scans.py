@@ -1,5 +1,4 @@
 import pytest
-import sqlalchemy as sa
 
 from tuva_dq_assets.pipeline.location import locate
 from tuva_dq_assets.results import KEY_FAILURE_COUNTS, PrimaryKeyFailureCount
@@ -7,6 +6,7 @@ from tuva_dq_assets.settings import Request
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.store import Store
 from tuva_dq_assets_tests.support.claims import CLAIM, check, create_claims
+from tuva_dq_assets_tests.support.statements import before_each_statement
 
 
 @pytest.mark.parametrize("sources", [1, 40])
@@ -36,15 +36,12 @@ def test_counts_past_32_bits_are_stored_whole(database):
 def test_a_table_that_changes_between_its_scans_is_an_error(postgres, scan):
     create_claims(postgres)
 
-    def insert_before_the_scan(connection, cursor, statement, *_):
+    def insert_before_the_scan(statement):
         if scan in statement and "medical_claim" in statement:
             postgres.sql(f"INSERT INTO {postgres.wrapper('medical_claim')} VALUES ('c1', 1, NULL, 'late')")
 
-    sa.event.listen(sa.Engine, "before_cursor_execute", insert_before_the_scan)
-    try:
+    with before_each_statement(insert_before_the_scan):
         check(postgres).refused("medical_claim changed")
-    finally:
-        sa.event.remove(sa.Engine, "before_cursor_execute", insert_before_the_scan)
 
 
 @pytest.mark.parametrize(("sources", "status"), [(2000, 1), (2001, 2)])

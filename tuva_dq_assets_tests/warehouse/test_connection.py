@@ -5,11 +5,11 @@ import sys
 import time
 
 import pytest
-import sqlalchemy as sa
 
 from tuva_dq_assets_tests.support.claims import check, contract, create_claims
 from tuva_dq_assets_tests.support.commands import ended, start, tuva_dq
 from tuva_dq_assets_tests.support.servers import PASSWORD, free_port
+from tuva_dq_assets_tests.support.statements import before_each_statement
 
 
 def reader(postgres, *grants):
@@ -67,14 +67,11 @@ def test_a_denied_table_is_not_an_empty_one(postgres):
 def test_a_connection_lost_mid_scan(postgres, scan):
     create_claims(postgres)
 
-    def die_instead(connection, cursor, statement, parameters, *_):
-        return ("SELECT pg_terminate_backend(pg_backend_pid())" if scan in statement else statement), parameters
+    def die_instead(statement):
+        return "SELECT pg_terminate_backend(pg_backend_pid())" if scan in statement else None
 
-    sa.event.listen(sa.Engine, "before_cursor_execute", die_instead, retval=True)
-    try:
+    with before_each_statement(die_instead):
         check(postgres).refused("was lost")
-    finally:
-        sa.event.remove(sa.Engine, "before_cursor_execute", die_instead)
     assert postgres.read("run_status", "state, gate") == [("error", "closed")]
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import fakesnow
 import pytest
 import snowflake.connector
-import sqlalchemy as sa
 
 from tuva_dq_assets_tests.support.claims import CLAIM, check, create_claims
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.database import Database
+from tuva_dq_assets_tests.support.statements import before_each_statement
 
 # DuckDB 2 says this of how fakesnow fetches.
 pytestmark = pytest.mark.filterwarnings("ignore:Arrow output on a DB-API result")
@@ -76,7 +76,7 @@ def test_a_publication_that_fails_half_way_changes_nothing(snow):
     create_claims(snow, ["b"])
     seen = []
 
-    def fail_after_the_matrix(connection, cursor, statement, *_):
+    def fail_after_the_matrix(statement):
         if len(seen) == 1 or (not seen and statement.startswith("INSERT") and '"STRUCTURAL" ' in statement):
             seen.append(statement)
             if len(seen) == 2:
@@ -84,11 +84,8 @@ def test_a_publication_that_fails_half_way_changes_nothing(snow):
                 raise snowflake.connector.errors.ProgrammingError("MEMBER1", sqlstate="22018")
 
     matrices = []
-    sa.event.listen(sa.Engine, "before_cursor_execute", fail_after_the_matrix)
-    try:
+    with before_each_statement(fail_after_the_matrix):
         result = check(snow, "--structural-only").refused("withheld")
-    finally:
-        sa.event.remove(sa.Engine, "before_cursor_execute", fail_after_the_matrix)
     assert "MEMBER1" not in result.stderr
     assert len(matrices) == 1
     assert ("b",) not in matrices[0]

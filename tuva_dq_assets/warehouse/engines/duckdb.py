@@ -24,7 +24,8 @@ log = logging.getLogger(__name__)
 class DuckDB(Engine):
     name = dialect = backend = "duckdb"
     is_embedded = keeps_subqueries = True
-    session = ("SET TimeZone = 'UTC'", "SET enable_progress_bar = false")
+    # With the default buffer, the threads that make a long result keep waiting for the one that fetches it.
+    session = ("SET TimeZone = 'UTC'", "SET enable_progress_bar = false", "SET streaming_buffer_size = '16MB'")
     safe_errors = "(Catalog|Binder|Parser|Permission|IO|OutOfMemory|Transaction|Dependency)Exception"
     schemas_query = (
         "SELECT schema_name FROM system.information_schema.schemata WHERE lower(catalog_name) = lower(:database)"

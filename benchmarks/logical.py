@@ -39,7 +39,7 @@ def demo_warehouse(claim_lines: int) -> str:
 
 
 def counting_distinct(rule: Rule) -> Rule:
-    """As Tuva asks whether a claim has several values: not by the least and the greatest, but by counting them."""
+    """As the catalog words it: a claim has several values if there are two or more distinct ones."""
 
     def counted(node: exp.Expr) -> exp.Expr:
         if isinstance(node, exp.NEQ) and isinstance(node.this, exp.Min):

@@ -6,16 +6,20 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.engine.binding import UNIT, aliased, unit_column
+from tuva_dq_assets.engine.lookups import Lookups, joined, skip_if_unmapped
 from tuva_dq_assets.engine.rule import Readable, Rule
 from tuva_dq_assets.engine.variants import by_variants
 from tuva_dq_assets.warehouse.engines.base import Engine
-from tuva_dq_assets.warehouse.sql import Expression, count_rows, is_null
+from tuva_dq_assets.warehouse.sql import Expression, count_rows
 
 
 def counts_query(engine: Engine, rules: Sequence[Rule], table: Readable) -> exp.Select:
     """Selects the source, its units, and then each rule's tested and failed units."""
     source = source_of(engine, table)
     flags: exp.Query = flags_query(rules, table, {f"source_{index}": part for index, part in enumerate(source)})
+    if engine.knows_null_columns:
+        for join in flags.args["joins"]:
+            skip_if_unmapped(join)
     if rules[0].group_by and len(rules) > 1 and engine.keeps_subqueries:
         flags = by_variants(flags)
     groups = [exp.column(f"source_{index}") for index in range(len(source))]
@@ -49,7 +53,7 @@ def failures_query(rules: Sequence[Rule], table: Readable, labels: Mapping[str, 
 
 def flags_query(rules: Sequence[Rule], table: Readable, labels: Mapping[str, Expression]) -> exp.Select:
     """One row per unit: the `labels`, which must be constant within a unit, and a flag per rule."""
-    lookups: dict[Expression, exp.Join] = {}
+    lookups: Lookups = {}
     flags = [_flag(rule, lookups).as_(flag_column(index).name, copy=False) for index, rule in enumerate(rules)]
     query = exp.select(*(label.as_(name) for name, label in labels.items()), *flags)
     query.from_(aliased(_with_derived(rules, table), UNIT), copy=False)
@@ -64,9 +68,9 @@ def flag_column(index: int) -> exp.Column:
     return exp.column(f"flag_{index}")
 
 
-def _flag(rule: Rule, lookups: dict[Expression, exp.Join]) -> Expression:
+def _flag(rule: Rule, lookups: Lookups) -> Expression:
     # sqlglot's builders copy their arguments, which for hundreds of rules takes longer than a small table's scan.
-    applies, fails = (_joined(condition, lookups) for condition in (rule.applies_when, rule.fails_when))
+    applies, fails = (joined(condition, lookups) for condition in (rule.applies_when, rule.fails_when))
     return exp.case().when(applies, exp.case().when(fails, "1", copy=False).else_("0", copy=False), copy=False)
 
 
@@ -76,31 +80,3 @@ def _with_derived(rules: Sequence[Rule], table: Readable) -> Readable:
         return table
     values = (value.as_(name, quoted=True) for name, value in derived.items())
     return Readable(exp.select("*", *values).from_(aliased(table, rules[0].table)), table.fields)
-
-
-def _joined(condition: Expression, lookups: dict[Expression, exp.Join]) -> Expression:
-    """Turns each look-up into a join on distinct keys, which can never multiply rows.
-
-    As a subquery, PostgreSQL would rescan a large one for every row, and few engines take several columns.
-    """
-
-    def join(node: Expression) -> Expression:
-        if not isinstance(node, exp.In) or not node.args.get("query"):
-            return node
-        if node not in lookups:
-            lookups[node] = _lookup(node, f"lookup_{len(lookups)}")
-        return exp.paren(exp.not_(is_null(exp.column("key_0", lookups[node].this.alias))))
-
-    return condition.transform(join)
-
-
-def _lookup(node: exp.In, alias: str) -> exp.Join:
-    values = node.this.expressions if isinstance(node.this, exp.Tuple) else [node.this]
-    keys = [f"key_{index}" for index in range(len(values))]
-    query = first = node.args["query"].this.copy()
-    while isinstance(first, exp.Union):
-        first = first.this
-    first.set("expressions", [each.as_(key) for each, key in zip(first.expressions, keys, strict=True)])
-    distinct = exp.select(*keys).distinct().from_(query.subquery("candidates", copy=False), copy=False)
-    matches = [exp.column(key, alias).eq(value) for key, value in zip(keys, values, strict=True)]
-    return exp.Join(this=distinct.subquery(alias, copy=False), side="LEFT", on=exp.and_(*matches, copy=False))

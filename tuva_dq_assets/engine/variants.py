@@ -24,7 +24,8 @@ def by_variants(flags: exp.Query) -> exp.Query:
     conditions: dict[Expression, str] = {}
     # A column that only decides which rows count need not be kept: the decision is enough.
     for branch in [branch for aggregate in aggregates for branch in aggregate.find_all(exp.If)]:
-        branch.set("this", exp.column(conditions.setdefault(branch.this, f"tuva_dq_{len(conditions)}")))
+        if branch.this.find(exp.Column):
+            branch.set("this", exp.column(conditions.setdefault(branch.this, f"tuva_dq_{len(conditions)}")))
     read = dict.fromkeys(column for each in (*flags.selects, *group) for column in each.find_all(exp.Column))
     kept = [*(column for column in read if column.table), *(each.as_(name) for each, name in conditions.items())]
     variants = exp.select(*kept, count_rows().as_(_COPIES)).from_(flags.args["from_"].this)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
+from functools import cached_property
 
 from tuva_dq_assets.history.records import Baseline, Measurement
 from tuva_dq_assets.monitors.alarms import deserves_alert
@@ -26,8 +27,11 @@ class Load:
 
     def name(self, last: str) -> str:
         """An earlier `--as-of` hides the newest load times, which makes no new load."""
-        name = f"{self.row_count} {self.watermark or ''}"
-        return max(name, last) if last.startswith(f"{self.row_count} ") else name
+        return max(self._name, last) if last.startswith(f"{self.row_count} ") else self._name
+
+    @cached_property
+    def _name(self) -> str:
+        return f"{self.row_count} {self.watermark or ''}"
 
 
 @dataclass
@@ -75,7 +79,8 @@ class Watch:
             status = limits.status(value) if limits else status
             status = ChartStatus.IN_BOUNDS if is_weekday and status is ChartStatus.WARNING else status
             series = replace(series, latest=Point(day, value, status is ChartStatus.OUT_OF_BOUNDS))
-        self.states[key] = series.state
+        if series != stored:
+            self.states[key] = series.state
         if is_weekday and not limits:
             return
         if is_weekday:

@@ -1,6 +1,6 @@
 """The checks on the Data Quality assets."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 
 import dagster as dg
@@ -67,7 +67,7 @@ def checks_of(step: Step, plan: Plan) -> Iterator[AssetCheck]:
 
 
 def _structural(table: str, check: Check, run: Run) -> Judgement:
-    results = [each for each in _structural_results(run) if (each.table_name, each.check_name) == (table, check)]
+    results = [each for each in _structural_results(run, [table]) if each.check_name == check]
     details = markdown_table(
         ("source", "status", "reason"),
         [(source_name(each.data_source), each.status, each.observed) for each in results],
@@ -80,7 +80,7 @@ def _structural(table: str, check: Check, run: Run) -> Judgement:
 
 def _ready(run: Run) -> Judgement:
     decision = run.decision
-    results = [each for each in _structural_results(run) if each.status is not Status.PASS]
+    results = [each for each in _structural_results(run, run.plan.tables) if each.status is not Status.PASS]
     rows = [(source_name(each.data_source), "", "present", "fail", "it is declared") for each in decision.absent]
     rows += [
         (source_name(each.data_source), str(each.table_name), each.check_name, each.status, str(each.observed))
@@ -97,9 +97,10 @@ def _ready(run: Run) -> Judgement:
     return Judgement(Status.PASS, reason, details, None, facts)
 
 
-def _structural_results(run: Run) -> list[CheckResult]:
+def _structural_results(run: Run, tables: Collection[str]) -> list[CheckResult]:
     """The worst first. A waived failure comes after any that is not."""
-    results = structural_checks(run.store.read(MATRIX), run.store.read(FINDINGS), run.store.read(WAIVERS))
+    rows = [row for row in run.store.read(MATRIX) if row.input_table_name in tables]
+    results = structural_checks(rows, run.store.read(FINDINGS), run.store.read(WAIVERS))
     return sorted(
         results, key=lambda each: (each.status is Status.PASS, -each.severity.rank, each.status is not Status.FAIL)
     )

@@ -145,15 +145,15 @@ def monitor_checks(outcome: Outcome) -> Iterator[CheckResult]:
         )
     alarms = set(outcome.rows(ALARMS))
     for each in outcome.rows(MONITOR_RESULTS):
-        status = Status.PASS if each.status in (ChartStatus.IN_BOUNDS, ChartStatus.WARNING) else Status.NOT_EVALUATED
-        if Alarm(each.data_source, each.input_table_name, each.series_kind, each.column_name) in alarms:
-            status = Status.FAIL
+        is_alarm = Alarm.of(each) in alarms
+        if not is_alarm and each.status not in (ChartStatus.IN_BOUNDS, ChartStatus.WARNING):
+            continue
         yield CheckResult(
             Kind.CHART,
             f"{each.series_kind}{f' of {each.column_name}' if each.column_name else ''}",
             each.input_table_name,
             each.data_source,
-            status,
+            Status.FAIL if is_alarm else Status.PASS,
             Severity.WARN,
             f"{figure(each.latest_value)} in the latest load",
             f"About {figure(each.mean)}, from {figure(each.lower_limit)} to {figure(each.upper_limit)}.",

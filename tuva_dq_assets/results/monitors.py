@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import Any, Self
 
 from tuva_dq_assets.results.vocabulary import (
     Relation,
@@ -54,6 +55,11 @@ class Alarm:
     input_table_name: str
     series_kind: SeriesKind
     column_name: str | None
+
+    @classmethod
+    def of(cls, point: Any) -> Self:
+        """The one that the series of a result or a measurement would raise."""
+        return cls(point.data_source, point.input_table_name, point.series_kind, point.column_name)
 
 
 @dataclass(frozen=True)

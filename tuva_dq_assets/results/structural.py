@@ -36,7 +36,8 @@ class MatrixRow:
     row_count: int
 
     def status(self, check: Check) -> Status:
-        return Status(getattr(self, check))
+        status: Status = getattr(self, check)
+        return status
 
     @property
     def ready(self) -> bool:

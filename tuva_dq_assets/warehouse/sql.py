@@ -37,9 +37,9 @@ def literal(value: object) -> Expression:
     match value:
         case datetime():
             moment = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
-            return exp.cast(exp.Literal.string(moment.isoformat(" ")), "timestamp")
+            return exp.cast(exp.Literal.string(moment.isoformat(" ")), exp.DataType.Type.TIMESTAMP)
         case date():
-            return exp.cast(exp.Literal.string(value.isoformat()), "date")
+            return exp.cast(exp.Literal.string(value.isoformat()), exp.DataType.Type.DATE)
         case str():
             return exp.Literal.string(str(value))
         case Decimal():

@@ -1,8 +1,7 @@
 """A schema of the product's own, as typed records. Writes wait in memory until they are published together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from enum import Enum
 from typing import Any
 
 from sqlglot import exp
@@ -55,8 +54,11 @@ class Store:
         if not self.exists(relation):
             return []
         rows = self._warehouse.fetch(exp.select("*").from_(self._table(relation)).where(where))
-        kinds = field_types(relation.record).values()
-        return [relation.record(*map(_typed, row, kinds)) for row in rows]
+        readers = [_reader(kind) for kind in field_types(relation.record).values()]
+        return [
+            relation.record(*[None if value is None else read(value) for value, read in zip(row, readers, strict=True)])
+            for row in rows
+        ]
 
     def count(self, relation: Relation[Any], where: Expression) -> int:
         query = exp.select(count_rows()).from_(self._table(relation)).where(where)
@@ -117,10 +119,9 @@ class Store:
         return TableName(self.schema, relation.name)
 
 
-def _typed(value: Any, kind: Any) -> Any:
-    if value is None:
-        return None
+def _reader(kind: Any) -> Callable[[Any], Any]:
+    """Drivers differ in what they give for one type."""
     if kind is datetime:
-        moment = value if isinstance(value, datetime) else datetime.fromisoformat(value)
-        return moment.replace(tzinfo=UTC)
-    return kind(value) if kind in (int, float, bool) or (isinstance(kind, type) and issubclass(kind, Enum)) else value
+        return lambda value: datetime.fromisoformat(str(value)).replace(tzinfo=UTC)
+    reader: Callable[[Any], Any] = kind
+    return reader

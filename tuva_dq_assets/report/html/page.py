@@ -152,17 +152,14 @@ def _unevaluated(outcome: Outcome) -> dict[str, list[str]]:
 def _charts(outcome: Outcome, points_of: PointsOf) -> tuple[list[Chart], int]:
     """Every alarm and every row count, as far as there is room; and how many there is none for."""
     alarms = set(outcome.rows(results.ALARMS))
-
-    def key(each: MonitorResult | Measurement) -> Alarm:
-        return Alarm(each.data_source, each.input_table_name, each.series_kind, each.column_name)
-
     wanted = [
         each
         for each in outcome.rows(results.MONITOR_RESULTS)
-        if key(each) in alarms or (each.series_kind is SeriesKind.TABLE_ROW_COUNT and each.latest_value is not None)
+        if Alarm.of(each) in alarms
+        or (each.series_kind is SeriesKind.TABLE_ROW_COUNT and each.latest_value is not None)
     ]
     wanted.sort(
-        key=lambda each: (key(each) not in alarms, each.status is not ChartStatus.OUT_OF_BOUNDS, -(each.mean or 0))
+        key=lambda each: (Alarm.of(each) not in alarms, each.status is not ChartStatus.OUT_OF_BOUNDS, -(each.mean or 0))
     )
     if not wanted:
         return [], 0
@@ -170,11 +167,11 @@ def _charts(outcome: Outcome, points_of: PointsOf) -> tuple[list[Chart], int]:
     from tuva_dq_assets.report.html.charts import control_chart
 
     measured = sorted(points_of(wanted[:MAX_CHARTS]), key=lambda each: each.as_of)
-    points = map_reduce((each for each in measured if each.load_value is not None), key)
+    points = map_reduce((each for each in measured if each.load_value is not None), Alarm.of)
     charts = [
-        Chart(each, b64encode(control_chart(points[key(each)][-MAX_POINTS:])).decode())
+        Chart(each, b64encode(control_chart(points[Alarm.of(each)][-MAX_POINTS:])).decode())
         for each in wanted[:MAX_CHARTS]
-        if key(each) in points
+        if Alarm.of(each) in points
     ]
     return charts, max(0, len(wanted) - MAX_CHARTS)
 

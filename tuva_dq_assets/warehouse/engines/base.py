@@ -40,6 +40,8 @@ class Engine:
     """Whether it runs in this process, so that a column of hashes can be fetched without crossing a network."""
     keeps_subqueries: ClassVar[bool] = False
     """Whether a WITH query that is read several times is computed once, and kept by column."""
+    knows_null_columns: ClassVar[bool] = False
+    """Whether its planner knows for certain which columns hold nothing but nulls."""
     max_select_items: ClassVar[int] = 1000
     end_of_text: ClassVar[str] = "$"
     """In a regular expression."""

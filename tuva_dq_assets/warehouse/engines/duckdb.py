@@ -4,6 +4,7 @@ import json
 import logging
 import time
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 
 class DuckDB(Engine):
     name = dialect = backend = "duckdb"
-    is_embedded = keeps_subqueries = True
+    is_embedded = keeps_subqueries = knows_null_columns = True
     # With the default buffer, the threads that make a long result keep waiting for the one that fetches it.
     session = ("SET TimeZone = 'UTC'", "SET enable_progress_bar = false", "SET streaming_buffer_size = '16MB'")
     safe_errors = "(Catalog|Binder|Parser|Permission|IO|OutOfMemory|Transaction|Dependency)Exception"
@@ -70,7 +71,7 @@ class DuckDB(Engine):
 
     def rows_at_once(self, rows: Sequence[Sequence[object]]) -> exp.Query | None:
         # Each cell arrives as text, which the insert casts.
-        text = json.dumps(rows, default=lambda moment: literal(moment).this.name)
+        text = json.dumps(rows, default=cache(lambda moment: literal(moment).this.name))
         cells = exp.Anonymous(this="from_json", expressions=[literal(text), literal('[["VARCHAR"]]')])
         row = exp.select(exp.Anonymous(this="unnest", expressions=[cells]).as_("cells"))
         columns = (exp.func("list_extract", "cells", str(place + 1)) for place in range(len(rows[0])))

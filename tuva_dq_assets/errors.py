@@ -2,6 +2,9 @@
 
 import logging
 import traceback
+from collections.abc import Iterable
+
+from tuva_dq_assets.names import some, source_name
 
 
 class TuvaDqError(Exception):
@@ -44,6 +47,12 @@ class TooManySourcesError(TuvaDqError):
             "An identifier may be mapped to data_source, so none is shown.",
             "Map data_source to the name of the feed, or raise `max_sources`.",
         )
+
+
+class UnknownSourceError(TuvaDqError):
+    def __init__(self, source: str, known: Iterable[str | None]) -> None:
+        names = some(sorted(map(source_name, filter(None, known))), 10)
+        super().__init__(f"The last results have no source {source!r}.", f"They have: {names}.")
 
 
 def foreseen(error: BaseException) -> TuvaDqError:

@@ -1,39 +1,32 @@
 """The commands. Dagster is imported only by those that need it."""
 
 import shlex
-import signal
 import sys
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import click
 
 from tuva_dq_assets.cli.demo_folder import replacing_demo
+from tuva_dq_assets.cli.evaluating import evaluate
 from tuva_dq_assets.cli.explain import explain
 from tuva_dq_assets.cli.history import history
 from tuva_dq_assets.cli.init import findings, write_settings
 from tuva_dq_assets.cli.options import as_settings, locating_options, project_options, results_options, settings_options
-from tuva_dq_assets.cli.output import exiting_on_error, show, showing_progress
+from tuva_dq_assets.cli.output import exiting_on_error, showing_progress
 from tuva_dq_assets.contract.diff import diff
 from tuva_dq_assets.contract.loading import load_contract, to_dbt_yaml
 from tuva_dq_assets.demo.writing import DEFAULT_CLAIM_LINES, MIN_CLAIM_LINES, write_demo
-from tuva_dq_assets.errors import TuvaDqError, foreseen
+from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.names import printable
-from tuva_dq_assets.paths import write_whole
 from tuva_dq_assets.pipeline.check import check as check_input_layer
 from tuva_dq_assets.pipeline.outcome import read_outcome
 from tuva_dq_assets.pipeline.planning import make_plan
 from tuva_dq_assets.pipeline.reading import opened, require_results
 from tuva_dq_assets.pipeline.reporting import write_report
-from tuva_dq_assets.pipeline.status import failed_status, located, record_failure
 from tuva_dq_assets.report.contracts import difference_lines
-from tuva_dq_assets.report.junit import junit, junit_of_error
-from tuva_dq_assets.results import Outcome, State
-from tuva_dq_assets.settings import Request, SettingsError, load_request
+from tuva_dq_assets.results import Outcome
+from tuva_dq_assets.settings import Request, load_request
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -60,7 +53,7 @@ def run(verbose: bool, **options: Any) -> None:
 
         return run_refresh(request, run_id, verbose=verbose)
 
-    _evaluate(launch, verbose=verbose, **options)
+    evaluate(launch, verbose=verbose, **options)
 
 
 @main.command()
@@ -68,7 +61,7 @@ def run(verbose: bool, **options: Any) -> None:
 @results_options
 def check(**options: Any) -> None:
     """Check an input layer that is already built, or files, without dbt or Dagster."""
-    _evaluate(check_input_layer, **options)
+    evaluate(check_input_layer, **options)
 
 
 @main.command()
@@ -147,44 +140,3 @@ def diff_contracts(old: str, new: str) -> None:
         difference = diff(old, new)
     click.echo(printable("\n".join(difference_lines(difference))))
     sys.exit(0 if difference.is_allowed else 1)
-
-
-def _evaluate(
-    front_end: Callable[[Request, str], Outcome],
-    config: Path | None,
-    as_json: bool,
-    verbose: bool,
-    junit_file: Path | None,
-    **options: Any,
-) -> None:
-    run_id = str(uuid4())
-    if threading.current_thread() is threading.main_thread():
-        # A timeout in cron or a container must be recorded and told, as Ctrl-C is.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with exiting_on_error(run_id if as_json else None):
-        with _errors_to(junit_file), showing_progress(verbose):
-            try:
-                request = load_request(config, as_settings(options))
-            except SettingsError as error:
-                location = located(error.remainder, builds=False) if error.is_located else None
-                record_failure(error.remainder, failed_status(error.remainder, run_id, error), location)
-                raise
-            outcome = front_end(request, run_id)
-        if junit_file:
-            write_whole(junit_file, junit(outcome))
-        show(outcome, as_json)
-    sys.exit(0 if outcome.status.state is State.READY else 1)
-
-
-@contextmanager
-def _errors_to(junit_file: Path | None) -> Iterator[None]:
-    """So that CI never shows an earlier run's file, even if this one is killed."""
-    if junit_file:
-        write_whole(junit_file, junit_of_error("The run did not finish."))
-    try:
-        yield
-    except (Exception, KeyboardInterrupt) as error:
-        if junit_file:
-            with suppress(OSError):
-                write_whole(junit_file, junit_of_error(str(foreseen(error))))
-        raise

@@ -8,6 +8,8 @@ from tuva_dq_assets.results import Domain
 
 DATA_SOURCE = "data_source"
 WRAPPER_PREFIX = "input_layer__"
+LOAD_TIMES = ("ingest_datetime", "file_date")
+"""The columns that say when a record came, the better one first."""
 
 _CLINICAL = (
     "appointment condition encounter immunization lab_result location medication observation patient "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from tuva_dq_assets.contract.model import DATA_SOURCE
+from tuva_dq_assets.contract.model import DATA_SOURCE, LOAD_TIMES
 from tuva_dq_assets.diagnosis.casts import column_named
 from tuva_dq_assets.engine.rule import Readable
 from tuva_dq_assets.names import some
@@ -100,7 +100,7 @@ def keeping_one(keyed: Keyed) -> str:
     engine = keyed.engine
     newest = [
         exp.Ordered(this=column_named(engine, keyed.table.fields[name].physical_name), desc=True)
-        for name in ("ingest_datetime", "file_date", "paid_date")
+        for name in (*LOAD_TIMES, "paid_date")
         if name in keyed.table.fields
     ]
     order = exp.Order(expressions=newest or [exp.column(keyed.key[0])])

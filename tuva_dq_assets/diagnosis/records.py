@@ -7,7 +7,7 @@ from more_itertools import map_reduce
 from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
-from tuva_dq_assets.contract.model import DATA_SOURCE
+from tuva_dq_assets.contract.model import DATA_SOURCE, LOAD_TIMES
 from tuva_dq_assets.engine.binding import unit_column
 from tuva_dq_assets.engine.queries import flag_column, flags_query, source_of
 from tuva_dq_assets.engine.rule import Readable, Rule
@@ -39,7 +39,7 @@ class Flagged:
         """By source. A load is a day; a file's name is never shown, as it could name a patient."""
         times = [
             exp.cast(unit_column(field), "date")
-            for name in ("ingest_datetime", "file_date")
+            for name in LOAD_TIMES
             if (field := self.table.fields.get(name)) and field.family in (Family.DATE, Family.TIMESTAMP)
         ]
         if not times:

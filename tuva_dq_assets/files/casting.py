@@ -20,7 +20,6 @@ TYPES = {
     Family.TIMESTAMP: "TIMESTAMP",
 }
 _CASTS = {
-    Family.STRING: "$text",
     Family.INTEGER: r"IF(regexp_full_match($text, ' *[+-]?\d+(\.0*)? *'), TRY_CAST($text AS BIGINT), NULL)",
     Family.NUMERIC: "IF(isfinite(TRY_CAST($text AS DOUBLE)), TRY_CAST($text AS DOUBLE), NULL)",
     Family.BOOLEAN: r"TRY_CAST(regexp_replace(trim($text), '\.0+$', '') AS BOOLEAN)",

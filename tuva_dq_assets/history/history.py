@@ -7,6 +7,7 @@ from functools import cached_property
 from tuva_dq_assets.history.format import stored_version, upgrade
 from tuva_dq_assets.history.records import (
     BASELINES,
+    HISTORY_RELATIONS,
     INCIDENTS,
     KNOWN_SOURCES,
     MEASUREMENTS,
@@ -39,6 +40,10 @@ class History:
     def writable(self) -> Store:
         upgrade(self._store)
         return self._store
+
+    def refuse_unusable(self) -> None:
+        """A newer format, or somebody else's tables, should stop a run before it measures anything."""
+        self.writable.inspect(HISTORY_RELATIONS)
 
     def has_run(self, run_id: str) -> bool:
         return bool(self.writable.select(RUNS, self._store.column("run_id").eq(literal(run_id))))

@@ -8,10 +8,9 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import Column, Table
-from tuva_dq_assets.engine.evaluation import QUERY_FAILED
 from tuva_dq_assets.engine.rule import Field, NotEvaluated, Readable
 from tuva_dq_assets.errors import QueryError
-from tuva_dq_assets.results import TableName
+from tuva_dq_assets.results import QUERY_FAILED, TableName
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.sql import Expression, is_null, literal, quoted
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from tuva_dq_assets.contract.model import wrapper_name
-from tuva_dq_assets.engine.evaluation import QUERY_FAILED
 from tuva_dq_assets.logical.catalog import LogicalTest, tests_of
 from tuva_dq_assets.logical.failure_keys import FAILURE_KEYS
 from tuva_dq_assets.logical.measuring import LogicalCount
@@ -18,6 +17,7 @@ from tuva_dq_assets.results import (
     LogicalTestResult,
     Results,
 )
+from tuva_dq_assets.settings import LogicalSettings
 
 
 def logical_relations(tables: Sequence[str], counts: Sequence[LogicalCount]) -> Results:
@@ -44,20 +44,16 @@ def nothing_evaluated(tables: Sequence[str], reason: str) -> Results:
 
 
 def blocking_tests(
-    block_on_severity: int | None,
+    settings: LogicalSettings,
     catalog: Sequence[LogicalCatalogEntry],
     results: Sequence[LogicalTestResult],
     not_evaluated: Sequence[LogicalTestNotEvaluated],
 ) -> list[str]:
-    """The tests of that severity or worse that found a failure, or whose query failed."""
+    """The tests of a blocking severity that found a failure, or whose query failed."""
     unproven = {result.test_name for result in results if result.failed_count}
-    unproven |= {test.test_name for test in not_evaluated if test.reason.startswith(QUERY_FAILED)}
+    unproven |= {test.test_name for test in not_evaluated if test.query_failed}
     worst_first = sorted(catalog, key=lambda test: test.severity)
-    return [
-        test.test_name
-        for test in worst_first
-        if test.test_name in unproven and test.severity <= (block_on_severity or 0)
-    ]
+    return [test.test_name for test in worst_first if test.test_name in unproven and settings.blocks(test.severity)]
 
 
 def _entry(test: LogicalTest) -> LogicalCatalogEntry:

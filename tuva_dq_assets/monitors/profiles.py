@@ -10,7 +10,7 @@ from typing import Any
 from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
-from tuva_dq_assets.contract.model import DATA_SOURCE, Table
+from tuva_dq_assets.contract.model import DATA_SOURCE, LOAD_TIMES, Table
 from tuva_dq_assets.engine.binding import UNIT, aliased, unit_column
 from tuva_dq_assets.engine.queries import source_of
 from tuva_dq_assets.engine.rule import Readable
@@ -19,7 +19,7 @@ from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.sql import Expression, count_rows, literal
 
 _AMOUNT = re.compile(r"(^|_)(amount|quantity|days_supply|refills)($|_)")
-_LOAD_TIMES = ("ingest_datetime", "file_date")
+_LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 _QUARTILES = {"q25": 0.25, "q50": 0.5, "q75": 0.75}
 
 Measures = dict[tuple[str, str], Expression]
@@ -48,7 +48,7 @@ class Profiler:
             found, times = self._scan(measures, sample), self._scan(load_times)
         columns = [self._column(source, name, values) for source, values in found.items() for name in self._names]
         newest = {
-            source: _first([values.get((name, "newest")) for name in _LOAD_TIMES]) for source, values in times.items()
+            source: _first([values.get((name, "newest")) for name in LOAD_TIMES]) for source, values in times.items()
         }
         return TableProfile(columns, {source: moment for source, moment in newest.items() if moment})
 
@@ -74,7 +74,7 @@ class Profiler:
                         yield (name, label), quartile
 
     def _load_times(self, as_of: datetime) -> Iterator[tuple[tuple[str, str], Expression]]:
-        for name in _LOAD_TIMES:
+        for name in LOAD_TIMES:
             if (field := self.readable.fields.get(name)) and field.family in (Family.DATE, Family.TIMESTAMP):
                 moment = exp.cast(unit_column(field), "timestamp")
                 # One time in the far future would keep a source fresh for ever. A day allows for time zones.
@@ -118,9 +118,6 @@ class Profiler:
             None if is_sampled else min(filled, int(values[name, "distinct"])),
             *(_rounded(values.get((name, label))) for label in labels),
         )
-
-
-_LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 
 
 def _rounded(value: Any) -> float | None:

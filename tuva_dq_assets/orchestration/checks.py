@@ -146,7 +146,7 @@ def _logical(table: str, severity: int, run: Run) -> Judgement:
             ("not evaluated", "reason"), [(each.test_name, each.reason) for each in unknown]
         )
     if failures:
-        blocks = severity <= (run.plan.request.logical.block_on_severity or 0)
+        blocks = run.plan.request.logical.blocks(severity)
         reason = f"{len({each.test_name for each in failures})} of {len(names)} tests found failures"
         return Judgement(
             Status.FAIL, reason, details, dg.AssetCheckSeverity.ERROR if blocks else dg.AssetCheckSeverity.WARN

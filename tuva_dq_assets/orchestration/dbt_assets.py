@@ -8,11 +8,12 @@ from typing import Any
 import dagster as dg
 from dagster_dbt import DagsterDbtTranslator, DagsterDbtTranslatorSettings, dbt_assets
 
-from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE, wrapper_name
+from tuva_dq_assets.contract.model import wrapper_name
 from tuva_dq_assets.dbt.manifest import Manifest
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.orchestration.session import POOL, RESOURCE_KEY, current_run, quality_key
 from tuva_dq_assets.pipeline.building import FILES, run_models
+from tuva_dq_assets.pipeline.connector import enabled_wrappers
 from tuva_dq_assets.pipeline.plan import Plan
 from tuva_dq_assets.pipeline.rule_steps import DOWNSTREAM_RULES
 from tuva_dq_assets.results import RELEASE
@@ -86,11 +87,7 @@ class DbtModels:
 
     def downstream(self, select: str, input_layer: dg.AssetsDefinition | None) -> dg.AssetsDefinition:
         """Never a wrapper or its ancestor: rebuilt after the release, it would be read unchecked."""
-        wrappers = {
-            node["unique_id"]: node["name"]
-            for table in DOMAIN_OF_TABLE
-            if (node := self.manifest.model_named(wrapper_name(table)))
-        }
+        wrappers = {node["unique_id"]: node["name"] for node in enabled_wrappers(self.manifest).values()}
         exclude = " ".join([_NOT_MODELS, *(f"+{name}" for name in wrappers.values())])
 
         def build(context: dg.AssetExecutionContext) -> Iterator[Any]:

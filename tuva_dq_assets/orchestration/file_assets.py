@@ -8,7 +8,7 @@ from dagster_duckdb import DuckDBResource
 
 from tuva_dq_assets.files.loading import RAW
 from tuva_dq_assets.orchestration.session import POOL, RESOURCE_KEY, current_run
-from tuva_dq_assets.pipeline.building import FILES, load
+from tuva_dq_assets.pipeline.building import load_files
 from tuva_dq_assets.pipeline.plan import Plan
 
 # Not `duckdb`, which a user's own code location may have taken.
@@ -35,11 +35,8 @@ def file_assets(plan: Plan) -> dg.AssetsDefinition:
         pool=POOL,
     )
     def files(context: dg.AssetExecutionContext) -> Iterator[Any]:
-        with current_run(context) as run, run.building([FILES], known=run.ledger.unbuilt) as unbuilt:
-            # The resource leaves its connection open if the body raises; the connection's own block does not.
-            with getattr(context.resources, _DUCKDB_KEY).get_connection() as database, database:
-                loads = load(run, database)
-            unbuilt.remove(FILES)
+        with current_run(context) as run:
+            loads = load_files(run, getattr(context.resources, _DUCKDB_KEY).get_connection, known=run.ledger.unbuilt)
         for each in loads:
             metadata = {
                 "dagster/row_count": each.rows_loaded,

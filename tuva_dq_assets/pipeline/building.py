@@ -2,7 +2,8 @@
 
 import logging
 import shutil
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 
 import duckdb
@@ -22,16 +23,22 @@ FILES = "the files"
 log = logging.getLogger(__name__)
 
 
-def load(run: Run, database: duckdb.DuckDBPyConnection) -> list[FileLoad]:
-    plan = run.plan
-    assert plan.location.files
-    if plan.request.demo:
-        shutil.rmtree(plan.location.files, ignore_errors=True)
-        write_demo(plan.location.files, plan.contract)
-    loader = Loader(database, plan.location.schema, plan.request.files, run.run_id, run.started_at)
-    rules_of = partial(quarantining_rules, plan.rules, run.as_of)
-    loads = loader.load(plan.location.files, plan.contract, code_set_files(), rules_of)
-    run.store.put({FILE_LOADS: loads})
+def load_files(
+    run: Run, opening: Callable[[], AbstractContextManager[duckdb.DuckDBPyConnection]], known: Collection[str]
+) -> list[FileLoad]:
+    """A build of its own. `known` is what else a failed build still leaves unbuilt."""
+    plan, folder = run.plan, run.plan.location.files
+    assert folder
+    # Dagster's resource leaves its connection open if the body raises; the connection's own block does not.
+    with run.building([FILES], known) as unbuilt, opening() as database, database:
+        if plan.request.demo:
+            shutil.rmtree(folder, ignore_errors=True)
+            write_demo(folder, plan.contract)
+        loader = Loader(database, plan.location.schema, plan.request.files, run.run_id, run.started_at)
+        rules_of = partial(quarantining_rules, plan.rules, run.as_of)
+        loads = loader.load(folder, plan.contract, code_set_files(), rules_of)
+        run.store.put({FILE_LOADS: loads})
+        unbuilt.remove(FILES)
     return loads
 
 

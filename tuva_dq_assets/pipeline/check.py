@@ -1,12 +1,13 @@
 """`tuva-dq check`: every step in order, without dbt or Dagster."""
 
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tuva_dq_assets.errors import HeldError, TuvaDqError
 from tuva_dq_assets.names import some
-from tuva_dq_assets.pipeline.building import FILES, load
+from tuva_dq_assets.pipeline.building import FILES, load_files
 from tuva_dq_assets.pipeline.planning import make_plan
 from tuva_dq_assets.pipeline.run import Run
 from tuva_dq_assets.pipeline.status import recording_failure
@@ -37,9 +38,7 @@ def _begin_build(run: Run) -> None:
     """Whatever is in the warehouse now counts as a new build, since anyone may have changed it."""
     location = run.plan.location
     if location.files and location.duckdb_file:
-        with run.building([FILES], known=[]) as unbuilt, open_file(location.duckdb_file) as database:
-            load(run, database)
-            unbuilt.remove(FILES)
+        load_files(run, partial(open_file, location.duckdb_file), known=[])
         return
     if FILES in run.ledger.unbuilt:
         raise TuvaDqError("The last load of files failed, so these are older data.", "Load again with `--files`.")

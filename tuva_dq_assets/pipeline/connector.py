@@ -23,7 +23,7 @@ def plan_of_connector(request: Request, location: Location, project: Project) ->
     switched_on = {domain for domain in Domain if project.switch(f"{domain}_enabled")}
     manifest = parsed_manifest(project) if builds else existing_manifest(project, _target(request, location, project))
     _refuse_other_writers(manifest, location.output_schema)
-    nodes = {table: node for table in DOMAIN_OF_TABLE if (node := manifest.model_named(wrapper_name(table)))}
+    nodes = enabled_wrappers(manifest)
     # A domain that is switched on and has no wrappers means an outdated manifest, not less to check.
     enabled = domains_of(nodes) | switched_on if request.domains is None else set(request.domains)
     domains = evaluated(enabled)
@@ -45,6 +45,11 @@ def plan_of_connector(request: Request, location: Location, project: Project) ->
         notices.append("Only `dbt.select` is built; what it leaves out is checked as it stands.")
     wrappers = {table: table_name(node) for table, node in nodes.items()}
     return Plan(request, location, domains, contract, wrappers, manifest, tuple(notices), caveat, tests_with_dbt)
+
+
+def enabled_wrappers(manifest: Manifest) -> dict[str, Node]:
+    """By table, whether or not its domain is checked."""
+    return {table: node for table in DOMAIN_OF_TABLE if (node := manifest.model_named(wrapper_name(table)))}
 
 
 def _target(request: Request, location: Location, project: Project) -> Target:

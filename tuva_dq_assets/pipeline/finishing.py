@@ -73,8 +73,7 @@ class Finisher:
                 self.catch_up(history)
 
     def catch_up(self, history: History, last: RunStatus | None = None) -> None:
-        """Records the runs that could not record themselves. A newer format of the history is refused here."""
-        history.writable.inspect([INCIDENTS])
+        """Records the runs that could not record themselves."""
         if self.request.no_publish:
             return
         paths = local_state("unrecorded", self.location.identity).glob("*.json") if self.location else ()

@@ -59,8 +59,8 @@ def _test_with_dbt(context: Context) -> Contents:
 
 
 def _release(context: Context) -> Contents:
-    read, severity = context.store.read, context.plan.request.logical.block_on_severity
-    holds = blocking_tests(severity, read(LOGICAL_CATALOG), read(LOGICAL_RESULTS), read(LOGICAL_NOT_EVALUATED))
+    read, settings = context.store.read, context.plan.request.logical
+    holds = blocking_tests(settings, read(LOGICAL_CATALOG), read(LOGICAL_RESULTS), read(LOGICAL_NOT_EVALUATED))
     names = {rule.name for rule in rules_of_step(context.plan.rules, RULE_RESULTS.name)}
     holds += blocking_rules([result for result in read(RULE_RESULTS) if result.rule_name in names])
     if context.plan.tests_with_dbt:

@@ -53,7 +53,7 @@ def with_checks(outcome: Outcome, plan: Plan, done: Collection[str], known: Sequ
         checks += [
             *structural_checks(outcome.rows(MATRIX), outcome.rows(FINDINGS), outcome.rows(WAIVERS)),
             *_source_checks(outcome, plan, known),
-            *logical_checks(outcome, plan.request.logical.block_on_severity),
+            *logical_checks(outcome, plan.request.logical),
             *rule_checks(outcome, attempted),
             *dbt_checks(outcome),
             *monitor_checks(outcome),

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from sqlglot import exp
 
-from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.errors import UnknownSourceError
 from tuva_dq_assets.history.history import History
 from tuva_dq_assets.history.past import read_past
 from tuva_dq_assets.history.records import MEASUREMENTS, Measurement
-from tuva_dq_assets.names import some, source_name
 from tuva_dq_assets.paths import write_whole
 from tuva_dq_assets.report.html.page import page, with_banner
 from tuva_dq_assets.results import ABSENT_SOURCES, MATRIX, MonitorResult, Outcome, RunStatus
@@ -24,8 +23,7 @@ def write_report(path: Path, outcome: Outcome, history: History, source: str | N
             each.data_source for each in outcome.rows(ABSENT_SOURCES)
         }
         if source not in known:
-            names = some(sorted(map(source_name, known)), 10)
-            raise TuvaDqError(f"The last results have no source {source!r}.", f"They have: {names}.")
+            raise UnknownSourceError(source, known)
     write_whole(path, page(outcome, past, partial(_points, history), source).encode())
 
 

@@ -196,6 +196,7 @@ class Run:
         self._may_write = True
         written = (relation for step in self.steps for relation in step.writes)
         self.store.inspect([BUILD, EVIDENCE, *OUTCOME_RELATIONS, *written])
+        self.history.refuse_unusable()
         Finisher(plan.request, location).catch_up(self.history, last if last and last.run_id != self.run_id else None)
         if last and plan.request.domains is None and (lost := set(last.domains.split(",")) - set(plan.domains)):
             raise TuvaDqError(

@@ -2,11 +2,18 @@
 
 from collections.abc import Collection, Sequence
 
-from tuva_dq_assets.engine.evaluation import QUERY_FAILED
 from tuva_dq_assets.names import counted, some, source_name
 from tuva_dq_assets.pipeline.rule_steps import DOWNSTREAM_RULES
 from tuva_dq_assets.pipeline.step import Step
-from tuva_dq_assets.results import LOGICAL_NOT_EVALUATED, MATRIX, RELEASE, RULE_RESULTS, Gate, State, WaiverState
+from tuva_dq_assets.results import (
+    LOGICAL_NOT_EVALUATED,
+    MATRIX,
+    RELEASE,
+    RULE_RESULTS,
+    Gate,
+    State,
+    WaiverState,
+)
 from tuva_dq_assets.rules.judging import blocking_rules
 from tuva_dq_assets.structural.gate import Decision
 from tuva_dq_assets.warehouse.store import Store
@@ -28,7 +35,7 @@ def verdict(steps: Sequence[Step], done: Collection[str], store: Store, decision
         return State.NOT_READY, f"{waiting[0]} has not run on this build of the input layer."
     if DOWNSTREAM_RULES.name in done and (holds := blocking_rules(store.read(RULE_RESULTS))):
         return State.NOT_READY, f"A downstream model does not pass {some(holds, _NAMED_HOLDS)}."
-    broken = sum(test.reason.startswith(QUERY_FAILED) for test in store.read(LOGICAL_NOT_EVALUATED))
+    broken = sum(test.query_failed for test in store.read(LOGICAL_NOT_EVALUATED))
     warning = f" The queries of {counted(broken, 'Logical test')} failed." if broken else ""
     passes = "pass the structural checks or are waived" if waived else "pass the structural checks"
     return State.READY, f"All {pairs:,} source and table pairs {passes}.{waivers}{warning}"

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Sequence
 
 from more_itertools import map_reduce
 
-from tuva_dq_assets.engine.evaluation import QUERY_FAILED
 from tuva_dq_assets.report.text import figure, waiver_in_words
 from tuva_dq_assets.results import (
     ALARMS,
@@ -31,6 +30,7 @@ from tuva_dq_assets.results import (
     WaiverUse,
     waived_cells,
 )
+from tuva_dq_assets.settings import LogicalSettings
 from tuva_dq_assets.structural.evidence import DESCRIPTIONS
 
 _HEALTH = {Health.HEALTHY: Status.PASS, Health.STALE: Status.FAIL, Health.UNKNOWN: Status.NOT_EVALUATED}
@@ -68,9 +68,9 @@ def structural_checks(
             )
 
 
-def logical_checks(outcome: Outcome, block_on_severity: int | None) -> Iterator[CheckResult]:
+def logical_checks(outcome: Outcome, settings: LogicalSettings) -> Iterator[CheckResult]:
     severities = {
-        test.test_name: Severity.ERROR if test.severity <= (block_on_severity or 0) else Severity.WARN
+        test.test_name: Severity.ERROR if settings.blocks(test.severity) else Severity.WARN
         for test in outcome.rows(LOGICAL_CATALOG)
     }
     for each in outcome.rows(LOGICAL_RESULTS):
@@ -89,12 +89,8 @@ def logical_checks(outcome: Outcome, block_on_severity: int | None) -> Iterator[
     for test in outcome.rows(LOGICAL_NOT_EVALUATED):
         name, table = test.test_name, test.input_table_name
         yield CheckResult(Kind.LOGICAL, name, table, None, Status.NOT_EVALUATED, severities[name], test.reason)
-    if "logical" in outcome.status.stages.split(","):
-        broken = {
-            each.test_name: each.reason
-            for each in outcome.rows(LOGICAL_NOT_EVALUATED)
-            if each.reason.startswith(QUERY_FAILED)
-        }
+    if outcome.status.covers("logical"):
+        broken = {each.test_name: each.reason for each in outcome.rows(LOGICAL_NOT_EVALUATED) if each.query_failed}
         for entry in outcome.rows(LOGICAL_CATALOG):
             if severities[entry.test_name] is Severity.ERROR:
                 yield _evaluation(entry.test_name, entry.input_table_name, broken.get(entry.test_name))

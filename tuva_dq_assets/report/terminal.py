@@ -127,7 +127,7 @@ def _warnings(outcome: Outcome) -> Iterator[RenderableType]:
 
 
 def _logical(outcome: Outcome) -> Iterator[RenderableType]:
-    if "logical" not in outcome.status.stages.split(","):
+    if not outcome.status.covers("logical"):
         return
     failures = worst_first(outcome.rows(LOGICAL_RESULTS))
     failing, skipped = {each.test_name for each in failures}, outcome.rows(LOGICAL_NOT_EVALUATED)
@@ -153,7 +153,7 @@ def _logical(outcome: Outcome) -> Iterator[RenderableType]:
 
 def _rules(outcome: Outcome) -> Iterator[RenderableType]:
     results = outcome.rows(RULE_RESULTS)
-    if not results or "logical" not in outcome.status.stages.split(","):
+    if not results or not outcome.status.covers("logical"):
         return
     counts = Counter(each.status for each in results)
     title = f"Rules, by source: {', '.join(f'{counts[status]:,} {status}' for status in Status)}"

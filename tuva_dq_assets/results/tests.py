@@ -11,6 +11,8 @@ from tuva_dq_assets.results.vocabulary import (
     Status,
 )
 
+QUERY_FAILED = "its query failed"
+
 
 @dataclass(frozen=True)
 class LogicalCatalogEntry:
@@ -59,6 +61,10 @@ class LogicalTestNotEvaluated:
     test_name: str
     input_table_name: str
     reason: str
+
+    @property
+    def query_failed(self) -> bool:
+        return self.reason.startswith(QUERY_FAILED)
 
 
 class Scope(StrEnum):

@@ -83,5 +83,8 @@ class RunStatus:
     finished_at: datetime | None
     message: str
 
+    def covers(self, stage: str) -> bool:
+        return stage in self.stages.split(",")
+
 
 RUN_STATUS = Relation("run_status", RunStatus)

@@ -12,10 +12,10 @@ from more_itertools import map_reduce
 from sqlglot import exp
 
 from tuva_dq_assets.engine.binding import aliased, bind
-from tuva_dq_assets.engine.evaluation import QUERY_FAILED, evaluate
+from tuva_dq_assets.engine.evaluation import evaluate
 from tuva_dq_assets.engine.rule import Counts, NotEvaluated, Readable, Rule
 from tuva_dq_assets.errors import QueryError, TooManySourcesError
-from tuva_dq_assets.results import RuleResult, RuleSample
+from tuva_dq_assets.results import QUERY_FAILED, RuleResult, RuleSample
 from tuva_dq_assets.rules.conditions import engine_rule
 from tuva_dq_assets.rules.judging import NO_ROW, judge, judge_schema, judge_sources, not_evaluated
 from tuva_dq_assets.rules.planning import PlannedRule

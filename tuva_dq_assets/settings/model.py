@@ -96,6 +96,9 @@ class LogicalSettings(Section):
     skip: Annotated[tuple[Text, ...], BeforeValidator(listed)] = ()
     code_sets: dict[str, Annotated[Text, AfterValidator(_column_of_a_table)]] = Field(default_factory=dict)
 
+    def blocks(self, severity: int) -> bool:
+        return severity <= (self.block_on_severity or 0)
+
 
 class Settings(Section):
     """The keys of `tuva_dq.yml`; see docs/settings.md."""

@@ -8,8 +8,8 @@ from typing import Any
 
 from tuva_dq_assets.contract.loading import BUNDLED
 from tuva_dq_assets.diagnosis.explanation import Explanation
-from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.names import some, source_name
+from tuva_dq_assets.errors import TuvaDqError, UnknownSourceError
+from tuva_dq_assets.names import some
 from tuva_dq_assets.pipeline.context import Context
 from tuva_dq_assets.pipeline.explaining.gate import explain_gate
 from tuva_dq_assets.pipeline.explaining.tests import explain_tests
@@ -47,8 +47,7 @@ def explanations(context: Context, subject: str | None, source: str | None) -> l
     rows: list[Any] = [*read(MATRIX), *read(ABSENT_SOURCES), *read(RULE_RESULTS)]
     sources = {row.data_source for row in rows}
     if source is not None and source not in sources:
-        known = some([source_name(each) for each in sorted(filter(None, sources))], 10)
-        raise TuvaDqError(f"The last results have no source {source!r}.", f"They have: {known}.")
+        raise UnknownSourceError(source, sources)
     found = list(explain_gate(context, subject, source))
     if subject or context.decision.gate is not Gate.CLOSED:
         found += explain_tests(context, subject, source)

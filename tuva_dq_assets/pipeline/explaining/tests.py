@@ -9,7 +9,6 @@ from more_itertools import map_reduce
 from tuva_dq_assets.diagnosis.explanation import Advice, Explanation
 from tuva_dq_assets.diagnosis.records import Flagged
 from tuva_dq_assets.engine.binding import bind
-from tuva_dq_assets.engine.evaluation import QUERY_FAILED
 from tuva_dq_assets.engine.rule import NotEvaluated, Readable
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.logical.calendar import date_parameters
@@ -19,7 +18,14 @@ from tuva_dq_assets.pipeline.context import Context
 from tuva_dq_assets.pipeline.logical_steps import readables_of
 from tuva_dq_assets.pipeline.rule_steps import rule_tables
 from tuva_dq_assets.report.text import share, worst_first
-from tuva_dq_assets.results import DBT_TESTS, LOGICAL_NOT_EVALUATED, LOGICAL_RESULTS, RULE_RESULTS, RuleResult, Status
+from tuva_dq_assets.results import (
+    DBT_TESTS,
+    LOGICAL_NOT_EVALUATED,
+    LOGICAL_RESULTS,
+    RULE_RESULTS,
+    RuleResult,
+    Status,
+)
 from tuva_dq_assets.rules.measuring import bound_rule
 from tuva_dq_assets.rules.planning import PlannedRule
 from tuva_dq_assets.rules.rows import CannotJudgeError, Rows
@@ -30,7 +36,7 @@ Rates = Mapping[str | None, str]
 
 def explain_tests(context: Context, subject: str | None, source: str | None) -> Iterator[Explanation]:
     """Without a `subject`, only those that block."""
-    read, blocks = context.store.read, context.plan.request.logical.block_on_severity or 0
+    read, blocks = context.store.read, context.plan.request.logical.blocks
     rules = {rule.name: rule for rule in context.plan.rules}
     unpassed = (
         each
@@ -44,13 +50,13 @@ def explain_tests(context: Context, subject: str | None, source: str | None) -> 
     tests = {test.name: test for table in context.plan.tables for test in tests_of(table)}
     failing = (each for each in worst_first(read(LOGICAL_RESULTS)) if source in (None, each.data_source))
     for name, counts in map_reduce(failing, lambda each: each.test_name).items():
-        if subject in (name, tests[name].table) if subject else tests[name].severity <= blocks:
+        if subject in (name, tests[name].table) if subject else blocks(tests[name].severity):
             yield _logical(
                 context, tests[name], {each.data_source: _rate(each.failed_count, each.tested_count) for each in counts}
             )
     for each in read(LOGICAL_NOT_EVALUATED):
         test = tests[each.test_name]
-        if subject == test.name if subject else test.severity <= blocks and each.reason.startswith(QUERY_FAILED):
+        if subject == test.name if subject else blocks(test.severity) and each.query_failed:
             yield Explanation(
                 test.name, f"{test.name}: not evaluated: {each.reason}", partial(Advice, [test.description])
             )

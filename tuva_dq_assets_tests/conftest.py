@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import shutil
@@ -14,6 +15,9 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# As the `tuva-dq` script does, for the commands that run in this process.
+gc.set_threshold(100_000)
 
 _prefixes = (f"t{number}" for number in count())
 

@@ -9,6 +9,7 @@ import logging
 import os
 import shutil
 import subprocess
+import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from typing import Any
 
 import yaml
 
+from tuva_dq_assets.dbt import lifeline
 from tuva_dq_assets.dbt.messages import without_secrets, without_values
 from tuva_dq_assets.dbt.project import Project
 from tuva_dq_assets.errors import TuvaDqError
@@ -52,8 +54,11 @@ def invoke(project: Project, command: Sequence[str]) -> Iterator[NodeResult]:
                 elif event["info"]["level"] == "error":
                     errors.append(message)
         except BaseException:
-            process.terminate()
+            # This cuts the lifeline, and waits until dbt has gone.
+            process.communicate()
             raise
+        # Leaving the block would cut it too, while dbt may still be ending.
+        process.wait()
     if process.returncode not in ((0, 1) if command[0] == "test" else (0,)):
         told = "\n".join(dict.fromkeys(errors or printed[-10:]))
         raise TuvaDqError(f"dbt {command[0]} failed:\n{told}", "Correct what dbt reports, then run again.")
@@ -80,11 +85,13 @@ def _start(project: Project, command: Sequence[str]) -> subprocess.Popen[str]:
         "--log-level-file": "none",
     }
     flags = ["--write-json" if command[0] == "parse" else "--no-write-json", "--no-quiet", "--no-use-colors"]
+    valued = (f"{name}={value}" for name, value in options.items())
     return subprocess.Popen(
-        [executable, *command, *(f"{name}={value}" for name, value in options.items()), *flags],
+        [sys.executable, "-I", "-S", lifeline.__file__, executable, *command, *valued, *flags],
+        start_new_session=True,
         cwd=project.folder,
         env={**os.environ, **project.environment, "DO_NOT_TRACK": "1", "PYTHONUNBUFFERED": "1"},
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",

@@ -1,24 +1,18 @@
 """Where the input comes from and where the results go: all that is known before dbt parses."""
 
 import hashlib
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import sqlalchemy as sa
-from filelock import FileLock, Timeout
 
 from tuva_dq_assets.dbt.project import Project, bundled_project, users_project
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.paths import create_local_state, local_state
+from tuva_dq_assets.paths import local_state
 from tuva_dq_assets.settings import Request
 from tuva_dq_assets.warehouse.address import Address
 from tuva_dq_assets.warehouse.engines import engine_of_adapter, engine_of_url
-from tuva_dq_assets.warehouse.engines.duckdb import file_url, require_file
-
-log = logging.getLogger(__name__)
+from tuva_dq_assets.warehouse.engines.duckdb import file_url
 
 
 class NothingToBuildError(TuvaDqError):
@@ -87,35 +81,6 @@ def locate(request: Request, *, builds: bool) -> Location:
     prefix = project.var("tuva_schema_prefix") if project else dbt.vars.get("tuva_schema_prefix")
     prefix = str(prefix) if prefix else None
     return Location(address, prefix, request.output_schema or _prefixed(prefix, "data_quality"), project, files, builds)
-
-
-@contextmanager
-def turn(location: Location, request: Request) -> Iterator[None]:
-    """Waits until no other run on this machine is using the same results."""
-    if request.no_publish:
-        yield
-        return
-    if file := location.duckdb_file:
-        if file.parent == local_state() and location.files:
-            create_local_state()
-        if not (location.files or location.builds):
-            require_file(file)
-        if not file.parent.is_dir():
-            raise TuvaDqError(f"There is no folder {file.parent} for {file.name}.", "Correct the path.")
-        # Beside the database, so that runs from different folders find the same lock.
-        path = file.with_name(f".{file.name}.lock")
-    else:
-        path = create_local_state("locks") / location.identity
-    lock = FileLock(path, thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        log.warning("Another run is using %s; waiting for it to finish.", location.address)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _prefixed(prefix: str | None, schema: str) -> str:

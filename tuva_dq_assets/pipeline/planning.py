@@ -14,8 +14,9 @@ from tuva_dq_assets.logical.catalog import tests_of
 from tuva_dq_assets.logical.code_sets import CODE_SETS
 from tuva_dq_assets.pipeline.connector import plan_of_connector
 from tuva_dq_assets.pipeline.domains import domain_notices, domains_of, evaluated, switched
-from tuva_dq_assets.pipeline.location import Location, locate, turn
+from tuva_dq_assets.pipeline.location import Location, locate
 from tuva_dq_assets.pipeline.plan import Plan
+from tuva_dq_assets.pipeline.turns import turn
 from tuva_dq_assets.results import Domain, TableName
 from tuva_dq_assets.rules.data_contracts import rules_of
 from tuva_dq_assets.rules.planning import plan_rules, state

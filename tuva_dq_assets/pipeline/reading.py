@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.history.history import History
-from tuva_dq_assets.pipeline.location import Location, locate, turn
+from tuva_dq_assets.pipeline.location import Location, locate
 from tuva_dq_assets.pipeline.status import last_status
+from tuva_dq_assets.pipeline.turns import turn
 from tuva_dq_assets.results import RunStatus
 from tuva_dq_assets.settings import Request
 from tuva_dq_assets.warehouse.connection import Warehouse

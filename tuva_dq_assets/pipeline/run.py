@@ -13,12 +13,12 @@ from tuva_dq_assets.pipeline.context import Context
 from tuva_dq_assets.pipeline.finishing import Finisher
 from tuva_dq_assets.pipeline.gated_steps import gated_steps
 from tuva_dq_assets.pipeline.ledger import BUILD, EVIDENCE, Ledger
-from tuva_dq_assets.pipeline.location import turn
 from tuva_dq_assets.pipeline.outcome import OUTCOME_RELATIONS, read_outcome, with_checks
 from tuva_dq_assets.pipeline.plan import Plan
 from tuva_dq_assets.pipeline.status import failed_status, last_status, mark_failed
 from tuva_dq_assets.pipeline.step import Step
 from tuva_dq_assets.pipeline.structural_steps import STRUCTURAL_STEPS, structural
+from tuva_dq_assets.pipeline.turns import turn
 from tuva_dq_assets.pipeline.verdict import verdict
 from tuva_dq_assets.pipeline.withdrawal import withdrawn
 from tuva_dq_assets.results import (

@@ -11,7 +11,9 @@ from tuva_dq_assets.history.history import History
 from tuva_dq_assets.history.records import INCIDENTS
 from tuva_dq_assets.pipeline.finishing import DIED, Finisher, never_failing
 from tuva_dq_assets.pipeline.ledger import EVIDENCE
-from tuva_dq_assets.pipeline.location import Location, locate, turn
+from tuva_dq_assets.pipeline.location import Location, locate
+from tuva_dq_assets.pipeline.step import Contents
+from tuva_dq_assets.pipeline.turns import turn
 from tuva_dq_assets.pipeline.withdrawal import withdrawn
 from tuva_dq_assets.report.checks import run_check
 from tuva_dq_assets.results import RUN_STATUS, Gate, RunStatus, State
@@ -36,8 +38,12 @@ def mark_failed(store: Store, failed: RunStatus) -> bool:
         return False
     store.put({RUN_STATUS: [replace(failed, domains=last.domains, contract=last.contract)]})
     store.publish()
-    store.put({**withdrawn(store, (), Gate.CLOSED, tables_of(last.domains.split(","))), EVIDENCE: []})
-    store.publish()
+    rest: Contents = {**withdrawn(store, (), Gate.CLOSED, tables_of(last.domains.split(","))), EVIDENCE: []}
+    emptied = {relation: rows for relation, rows in rest.items() if not rows}
+    # The smallest and most urgent first: what stopped the run may be a full disk, and stop these too.
+    for contents in (emptied, rest):
+        store.put(contents)
+        store.publish()
     return True
 
 

@@ -116,6 +116,13 @@ class Warehouse:
             for sql in rendered:
                 connection.exec_driver_sql(sql)
 
+    def try_lock(self, name: str) -> bool:
+        """Held until `close`, before which nothing else may be asked. True also if the engine has no locks."""
+        if (query := self.engine.try_lock(name)) is None:
+            return True
+        with self._connected() as connection:
+            return bool(connection.exec_driver_sql(self._render(query)).scalar())
+
     def _render(self, statement: Expression) -> str:
         try:
             return self.engine.render(statement)
@@ -124,9 +131,14 @@ class Warehouse:
 
     @contextmanager
     def _transaction(self) -> Iterator[sa.Connection]:
+        with self._connected() as connection, connection.begin():
+            yield connection
+
+    @contextmanager
+    def _connected(self) -> Iterator[sa.Connection]:
         connection = self._connection = self._connection or self._connect()
         try:
-            with connection.begin():
+            with self.engine.interruptible():
                 yield connection
         except KeyboardInterrupt:
             # SQLAlchemy has given the connection up, and the interruption is still to be recorded.

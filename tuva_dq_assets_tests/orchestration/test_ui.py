@@ -38,13 +38,16 @@ def screenshot(page, name):
     page.screenshot(path=Path(os.environ.get("SCREENSHOTS", "."), f"{name}.png"), animations="disabled")
 
 
-def test_the_broken_demo_shows_its_failed_check_and_the_blocked_asset(page):
+def test_the_broken_demo_shows_its_failed_check_and_the_command_line_waits_its_turn(page):
     tuva_dq("demo", "in", "--broken")
     with serving(SCRIPTS / "tuva-dq", "ui", "--files", "in", "--domains", "claims") as url:
         page.goto(f"{url}/asset-groups")
         with page.expect_response(lambda response: "LaunchPipelineExecution" in response.url):
             page.get_by_role("button", name="Materialize all").click()
         warehouse = Database("duckdb", ".tuva_dq/warehouse.duckdb", "")
+        # The UI's run has the turn by the time that it has made the database.
+        wait_for(Path(warehouse.url).exists)
+        assert tuva_dq("check", "--files", "in", "--domains", "claims").stderr.count("waiting for it to finish") == 1
         page.goto(f"{url}/runs")
         see(page.get_by_text("Failure", exact=True))
 
@@ -59,6 +62,9 @@ def test_the_broken_demo_shows_its_failed_check_and_the_blocked_asset(page):
         screenshot(page, "blocked")
     assert warehouse.sql("SELECT state, gate FROM data_quality.run_status") == [("not ready", "closed")]
     assert warehouse.sql("SELECT * FROM data_quality.logical_test_results") == []
+    runs = warehouse.sql("SELECT state, finished_at, run_id FROM data_quality_history.runs ORDER BY started_at")
+    assert [state for state, *_ in runs] == ["not ready"] * 2
+    assert warehouse.sql("SELECT state, finished_at, run_id FROM data_quality.run_status") == runs[1:]
 
 
 def test_dagster_dev_loads_the_workspace_with_the_demo_labelled(page):

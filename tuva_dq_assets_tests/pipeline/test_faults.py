@@ -3,6 +3,9 @@
 import resource
 import signal
 import sys
+import threading
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -80,10 +83,13 @@ def test_an_interrupted_run_is_exit_2_and_recorded(duck, number):
     assert_recovers(duck)
 
 
-def test_a_full_disk(duck):
+@pytest.mark.parametrize("room", [100, 20_000, 100_000])
+def test_a_full_disk(duck, room):
+    """No file may grow past `room`, so the write that fails is the first, or a later one of DuckDB's log."""
+
     def no_room():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     ready_then_broken(duck)
     ended(start("check", *duck.options, *contract(), preexec_fn=no_room)).refused()
@@ -106,3 +112,63 @@ def test_the_server_stops_while_publishing():
         assert assert_whole(database) == "running"
         assert_recovers(database)
         assert sorted(past(database, "runs", "state")) == [("error",), ("not ready",), ("ready",)]
+
+
+@pytest.mark.parametrize("scan", ["key_groups", "AS flags"])
+def test_the_server_stops_while_scanning(scan):
+    with servers.postgres() as server:
+        database = Database("postgres", server.url, "p")
+        create_claims(database)
+        assert check(database).status == 0
+        stopper = threading.Thread(target=lambda: (servers.wait_for(lambda: database.sleepers()), server.stop()))
+        stopper.start()
+        with before_each_statement(lambda statement: "SELECT pg_sleep(600)" if scan in statement else None):
+            check(database).refused("was lost")
+        stopper.join()
+        server.start()
+        assert assert_whole(database) == "running"
+        database.create("pharmacy_claim", CLAIM, [("c", 1, None, "a")] * 2)
+        assert_recovers(database)
+
+
+def test_ctrl_c_does_not_wait_for_the_servers_scan(postgres):
+    ready_then_broken(postgres)
+    with closing(postgres.connect()) as other, other.cursor() as cursor:
+        cursor.execute(f"BEGIN; LOCK TABLE {postgres.wrapper('pharmacy_claim')}")
+        process = start("check", *postgres.options, *contract(), preexec_fn=heed_ctrl_c)
+        waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
+        servers.wait_for(lambda: postgres.sql(waiting))
+        process.send_signal(signal.SIGINT)
+        ended(process).refused("interrupted")
+        assert postgres.sql(waiting) == []
+    assert assert_whole(postgres) == "error"
+    assert_recovers(postgres)
+
+
+def test_runs_from_two_folders_take_turns_on_postgresql(postgres):
+    ready_then_broken(postgres)
+    Path("elsewhere").mkdir()
+    arguments, others = ["check", *postgres.options, "--contract", Path(contract()[1]).resolve()], []
+
+    def start_another(statement):
+        if "key_groups" in statement and not others:
+            others.append(start(*arguments, cwd="elsewhere"))
+            assert any("waiting for it to finish" in line for line in others[0].stderr)
+
+    with before_each_statement(start_another):
+        assert check(postgres).status == 1
+    assert ended(others[0]).status == 1
+    assert assert_whole(postgres) == "not ready"
+    assert sorted(past(postgres, "runs", "state")) == [("not ready",), ("not ready",), ("ready",)]
+
+
+def test_without_a_lock_the_earlier_run_gives_way(postgres):
+    create_claims(postgres)
+
+    def begin_another(statement):
+        if "key_groups" in statement:
+            postgres.sql(f"UPDATE {postgres.result('run_status')} SET run_id = 'later'")
+
+    with before_each_statement(begin_another):
+        check(postgres).refused("took over")
+    assert postgres.read("run_status", "run_id, state, gate") == [("later", "running", "closed")]

@@ -46,6 +46,10 @@ class Database:
                 cursor.execute(statement)
             return [tuple(row) for row in cursor.fetchall()] if cursor.description else []
 
+    def sleepers(self):
+        """PostgreSQL's sessions that are inside `pg_sleep`."""
+        return self.sql("SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
+
     def read(self, relation, columns="*"):
         return sorted(self.sql(f"SELECT {columns} FROM {self.result(relation)}"), key=repr)
 

@@ -1,6 +1,7 @@
 """What a warehouse does unless its own file says otherwise."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -76,6 +77,14 @@ class Engine:
         # A pool would keep the connection, and with it DuckDB's file lock, after it is closed.
         pool = sa.create_engine(address.url, poolclass=sa.NullPool, connect_args=dict(address.connect_args))
         return pool.connect()
+
+    def interruptible(self) -> AbstractContextManager[None]:
+        """Within it, Ctrl-C does not have to wait for the server's answer."""
+        return nullcontext()
+
+    def try_lock(self, name: str) -> Expression | None:
+        """Selects whether it got a lock that lasts as long as the transaction; None if the engine has none."""
+        return None
 
     def fold(self, name: str) -> str:
         """The name that an unquoted identifier gets."""

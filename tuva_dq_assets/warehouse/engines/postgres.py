@@ -1,11 +1,19 @@
 """PostgreSQL."""
 
-from collections.abc import Mapping
+import selectors
+import sys
+import threading
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from types import ModuleType
+from typing import Any, ClassVar
 
 import sqlalchemy as sa
+import sqlglot
 from sqlglot import exp
 
 from tuva_dq_assets.warehouse.address import Address
@@ -63,6 +71,27 @@ class Postgres(Engine):
         timeout = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
         return super().connect(replace(address, url=url, connect_args=timeout | {**address.connect_args}), read_only)
 
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        psycopg2 = sys.modules.get("psycopg2.extensions")
+        if not psycopg2 or threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        # The setting is the whole process's, and would break the COPY of a user's own assets if it stayed.
+        earlier = psycopg2.get_wait_callback()
+        psycopg2.set_wait_callback(partial(_await_answer, psycopg2))
+        try:
+            yield
+        finally:
+            psycopg2.set_wait_callback(earlier)
+
+    def try_lock(self, name: str) -> Expression | None:
+        # Not the session's lock, which a pooler would keep after this process has gone.
+        query = """
+            SELECT pg_try_advisory_xact_lock(:key), set_config('idle_in_transaction_session_timeout', '0', TRUE)
+        """
+        return exp.replace_placeholders(sqlglot.parse_one(query), key=zlib.crc32(f"tuva-dq {name.lower()}".encode()))
+
     def fold(self, name: str) -> str:
         return name.lower()
 
@@ -79,3 +108,19 @@ class Postgres(Engine):
     def exact(self, text: Expression) -> list[Expression]:
         # The cast drops the padding of character(n), which the driver would hand to Python.
         return [collate(exp.cast(text, "text"), exp.to_identifier("C", quoted=True))]
+
+
+def _await_answer(psycopg2: ModuleType, connection: Any) -> None:
+    """psycopg2's own `wait_select` would turn Ctrl-C into one query's error, and let the run go on."""
+    try:
+        while (state := connection.poll()) != psycopg2.POLL_OK:
+            with selectors.DefaultSelector() as selector:
+                event = selectors.EVENT_READ if state == psycopg2.POLL_READ else selectors.EVENT_WRITE
+                selector.register(connection, event)
+                selector.select()
+    except Exception:
+        raise
+    except BaseException:
+        # Dagster has an exception of its own for Ctrl-C.
+        connection.cancel()
+        raise

@@ -1,0 +1,61 @@
+"""Runs that share their results take turns. Every lock here goes with its process, however that ends."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.paths import create_local_state, local_state
+from tuva_dq_assets.pipeline.location import Location
+from tuva_dq_assets.settings import Request
+from tuva_dq_assets.warehouse.connection import Warehouse
+from tuva_dq_assets.warehouse.engines.duckdb import require_file
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def turn(location: Location, request: Request) -> Iterator[None]:
+    """Waits for the runs that share the lock file, and, where the server has locks, for those anywhere else."""
+    with ExitStack() as held:
+        if not request.no_publish:
+            file = FileLock(_lock_file(location), thread_local=False)
+            held.callback(file.release)
+            _wait(location, partial(_acquired, file))
+            # A connection of its own, since the run's is closed whenever dbt works.
+            server = held.enter_context(Warehouse(location.address))
+            _wait(location, partial(server.try_lock, location.output_schema))
+        yield
+
+
+def _wait(location: Location, acquired: Callable[[], bool]) -> None:
+    if not acquired():
+        log.warning("Another run is using %s; waiting for it to finish.", location.address)
+        while not acquired():
+            time.sleep(0.2)
+
+
+def _acquired(file: FileLock) -> bool:
+    try:
+        file.acquire(blocking=False)
+    except Timeout:
+        return False
+    return True
+
+
+def _lock_file(location: Location) -> Path:
+    if not (file := location.duckdb_file):
+        return create_local_state("locks") / location.identity
+    if file.parent == local_state() and location.files:
+        create_local_state()
+    if not (location.files or location.builds):
+        require_file(file)
+    if not file.parent.is_dir():
+        raise TuvaDqError(f"There is no folder {file.parent} for {file.name}.", "Correct the path.")
+    # Beside the database, so that runs from different folders find the same lock.
+    return file.with_name(f".{file.name}.lock")

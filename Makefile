@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+MUTATIONS := tuva_dq_assets_tests/mutations.toml
+BENCHMARKS ?= structural logical sources run spark files monitors history
 
-.PHONY: run ui test test-oldest spark lint lock docs bench
+.PHONY: run ui test test-oldest mutate spark lint lock docs bench
 
 run: $(INSTALLED)
 	@$(BIN)/tuva-dq run --demo
@@ -20,6 +22,16 @@ test-oldest: $(INSTALLED)
 		$(addprefix tuva_dq_assets_tests/,structural files demo pipeline/test_check.py rules/test_conditions.py \
 		history monitors logical/test_catalog.py)
 
+# On a copy of the last commit, since the tool edits the source in place.
+mutate: export PATH := $(CURDIR)/.venv/mutation/bin:$(CURDIR)/$(BIN):$(PATH)
+mutate: $(INSTALLED)
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/mutation
+	$(BIN)/uv pip install --quiet --python .venv/mutation/bin/python --group mutation
+	rm -rf .venv/mutants && mkdir .venv/mutants && git archive HEAD | tar -x -C .venv/mutants
+	cd .venv/mutants && cosmic-ray init $(MUTATIONS) found.sqlite && cr-filter-operators found.sqlite $(MUTATIONS) \
+		&& cosmic-ray baseline $(MUTATIONS) && cosmic-ray exec $(MUTATIONS) found.sqlite \
+		&& cr-report --surviving-only --show-diff found.sqlite
+
 spark: $(INSTALLED)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --group spark-server
 
@@ -32,8 +44,8 @@ lint: $(INSTALLED)
 docs: $(INSTALLED)
 	$(BIN)/python docs/list_logical_tests.py > docs/logical-tests.md
 
-bench: $(INSTALLED)
-	for each in structural logical files monitors history; do $(BIN)/python benchmarks/$$each.py || exit; done
+bench: $(INSTALLED) spark
+	for each in $(BENCHMARKS); do $(BIN)/python benchmarks/$$each.py || exit; done
 
 lock: $(INSTALLED)
 	$(BIN)/uv pip compile pyproject.toml --extra postgres --extra spark --group dev --universal \

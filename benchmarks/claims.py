@@ -9,6 +9,8 @@ from tuva_dq_assets.contract.loading import load_contract
 from tuva_dq_assets.contract.model import Column
 
 TABLES = load_contract("1.0", ["eligibility", "medical_claim", "pharmacy_claim"]).tables
+A_FEW = "IF(n % 1000000 = 1, n - 1, n)"
+"""A key number with which one line in a million repeats the key before it."""
 RUN_SQL = """
 import duckdb, json, sys
 with duckdb.connect(sys.argv[1]) as database:

@@ -10,7 +10,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from claims import RUN_SQL, TABLES, claims_file, kind
+from claims import A_FEW, RUN_SQL, TABLES, claims_file, kind
 from measuring import REPOSITORY, SCRIPTS, TUVA_DQ, Command, Measured, quickest, workspace
 
 OURS, PLAIN = "tuva-dq", "plain SQL"
@@ -21,7 +21,6 @@ PLAIN_SQL = """
           FROM input_layer.input_layer__medical_claim GROUP BY ALL)
     GROUP BY data_source
 """
-A_FEW = "IF(n % 1000000 = 1, n - 1, n)"
 PEERS = {
     "Soda Core": ("soda", ["soda-duckdb==4.28.0"]),
     "pointblank": ("pointblank", ["pointblank[duckdb]==1.1.1", "polars", "importlib-resources"]),

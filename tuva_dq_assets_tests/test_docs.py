@@ -1,16 +1,22 @@
 import re
 import runpy
-from dataclasses import fields
+import shlex
+from dataclasses import fields, replace
 from pathlib import Path
 
+import dagster as dg
 import pytest
 
-from tuva_dq_assets.contract.data_contract import load_data_contract
 from tuva_dq_assets.results import PUBLIC_RELATIONS
-from tuva_dq_assets.settings import load_request
-from tuva_dq_assets_tests.support.commands import REPOSITORY
+from tuva_dq_assets_tests.support.claims import write_claims_files
+from tuva_dq_assets_tests.support.commands import REPOSITORY, tuva_dq
+from tuva_dq_assets_tests.support.listeners import webhook
+from tuva_dq_assets_tests.support.project import create_project, deliver
 
 DOCS = REPOSITORY / "docs"
+# With the exit status of a check of the demo's claims under the page's settings.
+ON_FILES = {"files": 0, "gate": 0, "rules": 0, "data-contracts": 1, "monitors": 0, "production": 0, "fixing": 1, "contracts": 0}  # fmt: skip
+ON_A_CONNECTOR = ("getting-started", "moving-from-tuva", "settings", "dagster")
 
 
 def test_the_list_of_logical_tests_is_current(capsys):
@@ -18,20 +24,66 @@ def test_the_list_of_logical_tests_is_current(capsys):
     assert (DOCS / "logical-tests.md").read_text() == capsys.readouterr().out, "run `make docs`"
 
 
-@pytest.mark.parametrize("page", ["settings", "files", "gate", "rules", "data-contracts", "monitors", "production"])
-def test_the_settings_examples_load(monkeypatch, page):
-    for name in ("WAREHOUSE_URL", "ALERT_URL", "PAGER_URL"):
-        monkeypatch.setenv(name, "postgresql://host/claims")
-    (example,) = re.findall(r"```yaml\n(.*?)```", (DOCS / f"{page}.md").read_text(), re.DOTALL)
-    Path("tuva_dq.yml").write_text(example)
-    assert load_request(None, {}).model_fields_set == set(re.findall(r"^\w+", example, re.MULTILINE))
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-def test_the_example_of_a_data_contract_loads():
-    Path("orders.yml").write_text(
-        re.findall(r"```yml\n(.*?)```", (DOCS / "data-contracts.md").read_text(), re.DOTALL)[0]
-    )
-    assert load_data_contract(Path("orders.yml")).freshness_column == "ordered_at"
+def follow(page):
+    """Types each of the page's commands, and agrees to any question. The UI has tests of its own."""
+    for line in re.findall(r"^\$ tuva-dq (?!ui)(.*)", page.read_text(), re.MULTILINE):
+        result = tuva_dq(*shlex.split(line.partition(">")[0], comments=True), typed="y\n")
+        assert result.status in ((0, 1) if line.startswith(("run", "check")) else (0,)), line + result.stderr
+        assert result.stdout, line
+
+
+def test_no_page_with_an_example_is_left_out():
+    pages = {page.stem for page in DOCS.glob("*.md") if "```" in page.read_text()}
+    assert pages == {*ON_FILES, *ON_A_CONNECTOR}
+
+
+@pytest.mark.parametrize("name", ON_FILES)
+def test_the_examples_on_files(monkeypatch, name):
+    page = DOCS / f"{name}.md"
+    tuva_dq("demo", "deliveries", "--claim-lines", "300", *(["--broken"] if name == "fixing" else []))
+    for promise in blocks(page, "yml"):
+        for path in map(Path, ("old/orders.yml", "contracts/orders.yml", "contracts/roster.yml")):
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(promise.replace("shop.orders", f"shop.{path.stem}"))
+    (example,) = blocks(page, "yaml") or [""]
+    files = "" if "files:" in example else "files: {dir: deliveries}\n"
+    Path("tuva_dq.yml").write_text(f"domains: [claims]\n{files}{example}")
+    with webhook() as hook:
+        for variable in ("ALERT_URL", "PAGER_URL"):
+            monkeypatch.setenv(variable, hook.url)
+        assert tuva_dq("check").status == ON_FILES[name]
+        follow(page)
+
+
+def test_the_examples_on_a_connector(duck, monkeypatch):
+    """In one folder, so that dbt parses as seldom as it can."""
+    create_project(duck, "connector")
+    deliver(duck, ("c1", "1"))
+    (code,) = blocks(DOCS / "dagster.md", "python")
+    exec(code, names := {"my_definitions": dg.Definitions()})
+    assert names["defs"].resolve_job_def("refresh")
+
+    monkeypatch.chdir("connector")
+    write_claims_files("DIR")
+    for page in (DOCS / "getting-started.md", REPOSITORY / "README.md"):
+        follow(page)
+        Path("tuva_dq.yml").write_text("".join(blocks(page, "yaml")))
+    assert duck.sql(f"SELECT * FROM {duck.prefix}_core.core__totals") == [(1,)]
+
+    for page in (DOCS / "moving-from-tuva.md", DOCS / "settings.md"):
+        Path("tuva_dq.yml").write_text("".join(blocks(page, "yaml")))
+        follow(page)
+    monkeypatch.setenv("WAREHOUSE_URL", duck.url)
+    deliver(replace(duck, prefix=f"{duck.prefix}_prod"), ("c1", "1"))
+    assert tuva_dq("run").status == 1
+    assert duck.sql("SELECT contract FROM dq_history.runs ORDER BY started_at") == [
+        *[("the_tuva_project 1.0.0",)] * 2,
+        ("1.0",),
+    ]
 
 
 def test_the_relations_are_listed_with_their_columns():

@@ -38,9 +38,9 @@ class Ended:
         return self
 
 
-def tuva_dq(*arguments):
+def tuva_dq(*arguments, typed=None):
     """In this process, which is quicker."""
-    result = CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
+    result = CliRunner().invoke(main, [str(argument) for argument in arguments], typed, catch_exceptions=False)
     return Ended(result.exit_code, result.stdout, result.stderr)
 
 

@@ -98,8 +98,8 @@ def postgres():
 
 
 @contextmanager
-def spark():
-    """The Thrift server, with two executors."""
+def spark(executors=2, tiny_tables=True):
+    """The Thrift server. On tiny tables, compiling and re-planning would take longer than the queries."""
     found = importlib.util.find_spec("pyspark")
     if not (found and shutil.which("java")):
         absent("Spark")
@@ -109,18 +109,18 @@ def spark():
         "SPARK_LOCAL_IP": "127.0.0.1",
         "SPARK_LOCAL_HOSTNAME": "localhost",
         "SPARK_SCALA_VERSION": "2.13",
-        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",
+        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m" if tiny_tables else "",
     }
+    clever = str(not tiny_tables).lower()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, Path(folder, "log").open("w") as log:
         command = [
             home / "bin" / "spark-submit",
-            "--master=local-cluster[2,1,1024]",
+            f"--master=local-cluster[{executors},1,1024]",
             "--driver-memory=2g",
             "--class=org.apache.spark.sql.hive.thriftserver.HiveThriftServer2",
             *("--conf", "spark.ui.enabled=false", "--conf", "spark.sql.shuffle.partitions=2"),
             *("--conf", f"spark.sql.warehouse.dir={folder}/warehouse"),
-            # The tables are tiny, so compiling and re-planning take longer than the queries.
-            *("--conf", "spark.sql.codegen.wholeStage=false", "--conf", "spark.sql.adaptive.enabled=false"),
+            *("--conf", f"spark.sql.codegen.wholeStage={clever}", "--conf", f"spark.sql.adaptive.enabled={clever}"),
             *("--conf", "spark.sql.leafNodeDefaultParallelism=2", "--conf", "spark.log.level=WARN"),
             "spark-internal",
             *(

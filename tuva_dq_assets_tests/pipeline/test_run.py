@@ -1,0 +1,116 @@
+"""The guard on each step, without Dagster: a later run performs single steps on what an earlier one left."""
+
+from contextlib import contextmanager
+from uuid import uuid4
+
+import pytest
+
+from tuva_dq_assets.errors import HeldError
+from tuva_dq_assets.pipeline.planning import make_plan
+from tuva_dq_assets.pipeline.run import Run
+from tuva_dq_assets.settings import load_request
+from tuva_dq_assets_tests.support.claims import CLAIM, check, configure, create_claims
+
+LOGICAL, MATRIX, RELEASE = "logical_medical_claim", "structural", "release"
+
+
+@contextmanager
+def later(duck):
+    options = {"warehouse": duck.url, "schema_prefix": duck.prefix, "contract": "contract.yml"}
+    run = Run(make_plan(load_request(None, options), builds=False), str(uuid4()))
+    try:
+        yield run
+    finally:
+        run.finish()
+
+
+def perform(run, *names):
+    steps = {step.name: step for step in run.steps}
+    for name in names:
+        run.perform(steps[name])
+
+
+def held(run, name):
+    with pytest.raises(HeldError) as refusal:
+        perform(run, name)
+    return refusal.value.cause
+
+
+def status(duck):
+    (row,) = duck.read("run_status", "state, gate, message")
+    return row
+
+
+@pytest.fixture
+def ready(duck):
+    create_claims(duck)
+    assert check(duck).status == 0
+    return duck
+
+
+def test_a_step_performed_again_outdates_what_rests_on_it_and_nothing_else(ready):
+    with later(ready) as run:
+        run.require_release()
+        perform(run, LOGICAL)
+        assert ready.read("logical_test_results") == ready.read("release") == []
+        assert ready.read("run_status", "state, gate, finished_at") == [("running", "closed", None)]
+        assert held(run, RELEASE) == "Not measured on this build of the input layer: logical_test_results."
+        with pytest.raises(HeldError, match="Not measured"):
+            run.require_release()
+    assert status(ready) == ("not ready", "open", "logical_test_results has not run on this build of the input layer.")
+    with later(ready) as run:
+        perform(run, "logical_test_results", RELEASE)
+    assert status(ready)[:2] == ("ready", "open")
+
+
+def test_a_refused_step_leaves_the_last_status_alone(duck):
+    create_claims(duck)
+    duck.create("pharmacy_claim", CLAIM)
+    check(duck)
+    before = duck.read("run_status")
+    with later(duck) as run:
+        assert held(run, LOGICAL) == "The gate is closed: the input layer is not ready."
+        with pytest.raises(HeldError, match="gate is closed"):
+            run.require_release()
+    assert duck.read("run_status") == before
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "UPDATE {}.input_layer_build SET build_id = '0'",
+        "UPDATE {}.input_layer_build SET build_id = 'z'",
+        "UPDATE {}.input_layer_evidence SET scope = 'other'",
+        "UPDATE {}.run_status SET state = 'running'",
+        "UPDATE {}.run_status SET state = 'error'",
+        "DELETE FROM {}.run_status",
+    ],
+)
+def test_only_whole_evidence_of_this_build_and_these_settings_counts(ready, change):
+    ready.sql(change.format(f"{ready.prefix}_data_quality"))
+    with later(ready) as run:
+        assert "no matrix certifies this build" in held(run, LOGICAL)
+        assert "Not measured on this build" in held(run, MATRIX)
+
+
+def test_nothing_is_measured_until_all_that_failed_to_build_has_been_built(ready):
+    with later(ready) as run, run.building(["a", "b"], known="ab") as unbuilt:
+        unbuilt.remove("a")
+    with later(ready) as run:
+        with run.building(["a"], known="ab") as unbuilt:
+            unbuilt.remove("a")
+        assert held(run, "structural_actual_columns") == "The last build of b did not succeed."
+        with run.building([], known="a"):
+            perform(run, "structural_actual_columns")
+        assert "no matrix certifies this build" in held(run, LOGICAL)
+
+
+@pytest.mark.parametrize("settings", [{"logical": {"block_on_severity": 1}}, {"gate": "per_source"}])
+def test_a_blocking_failure_or_a_partial_gate_holds_what_waits_for_the_release(duck, settings):
+    create_claims(duck, "ab")
+    if "gate" in settings:
+        duck.create("pharmacy_claim", CLAIM, [("c1", 1, None, "a")])
+    configure(**settings)
+    assert check(duck).status == 1
+    with later(duck) as run, pytest.raises(HeldError, match="The release is held"):
+        run.require_release()

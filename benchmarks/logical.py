@@ -83,10 +83,11 @@ def main(claim_lines: int) -> None:
         "check, without the monitors": [*check, "--config", "unwatched.yml"],
         "check": check,
     }
-    for label, whole in quickest(stages, 2).items():
+    for label, whole in quickest(stages, 1).items():
+        assert "\nREADY" in whole.output
         print(f"{label}: {whole}")
 
-    shared, counts = min((timed(path, [RULES]) for _ in range(2)), key=lambda each: each[0])
+    shared, counts = timed(path, [RULES])
     print(f"{len(RULES)} tests on {claim_lines:,} claim lines, in shared scans: {shared:.1f} s")
     for label, batches, memory_limit in (
         ("the same, within 2 GB", [RULES], "2GB"),

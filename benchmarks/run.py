@@ -16,12 +16,12 @@ def main() -> None:
     create_project(database)
     deliver(database, ("c1", "1"))
     commands = {
-        "dbt run": [SCRIPTS / "dbt", "run", "--select", "+input_layer__*"],
+        "dbt run": [SCRIPTS / "dbt", "run", "--select", "+input_layer__*", "--no-write-json", "--log-level-file=none"],
         "run --structural-only": [TUVA_DQ, "run", "--structural-only"],
         "run": [TUVA_DQ, "run"],
     }
     # The first round parses, and is never the quickest.
-    found = quickest(commands, 4)
+    found = quickest(commands, 2)
     assert "Completed successfully" in found["dbt run"].output
     assert "\nREADY" in found["run"].output
     for label, each in found.items():

@@ -38,4 +38,4 @@ def main(lines: int) -> None:
 
 if __name__ == "__main__":
     with workspace("structural"):
-        main(int(sys.argv[1]) if sys.argv[1:] else 20_000_000)
+        main(int(sys.argv[1]) if sys.argv[1:] else 5_000_000)

@@ -58,31 +58,28 @@ def duplicates(name: str, measured: Measured) -> dict[str, int]:
     """By source, the records that share a key."""
     answer = json.loads(measured.output)
     if name == OURS:
-        return {
-            row["data_source"]: row["failed_record_count"] for row in answer["structural_primary_key_failure_counts"]
-        }
+        rows = (
+            row for row in answer["structural_primary_key_failure_counts"] if row["failure_type"] == "duplicate_value"
+        )
+        return {row["data_source"]: row["failed_record_count"] for row in rows}
     if name == PLAIN:
         return {source: count for source, count, *_ in answer if count}
     # Soda counts one record of each pair.
     return {source: count * (2 if name == "Soda Core" else 1) for source, count in answer.items()}
 
 
-def compare(
-    label: str, commands: dict[str, Command], start_up: dict[str, Measured], repeats: int
-) -> dict[str, Measured]:
+def compare(label: str, commands: dict[str, Command], start_up: dict[str, Measured], repeats: int) -> None:
     whole = quickest(commands, repeats)
     assert all(duplicates(name, each) == duplicates(PLAIN, whole[PLAIN]) for name, each in whole.items())
     ours, plain = (whole[name] - start_up[name] for name in (OURS, PLAIN))
     print(f"{label}: whole {whole[OURS]} and {whole[PLAIN]}; net {ours} and {plain}")
     print(f"  net ratios: time {ours.seconds / plain.seconds:.2f}, memory {ours.mebibytes / plain.mebibytes:.2f}")
-    return whole
 
 
-def against_peers(path: str, lines: int, ours: dict[str, Measured]) -> None:
+def against_peers(path: str, lines: int) -> None:
+    """One run of each, since the slowest takes minutes."""
     expected = Counter(2 * [f"source {(n - 1) // 3 % 3}" for n in range(1, lines, 1_000_000)])
-    found = dict(ours)
-    for name in PEERS:
-        found |= quickest({name: peer_command(name, path)}, 1 if name == "Great Expectations" else 3)
+    found = quickest(own_commands(path) | {name: peer_command(name, path) for name in PEERS}, 1)
     for name, each in found.items():
         assert duplicates(name, each) == expected, name
         print(f"{name}: {each}; {each.seconds / found[OURS].seconds:.1f} times as long")
@@ -108,7 +105,7 @@ def draw(found: dict[str, Measured], lines: int) -> None:
 
 def at_ten_times(lines: int, start_up: Measured) -> None:
     checks = {count: own_commands(claims_file("keys", count, A_FEW))[OURS] for count in (lines, 10 * lines)}
-    small, large = quickest(checks, 3).values()
+    small, large = quickest(checks, 2).values()
     assert sum(duplicates(OURS, large).values()) == 2 * len(range(1, 10 * lines, 1_000_000))
     growth, allowed = (large - start_up).seconds / (small - start_up).seconds, 10 * math.log(10 * lines, lines)
     print(f"{10 * lines:,} lines: {large}, against {small}; net, {growth:.1f} times, where n log n is {allowed:.1f}")
@@ -124,12 +121,17 @@ def main(lines: int) -> None:
         "every row doubled, as by a second load": f"n % {lines // 2}",
         "one key in a quarter of the rows": "IF(n % 4 = 0, 0, n)",
         "one key in the last quarter": f"LEAST(n, {lines * 3 // 4})",
+        "one row in twelve is a repeat": "IF(n % 12 = 1, n - 1, n)",
+        "one key in a hundred is null": "IF(n % 100 = 50, NULL, n)",
     }
     for number, (label, key_number) in enumerate(bad_data.items()):
-        compare(label, own_commands(claims_file(f"bad{number}", lines, key_number)), start_up, 5)
+        compare(label, own_commands(claims_file(f"bad{number}", lines, key_number)), start_up, 3)
     at_ten_times(lines, start_up[OURS])
     path = claims_file("few", lines, A_FEW, stores_nulls=True)
-    against_peers(path, lines, compare("a few duplicates", own_commands(path), start_up, 7))
+    compare("a few duplicates", own_commands(path), start_up, 5)
+    floor = "SELECT MAX(hash(claim_id, claim_line_number, data_source)) FROM input_layer.input_layer__medical_claim"
+    print(*quickest({"": [sys.executable, "-c", RUN_SQL, path, floor]}, 5).values(), "to read and hash the keys")
+    against_peers(path, lines)
 
 
 if __name__ == "__main__":

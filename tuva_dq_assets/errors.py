@@ -26,7 +26,7 @@ class QueryError(TuvaDqError):
 
 
 class LockedError(TuvaDqError):
-    """Another program has the DuckDB file, and has been waited for."""
+    """Another program or run has the warehouse, and will not be waited for any longer."""
 
 
 class HeldError(TuvaDqError):

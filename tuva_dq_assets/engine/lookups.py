@@ -31,7 +31,8 @@ def skip_if_unmapped(join: exp.Join) -> None:
 
     No row is changed by it. Few feeds fill all 49 numbered codes, and each join costs the same, filled or not.
     """
-    value = list(join.args["on"].find_all(exp.EQ, bfs=False))[-1].expression
+    matches = join.args["on"]
+    value = (matches.expression if isinstance(matches, exp.And) else matches).expression
     while isinstance(value, _KEEP_NULL):
         value = value.this
     if isinstance(value, exp.Column):

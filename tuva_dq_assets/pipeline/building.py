@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 def load_files(
     run: Run, opening: Callable[[], AbstractContextManager[duckdb.DuckDBPyConnection]], known: Collection[str]
 ) -> list[FileLoad]:
-    """A build of its own. `known` is what else a failed build still leaves unbuilt."""
+    """A build of its own. Failed dbt models stay unbuilt only if `known`: `check` makes the wrappers without them."""
     plan, folder = run.plan, run.plan.location.files
     assert folder
     # Dagster's resource leaves its connection open if the body raises; the connection's own block does not.

@@ -18,7 +18,7 @@ from tuva_dq_assets.pipeline.location import Location
 from tuva_dq_assets.pipeline.outcome import mended_null_sources, sources_of
 from tuva_dq_assets.pipeline.reporting import mark_report_as_old, write_report
 from tuva_dq_assets.report.checks import run_check
-from tuva_dq_assets.results import TABLE_HEALTH, Change, Kind, Outcome, RunStatus, State, Status
+from tuva_dq_assets.results import TABLE_HEALTH, Change, Outcome, RunStatus, State
 from tuva_dq_assets.settings import Request
 
 DIED = "The run died before it could finish."
@@ -44,9 +44,7 @@ class Finisher:
         followed = [*checks, *(mended_null_sources(outcome) if is_measured else ())]
         incidents, changes = follow(history.writable.read(INCIDENTS), followed, run, watermarks)
         self.queue(run, changes)
-        # Each series' status is stored with its measurement.
-        kept = [each for each in checks if each.kind is not Kind.CHART or each.status is Status.FAIL]
-        history.add_run(run, kept, incidents, sources_of(outcome) if is_measured else ())
+        history.add_run(run, outcome.notable_checks, incidents, sources_of(outcome) if is_measured else ())
         return replace(outcome, changes=changes)
 
     def report(self, history: History, outcome: Outcome) -> None:

@@ -56,13 +56,15 @@ class Run:
         self._held = ExitStack()
         self._ledger: Ledger | None = None
         self.caveats = [plan.caveat] if plan.caveat else []
-        self._may_write = False
+        self._has_turn = self._may_write = False
         self.has_begun = False
 
     @property
     def ledger(self) -> Ledger:
-        """The first use waits for this run's turn."""
-        self._ledger = self._ledger or self._take_turn()
+        """The first use waits for this run's turn. If the stored results are unusable, every use says so."""
+        if not self._has_turn:
+            self._take_turn()
+        self._ledger = self._ledger or self._read_ledger()
         return self._ledger
 
     @property
@@ -181,12 +183,15 @@ class Run:
                 history = History(self.warehouse, self.plan.location.output_schema)
         finisher.record_error(history, status)
 
-    def _take_turn(self) -> Ledger:
-        plan, location = self.plan, self.plan.location
-        for notice in plan.notices:
+    def _take_turn(self) -> None:
+        for notice in self.plan.notices:
             log.warning("%s", notice)
-        self._held.enter_context(turn(location, plan.request))
+        self._held.enter_context(turn(self.plan.location, self.plan.request))
         self._held.enter_context(self.warehouse)
+        self._has_turn = True
+
+    def _read_ledger(self) -> Ledger:
+        plan, location = self.plan, self.plan.location
         if location.files and location.duckdb_file:
             claim_database(location.duckdb_file, "demo" if plan.request.demo else "files")
         elif location.builds and location.duckdb_file:

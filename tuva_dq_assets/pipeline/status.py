@@ -47,13 +47,15 @@ def mark_failed(store: Store, failed: RunStatus) -> bool:
     return True
 
 
-def record_failure(request: Request, failed: RunStatus, location: Location | None, *, is_locked: bool = False) -> None:
+def record_failure(
+    request: Request, failed: RunStatus, location: Location | None, *, is_locked: bool = False, waits: bool = True
+) -> None:
     """As far as the results can still be reached. The alert is sent in any case."""
     finisher, history = Finisher(request, location), None
     with ExitStack() as held:
         with suppress(TuvaDqError, OSError):
             if location and not (is_locked or request.no_publish):
-                held.enter_context(turn(location, request))
+                held.enter_context(turn(location, request, waits=waits))
                 warehouse = held.enter_context(Warehouse(location.address))
                 store = Store(warehouse, location.output_schema)
                 history = History(warehouse, location.output_schema) if mark_failed(store, failed) else None
@@ -92,10 +94,12 @@ def located(request: Request, *, builds: bool) -> Location | None:
 def recording_failure(request: Request, run_id: str, *, builds: bool) -> Iterator[None]:
     try:
         yield
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
         location = located(request, builds=builds)
         # There is no Dagster run yet for an alert to link to.
         location = location and replace(location, builds=False)
         failed = failed_status(request, run_id, foreseen(error))
-        record_failure(request, failed, location, is_locked=isinstance(error, LockedError))
+        # Whoever pressed Ctrl-C may have done so to stop waiting for another run.
+        waits = not isinstance(error, KeyboardInterrupt)
+        record_failure(request, failed, location, is_locked=isinstance(error, LockedError), waits=waits)
         raise

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.errors import LockedError, TuvaDqError
 from tuva_dq_assets.paths import create_local_state, local_state
 from tuva_dq_assets.pipeline.location import Location
 from tuva_dq_assets.settings import Request
@@ -20,21 +20,23 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def turn(location: Location, request: Request) -> Iterator[None]:
+def turn(location: Location, request: Request, *, waits: bool = True) -> Iterator[None]:
     """Waits for the runs that share the lock file, and, where the server has locks, for those anywhere else."""
     with ExitStack() as held:
         if not request.no_publish:
             file = FileLock(_lock_file(location), thread_local=False)
             held.callback(file.release)
-            _wait(location, partial(_acquired, file))
+            _wait(location, partial(_acquired, file), waits)
             # A connection of its own, since the run's is closed whenever dbt works.
             server = held.enter_context(Warehouse(location.address))
-            _wait(location, partial(server.try_lock, location.output_schema))
+            _wait(location, partial(server.try_lock, location.output_schema), waits)
         yield
 
 
-def _wait(location: Location, acquired: Callable[[], bool]) -> None:
+def _wait(location: Location, acquired: Callable[[], bool], waits: bool) -> None:
     if not acquired():
+        if not waits:
+            raise LockedError(f"Another run is using {location.address}.", "Let it finish.")
         log.warning("Another run is using %s; waiting for it to finish.", location.address)
         while not acquired():
             time.sleep(0.2)

@@ -16,9 +16,7 @@ def junit(outcome: Outcome) -> bytes:
     verdict = CheckResult(
         Kind.RUN, "ready", None, None, Status.PASS if is_ready else Status.FAIL, Severity.ERROR, outcome.status.message
     )
-    # There are thousands of charts, and in CI they have no history.
-    checks = [each for each in outcome.checks if each.kind is not Kind.CHART or each.status is Status.FAIL]
-    return _document([verdict, *checks], "failure")
+    return _document([verdict, *outcome.notable_checks], "failure")
 
 
 def junit_of_error(message: str) -> bytes:

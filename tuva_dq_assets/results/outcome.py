@@ -126,5 +126,10 @@ class Outcome:
     checks: Sequence[CheckResult] = ()
     changes: Sequence[Change] = ()
 
+    @property
+    def notable_checks(self) -> list[CheckResult]:
+        """Without the charts that pass: there are thousands, and each is stored with its measurement."""
+        return [each for each in self.checks if each.kind is not Kind.CHART or each.status is Status.FAIL]
+
     def rows(self, relation: Relation[Record]) -> Sequence[Record]:
         return self.results[relation]

@@ -31,6 +31,8 @@ _MOST_REPEATS = 0.1
 @dataclass(frozen=True)
 class Narrowed:
     row_count: int
+    suspect_count: int
+    """How many rows meet `is_suspect`, unless the table has changed."""
     is_suspect: Expression
 
 
@@ -39,31 +41,49 @@ def key_hash(parts: Sequence[Expression]) -> Expression:
 
 
 @contextmanager
-def narrowed(warehouse: Warehouse, table: exp.Table, parts: Sequence[Expression]) -> Iterator[Narrowed | None]:
-    """None if so many keys repeat that grouping every row is quicker."""
-    # NumPy sorts floats faster than integers, and 53 bits are enough.
-    hashed = exp.cast(exp.case().when(exp.or_(*map(is_null, parts)), str(_NULL_KEY)).else_(key_hash(parts)), "double")
-    found = _suspects(warehouse, exp.select(hashed).from_(table))
-    if found is None:
+def narrowed(
+    warehouse: Warehouse, table: exp.Table, parts: Sequence[Expression], is_expected: Expression
+) -> Iterator[Narrowed | None]:
+    """None if so many keys repeat that grouping every row is quicker.
+
+    A row that is not `is_expected` is counted as a suspect, though it is none, and so shows as a change.
+    """
+    has_null = exp.or_(*map(is_null, parts))
+    hashes = _sorted_hashes(warehouse, exp.select(_hashed(parts, has_null.or_(exp.not_(is_expected)))).from_(table))
+    if hashes is None:
         yield None
         return
-    row_count, suspects = found
+    suspects, suspect_count = _suspects(hashes)
+    row_count = len(hashes)
+    del hashes
     with warehouse.lending_array(suspects) as lent:
-        yield Narrowed(row_count, hashed.isin(query=exp.select("*").from_(lent)) if len(suspects) else exp.false())
+        is_suspect = _hashed(parts, has_null).isin(query=exp.select("*").from_(lent))
+        yield Narrowed(row_count, suspect_count, is_suspect if suspect_count else exp.false())
 
 
-def _suspects(warehouse: Warehouse, query: exp.Select) -> "tuple[int, NDArray[Any]] | None":
-    """The number of rows, and the hashes that repeat or stand for a null key."""
-    import numpy as np
+def _hashed(parts: Sequence[Expression], is_reserved: Expression) -> Expression:
+    """NumPy sorts floats faster than integers, and 53 bits are enough."""
+    return exp.cast(exp.case().when(is_reserved, str(_NULL_KEY)).else_(key_hash(parts)), "double")
 
+
+def _sorted_hashes(warehouse: Warehouse, query: exp.Select) -> "NDArray[Any] | None":
     # A join that fans out shows in the first rows. A file that was loaded twice shows in any range of hashes.
     if _often_repeat(warehouse.fetch_array(query.limit(FIRST_ROWS))):
         return None
     hashes = warehouse.fetch_array(query)
-    if _often_repeat(hashes[hashes < _LOWEST_HASHES]):
+    lowest = hashes[hashes < _LOWEST_HASHES]
+    if _often_repeat(lowest[lowest != _NULL_KEY]):
         return None
     _sort(hashes)
-    return len(hashes), np.union1d(_repeats(hashes), hashes[:1][hashes[:1] == _NULL_KEY])
+    return hashes
+
+
+def _suspects(ordered: "NDArray[Any]") -> "tuple[NDArray[Any], int]":
+    """The hashes that repeat or stand for a null key, and the number of their rows."""
+    import numpy as np
+
+    suspects = np.union1d(_repeats(ordered), [_NULL_KEY])
+    return suspects, int(np.sum(ordered.searchsorted(suspects, "right") - ordered.searchsorted(suspects, "left")))
 
 
 def _often_repeat(sample: "NDArray[Any]") -> bool:

@@ -1,10 +1,10 @@
 """Null and duplicate key counts, from one grouped scan per table."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
+from more_itertools import flatten
 from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
@@ -16,7 +16,7 @@ from tuva_dq_assets.structural.columns import ActualColumn, columns_by_name
 from tuva_dq_assets.structural.sources import Population
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.engines.base import Engine
-from tuva_dq_assets.warehouse.sql import Expression, count_rows, is_null, quoted, sum_where
+from tuva_dq_assets.warehouse.sql import Expression, count_rows, is_among, is_null, quoted, sum_where
 
 
 @dataclass(frozen=True)
@@ -75,18 +75,28 @@ def _measure(
     row_counts: Mapping[str | None, int],
 ) -> dict[str | None, Sequence[int | None]]:
     populated = {source: count for source, count in row_counts.items() if count}
-    total, parts = sum(populated.values()), [part for column in key for part in _parts(warehouse, column)]
-    narrows = warehouse.engine.is_embedded and total in narrowing.ROW_COUNTS
-    with narrowing.narrowed(warehouse, warehouse.table(wrapper), parts) if narrows else nullcontext() as narrowed:
+    with _narrowed(warehouse, wrapper, key, populated) as narrowed:
         query = _key_query(warehouse, wrapper, key, narrowed.is_suspect if narrowed else None)
         rows = warehouse.scan(wrapper, query.limit(len(row_counts) + 1))
+    seen = {source: records for source, records, *_ in rows}
     if narrowed:
-        is_same = narrowed.row_count == total and all(source in populated for source, *_ in rows)
+        counted = (narrowed.row_count, narrowed.suspect_count) == (sum(populated.values()), sum(seen.values()))
+        is_same = counted and seen.keys() <= populated.keys()
     else:
-        is_same = Counter((source, records) for source, records, *_ in rows) == Counter(populated.items())
+        is_same = len(rows) == len(populated) and seen == populated
     if not is_same:
         raise ChangedError(f"{wrapper} changed while it was being checked: its two scans counted different records.")
     return {source: [int(count) for count in counts] for source, _, *counts in rows}
+
+
+def _narrowed(
+    warehouse: Warehouse, wrapper: TableName, key: Sequence[ActualColumn], populated: Mapping[str | None, int]
+) -> AbstractContextManager[narrowing.Narrowed | None]:
+    if not (warehouse.engine.is_embedded and sum(populated.values()) in narrowing.ROW_COUNTS):
+        return nullcontext()
+    parts = {column.column_name: _parts(warehouse, column) for column in key}
+    is_known_source = is_among(parts[DATA_SOURCE][0], populated)
+    return narrowing.narrowed(warehouse, warehouse.table(wrapper), list(flatten(parts.values())), is_known_source)
 
 
 def key_parts(engine: Engine, column: exp.Column, family: Family) -> list[Expression]:

@@ -118,10 +118,11 @@ class Warehouse:
 
     def try_lock(self, name: str) -> bool:
         """Held until `close`, before which nothing else may be asked. True also if the engine has no locks."""
-        if (query := self.engine.try_lock(name)) is None:
+        if not (statements := self.engine.try_lock(name)):
             return True
         with self._connected() as connection:
-            return bool(connection.exec_driver_sql(self._render(query)).scalar())
+            results = [connection.exec_driver_sql(self._render(each)) for each in statements]
+            return bool(results[-1].scalar())
 
     def _render(self, statement: Expression) -> str:
         try:
@@ -183,6 +184,7 @@ class Warehouse:
             # SQLAlchemy would reconnect by itself, without this session's settings.
             if connection.invalidated:
                 return False
+            connection.rollback()
             with connection.begin():
                 connection.exec_driver_sql("SELECT 1").fetchall()
         except Exception:

@@ -1,11 +1,11 @@
 """The guard on each step, without Dagster: a later run performs single steps on what an earlier one left."""
 
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from uuid import uuid4
 
 import pytest
 
-from tuva_dq_assets.errors import HeldError
+from tuva_dq_assets.errors import HeldError, TuvaDqError
 from tuva_dq_assets.pipeline.planning import make_plan
 from tuva_dq_assets.pipeline.run import Run
 from tuva_dq_assets.settings import load_request
@@ -60,6 +60,8 @@ def test_a_step_performed_again_outdates_what_rests_on_it_and_nothing_else(ready
     assert status(ready) == ("not ready", "open", "logical_test_results has not run on this build of the input layer.")
     with later(ready) as run:
         perform(run, "logical_test_results", RELEASE)
+        # The monitors have not run again, and nothing waits for them.
+        run.require_release()
     assert status(ready)[:2] == ("ready", "open")
 
 
@@ -114,3 +116,43 @@ def test_a_blocking_failure_or_a_partial_gate_holds_what_waits_for_the_release(d
     assert check(duck).status == 1
     with later(duck) as run, pytest.raises(HeldError, match="The release is held"):
         run.require_release()
+
+
+def test_each_check_is_a_build_of_its_own(ready):
+    (before,) = ready.read("input_layer_build", "build_id")
+    check(ready)
+    assert len({before, *ready.read("input_layer_build", "build_id"), (None,)}) == 3
+
+
+def test_a_second_step_is_refused_as_the_first_was_and_does_not_wait_for_its_own_run(ready, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda _: pytest.fail("it waits"))
+    ready.create_table(ready.result("structural"), "theirs integer")
+    with later(ready) as run:
+        for name in ("structural_expected_columns", "structural_actual_columns"):
+            with pytest.raises(TuvaDqError, match="other columns"):
+                perform(run, name)
+
+
+@pytest.mark.parametrize(("is_queued", "state"), [(False, "error"), (True, "ready")])
+def test_ctrl_c_while_planning_is_recorded_without_waiting_for_another_run(ready, monkeypatch, is_queued, state):
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    with later(ready) as other, monkeypatch.context() as patch:
+        if is_queued:
+            other.require_release()
+        patch.setattr("time.sleep", lambda _: pytest.fail("it waits"))
+        patch.setattr("tuva_dq_assets.pipeline.check.make_plan", interrupted)
+        check(ready).refused("interrupted")
+    assert status(ready)[0] == state
+    check(ready)
+    states = ready.sql(f"SELECT state FROM {ready.prefix}_data_quality_history.runs ORDER BY started_at")
+    assert states == [("ready",), ("error",), ("ready",)]
+
+
+def test_an_error_in_a_later_step_takes_back_all_evidence(ready):
+    ready.sql(f"ALTER TABLE {ready.wrapper('medical_claim')} RENAME TO gone")
+    with pytest.raises(TuvaDqError, match="Not in"), later(ready) as run, suppress(TuvaDqError), run.attempting():
+        perform(run, "structural_expected_columns", "structural_actual_columns")
+    assert (status(ready)[:2], ready.read("input_layer_evidence")) == (("error", "closed"), [])
+    assert ready.read("run_status", "domains") == [("claims",)]

@@ -95,3 +95,18 @@ def test_a_declared_source_must_be_there_and_a_lost_one_is_a_warning(duck):
     create_claims(duck, "b")
     assert check(duck).status == 1
     assert duck.read("run_status", "gate, message") == [("closed", "Declared, but absent: a.")]
+
+
+def test_one_failed_record_can_be_waived(duck):
+    create(duck, A, (None, 1, None, "b"))
+    configure(waivers=[KEYS | {"max_failed": 1}])
+    assert (check(duck, "--structural-only").status, duck.read("waivers", "state")) == (0, [("applied",)])
+
+
+def test_the_null_source_is_not_remembered_as_one(duck):
+    create(duck, A, B, ("c1", 1, None, None))
+    check(duck)
+    assert sorted(duck.sql(f"SELECT data_source FROM {duck.prefix}_data_quality_history.known_sources")) == [
+        ("a",),
+        ("b",),
+    ]

@@ -53,32 +53,44 @@ def test_counts_are_exact(duck, monkeypatch, hashing, faulty, counts):
 
 @pytest.mark.parametrize(
     ("key", "duplicates", "is_narrowed"),
-    [("LEAST(n, 19998)", 2, True), ("n // 2", 20_000, False), ("n % 10000", 20_000, False)],
+    [
+        ("LEAST(n, 19998)", 2, True),
+        ("IF(n % 100 = 50, NULL, n)", 200, True),
+        ("IF(n % 20 = 1, n - 1, n)", 2000, True),
+        ("IF(n < 20, 0, n)", 20, False),
+        ("n // 2", 20_000, False),
+        ("n % 10000", 20_000, False),
+    ],
 )
 def test_every_row_is_grouped_only_when_many_keys_repeat(duck, key, duplicates, is_narrowed):
     create_claims(duck)
     wrapper, seen = duck.wrapper("medical_claim"), []
     duck.sql(f"DELETE FROM {wrapper}", f"INSERT INTO {wrapper} SELECT {key}, 1, NULL, 'a' FROM range(20000) t(n)")
     with before_each_statement(seen.append):
-        assert failures(duck) == [("a", "duplicate_value", KEY, duplicates)]
+        assert failures(duck)[0] == ("a", "duplicate_value", KEY, duplicates)
     (grouped,) = (each for each in seen if "key_groups" in each and "medical_claim" in each)
     assert ("WHERE" in grouped) == is_narrowed
 
 
 @pytest.mark.parametrize(
-    ("pass_name", "late"),
-    [("fetch_array", [("late", 1, None, "a")]), ("lending_array", [(None, 1, None, "new")])],
+    ("pass_name", "rows", "changed"),
+    [
+        ("fetch_array", UNIQUE, [*UNIQUE, ("late", 1, None, "a")]),
+        ("fetch_array", UNIQUE, [*UNIQUE[1:], ("c0", 1, None, "new")]),
+        ("lending_array", [*UNIQUE, UNIQUE[0]], [*UNIQUE, UNIQUE[2]]),
+        ("lending_array", [*UNIQUE, (None, 1, None, "a")], [*UNIQUE, (None, 1, None, "new")]),
+    ],
 )
-def test_a_file_that_changes_under_its_view_is_an_error(duck, monkeypatch, pass_name, late):
+def test_a_file_that_changes_under_its_view_is_an_error(duck, monkeypatch, pass_name, rows, changed):
     def deliver(rows):
         lines = (f"{claim_id or ''},{line},,{source}" for claim_id, line, _, source in rows)
         Path("lines.csv").write_text("\n".join(lines))
 
     def changing(*arguments):
-        deliver([*rows, *late])
+        deliver(changed)
         return original(*arguments)
 
-    rows, original = [*UNIQUE, (None, 1, None, "a")], getattr(Warehouse, pass_name)
+    original = getattr(Warehouse, pass_name)
     create_claims(duck, "ab")
     deliver(rows)
     wrapper, types = duck.wrapper("medical_claim"), dict(each.split() for each in CLAIM.split(", "))

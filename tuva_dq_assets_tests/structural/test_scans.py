@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tuva_dq_assets.pipeline.location import locate
@@ -5,7 +7,7 @@ from tuva_dq_assets.results import KEY_FAILURE_COUNTS, PrimaryKeyFailureCount
 from tuva_dq_assets.settings import Request
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.store import Store
-from tuva_dq_assets_tests.support.claims import CLAIM, check, create_claims
+from tuva_dq_assets_tests.support.claims import CLAIM, check, configure, create_claims
 from tuva_dq_assets_tests.support.statements import before_each_statement
 
 
@@ -53,3 +55,26 @@ def test_too_many_sources_are_refused_unnamed(duck, sources, status):
     if status == 2:
         assert "more than 2,000 data sources" in result.stderr
         assert "MEMBER" not in result.stdout + result.stderr + str(duck.read("run_status"))
+
+
+def test_the_null_source_does_not_hide_one_source_too_many(duck):
+    create_claims(duck)
+    duck.create("medical_claim", CLAIM, [("c", 1, None, source) for source in (None, "a", "b", "c")])
+    configure(max_sources=2)
+    check(duck).refused("more than 2 data sources")
+
+
+def test_a_source_that_comes_between_the_scans_is_not_cut_off(duck):
+    def deliver_before_the_scan(statement):
+        if "key_groups" in statement:
+            Path("lines.csv").write_text("p1,a\np1,late\n")
+
+    create_claims(duck)
+    Path("lines.csv").write_text("p1,a\n")
+    wrapper, columns = duck.wrapper("eligibility"), {"person_id": "varchar", "data_source": "varchar"}
+    duck.sql(
+        f"DROP TABLE {wrapper}",
+        f"CREATE VIEW {wrapper} AS FROM read_csv('lines.csv', header = false, columns = {columns})",
+    )
+    with before_each_statement(deliver_before_the_scan):
+        check(duck).refused("eligibility changed")

@@ -178,3 +178,18 @@ def test_a_collation_that_ignores_case_merges_no_sources_or_keys(database):
         ("A", "eligibility", P, P, P, P, 1),
         ("a", "eligibility", P, P, P, P, 2),
     ]
+
+
+def test_each_result_that_is_no_pass_has_its_reason(duck):
+    create_claims(duck)
+    duck.create("medical_claim", CLAIM, [(None, 1, None, "a"), *[("c", None, None, "a")] * 2, ("c", 1, None, None)])
+    duck.create("pharmacy_claim", "claim_id varchar, paid_date integer, data_source varchar", [("c", 1, "a")])
+    result = check(duck)
+    assert [row["data_source"] for row in result.json["structural"]] == ["a", "a", "a", None]
+    assert [row[:2] + row[3:] for row in duck.read("structural_findings")] == [
+        ("a", "medical_claim", F, f"1 record has a null claim_id; 2 records have a null claim_line_number; 2 records share a key ({KEY})"),
+        ("a", "pharmacy_claim", F, "missing: claim_line_number"),
+        ("a", "pharmacy_claim", N, "required columns are missing"),
+        ("a", "pharmacy_claim", N, "a key column is missing or of an unsupported type: claim_line_number"),
+        (None, "medical_claim", F, "1 record has a null data_source"),
+    ]  # fmt: skip

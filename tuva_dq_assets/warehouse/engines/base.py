@@ -82,9 +82,9 @@ class Engine:
         """Within it, Ctrl-C does not have to wait for the server's answer."""
         return nullcontext()
 
-    def try_lock(self, name: str) -> Expression | None:
-        """Selects whether it got a lock that lasts as long as the transaction; None if the engine has none."""
-        return None
+    def try_lock(self, name: str) -> list[Expression]:
+        """The last selects whether it got a lock that lasts as long as the transaction. Empty if there are none."""
+        return []
 
     def fold(self, name: str) -> str:
         """The name that an unquoted identifier gets."""

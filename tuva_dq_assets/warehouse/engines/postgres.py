@@ -85,12 +85,15 @@ class Postgres(Engine):
         finally:
             psycopg2.set_wait_callback(earlier)
 
-    def try_lock(self, name: str) -> Expression | None:
+    def try_lock(self, name: str) -> list[Expression]:
         # Not the session's lock, which a pooler would keep after this process has gone.
         query = """
             SELECT pg_try_advisory_xact_lock(:key), set_config('idle_in_transaction_session_timeout', '0', TRUE)
         """
-        return exp.replace_placeholders(sqlglot.parse_one(query), key=zlib.crc32(f"tuva-dq {name.lower()}".encode()))
+        key = zlib.crc32(f"tuva-dq {name.lower()}".encode())
+        # At a stricter level it would keep a snapshot, for which dbt's CREATE INDEX CONCURRENTLY would wait.
+        no_snapshot = exp.Command(this="SET", expression="TRANSACTION ISOLATION LEVEL READ COMMITTED")
+        return [no_snapshot, exp.replace_placeholders(sqlglot.parse_one(query), key=key)]
 
     def fold(self, name: str) -> str:
         return name.lower()

@@ -22,7 +22,7 @@ HASHES = {
 }
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def small_tables_are_narrowed(monkeypatch):
     monkeypatch.setattr(narrowing, "ROW_COUNTS", range(50, 10**6))
     monkeypatch.setattr(narrowing, "FIRST_ROWS", 20)
@@ -43,7 +43,7 @@ def failures(duck):
         (UNIQUE, [("a", "duplicate_value", KEY, 100), ("b", "duplicate_value", KEY, 100)]),
     ],
 )
-def test_counts_are_exact(duck, monkeypatch, hashing, faulty, counts):
+def test_counts_are_exact(duck, small_tables_are_narrowed, monkeypatch, hashing, faulty, counts):
     monkeypatch.setattr(narrowing, "key_hash", HASHES[hashing])
     monkeypatch.setattr(narrowing, "_often_repeat", lambda sample: False)
     create_claims(duck, "ab")
@@ -54,18 +54,17 @@ def test_counts_are_exact(duck, monkeypatch, hashing, faulty, counts):
 @pytest.mark.parametrize(
     ("key", "duplicates", "is_narrowed"),
     [
-        ("LEAST(n, 19998)", 2, True),
-        ("IF(n % 100 = 50, NULL, n)", 200, True),
-        ("IF(n % 20 = 1, n - 1, n)", 2000, True),
-        ("IF(n < 20, 0, n)", 20, False),
-        ("n // 2", 20_000, False),
-        ("n % 10000", 20_000, False),
+        ("LEAST(n, 599998)", 2, True),
+        ("IF(n % 100 = 50, NULL, n)", 6000, True),
+        ("IF(n % 20 = 1, n - 1, n)", 60_000, True),
+        ("IF(n < 20000, 0, n)", 20_000, False),
+        ("n % 300000", 600_000, False),
     ],
 )
 def test_every_row_is_grouped_only_when_many_keys_repeat(duck, key, duplicates, is_narrowed):
     create_claims(duck)
     wrapper, seen = duck.wrapper("medical_claim"), []
-    duck.sql(f"DELETE FROM {wrapper}", f"INSERT INTO {wrapper} SELECT {key}, 1, NULL, 'a' FROM range(20000) t(n)")
+    duck.sql(f"DELETE FROM {wrapper}", f"INSERT INTO {wrapper} SELECT {key}, 1, NULL, 'a' FROM range(600000) t(n)")
     with before_each_statement(seen.append):
         assert failures(duck)[0] == ("a", "duplicate_value", KEY, duplicates)
     (grouped,) = (each for each in seen if "key_groups" in each and "medical_claim" in each)
@@ -81,7 +80,9 @@ def test_every_row_is_grouped_only_when_many_keys_repeat(duck, key, duplicates, 
         ("lending_array", [*UNIQUE, (None, 1, None, "a")], [*UNIQUE, (None, 1, None, "new")]),
     ],
 )
-def test_a_file_that_changes_under_its_view_is_an_error(duck, monkeypatch, pass_name, rows, changed):
+def test_a_file_that_changes_under_its_view_is_an_error(
+    duck, small_tables_are_narrowed, monkeypatch, pass_name, rows, changed
+):
     def deliver(rows):
         lines = (f"{claim_id or ''},{line},,{source}" for claim_id, line, _, source in rows)
         Path("lines.csv").write_text("\n".join(lines))

@@ -11,10 +11,10 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import duckdb
+from claims import TABLES
 from measuring import TUVA_DQ, once, quickest, workspace
 from sqlglot import exp
 
-from tuva_dq_assets.contract.loading import load_contract
 from tuva_dq_assets.engine.evaluation import Measured, evaluate
 from tuva_dq_assets.engine.rule import NotEvaluated, Rule
 from tuva_dq_assets.logical.calendar import date_parameters
@@ -25,7 +25,6 @@ from tuva_dq_assets.pipeline.run import Run
 from tuva_dq_assets.settings import Request
 
 AS_OF = datetime(2025, 6, 30, tzinfo=UTC)
-TABLES = load_contract("1.0", ["eligibility", "medical_claim", "pharmacy_claim"]).tables
 RULES = [test.rule(date_parameters(AS_OF.date())) for table in TABLES for test in tests_of(table.name)]
 
 

@@ -7,7 +7,8 @@ import shutil
 import sys
 
 import duckdb
-from logical import TABLES, demo_warehouse
+from claims import TABLES
+from logical import demo_warehouse
 from measuring import TUVA_DQ, once, workspace
 
 

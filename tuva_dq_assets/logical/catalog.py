@@ -48,11 +48,9 @@ class LogicalTest:
         return self.flag_column_name.replace("_", " ")
 
     def rule(self, parameters: Mapping[str, Expression]) -> Rule:
-        def spelled_out(node: Expression) -> Expression:
-            return parameters[node.name].copy() if isinstance(node, exp.Placeholder) else _at_any_position(node)
-
         applies_when, fails_when = (
-            sqlglot.parse_one(text).transform(spelled_out, copy=False) for text in (self.applies_when, self.fails_when)
+            exp.replace_placeholders(sqlglot.parse_one(text).transform(_at_any_position, copy=False), **parameters)
+            for text in (self.applies_when, self.fails_when)
         )
         return Rule(
             self.name,

@@ -64,4 +64,4 @@ class Flagged:
                 )
 
     def _flags(self) -> exp.Select:
-        return flags_query([self.rule], self.table, {_SOURCE: source_of(self.engine, self.table)[0]})
+        return flags_query(self.engine, [self.rule], self.table, {_SOURCE: source_of(self.engine, self.table)[0]})

@@ -5,6 +5,7 @@ As a subquery, PostgreSQL would rescan a large one for every row, and few engine
 
 from sqlglot import exp
 
+from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.sql import Expression, is_null
 
 Lookups = dict[Expression, exp.Join]
@@ -13,34 +14,20 @@ Lookups = dict[Expression, exp.Join]
 _KEEP_NULL = (exp.Paren, exp.Collate, exp.Replace, exp.Lower)
 
 
-def joined(condition: Expression, lookups: Lookups) -> Expression:
+def joined(condition: Expression, lookups: Lookups, engine: Engine) -> Expression:
     """A copy of `condition` that reads joins in place of its look-ups. It adds them to `lookups`."""
 
     def join(node: Expression) -> Expression:
         if not isinstance(node, exp.In) or not node.args.get("query"):
             return node
         if node not in lookups:
-            lookups[node] = _lookup(node, f"lookup_{len(lookups)}")
+            lookups[node] = _lookup(node, f"lookup_{len(lookups)}", engine)
         return exp.paren(exp.not_(is_null(exp.column("key_0", lookups[node].this.alias))))
 
     return condition.transform(join)
 
 
-def skip_if_unmapped(join: exp.Join) -> None:
-    """Says that a null matches nothing, in words that let a planner drop the join if a column holds no value.
-
-    No row is changed by it. Few feeds fill all 49 numbered codes, and each join costs the same, filled or not.
-    """
-    matches = join.args["on"]
-    value = (matches.expression if isinstance(matches, exp.And) else matches).expression
-    while isinstance(value, _KEEP_NULL):
-        value = value.this
-    if isinstance(value, exp.Column):
-        join.this.this.select(exp.false().as_("is_missing"), copy=False)
-        join.on(exp.column("is_missing", join.this.alias).eq(exp.paren(is_null(value))), copy=False)
-
-
-def _lookup(node: exp.In, alias: str) -> exp.Join:
+def _lookup(node: exp.In, alias: str, engine: Engine) -> exp.Join:
     values = node.this.expressions if isinstance(node.this, exp.Tuple) else [node.this]
     keys = [f"key_{index}" for index in range(len(values))]
     query = first = node.args["query"].this.copy()
@@ -49,4 +36,16 @@ def _lookup(node: exp.In, alias: str) -> exp.Join:
     first.set("expressions", [each.as_(key) for each, key in zip(first.expressions, keys, strict=True)])
     distinct = exp.select(*keys).distinct().from_(query.subquery("candidates", copy=False), copy=False)
     matches = [exp.column(key, alias).eq(value) for key, value in zip(keys, values, strict=True)]
+    if engine.knows_null_columns and (column := _null_with(values[-1])):
+        # This changes no row, but lets the planner drop the join if the column holds no value.
+        # Few feeds fill all 49 numbered codes, and each join costs the same, filled or not.
+        distinct.select(exp.false().as_("is_missing"), copy=False)
+        matches.append(exp.column("is_missing", alias).eq(exp.paren(is_null(column))))
     return exp.Join(this=distinct.subquery(alias, copy=False), side="LEFT", on=exp.and_(*matches, copy=False))
+
+
+def _null_with(value: Expression) -> exp.Column | None:
+    """A column whose being null makes `value` null."""
+    while isinstance(value, _KEEP_NULL):
+        value = value.this
+    return value if isinstance(value, exp.Column) else None

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.engine.binding import UNIT, aliased, unit_column
-from tuva_dq_assets.engine.lookups import Lookups, joined, skip_if_unmapped
+from tuva_dq_assets.engine.lookups import Lookups, joined
 from tuva_dq_assets.engine.rule import Readable, Rule
 from tuva_dq_assets.engine.variants import by_variants
 from tuva_dq_assets.warehouse.engines.base import Engine
@@ -16,17 +16,14 @@ from tuva_dq_assets.warehouse.sql import Expression, count_rows
 def counts_query(engine: Engine, rules: Sequence[Rule], table: Readable) -> exp.Select:
     """Selects the source, its units, and then each rule's tested and failed units."""
     source = source_of(engine, table)
-    flags: exp.Query = flags_query(rules, table, {f"source_{index}": part for index, part in enumerate(source)})
-    if engine.knows_null_columns:
-        for join in flags.args["joins"]:
-            skip_if_unmapped(join)
+    flags: exp.Query = flags_query(engine, rules, table, {f"source_{index}": part for index, part in enumerate(source)})
     if rules[0].group_by and len(rules) > 1 and engine.keeps_subqueries:
         flags = by_variants(flags)
     groups = [exp.column(f"source_{index}") for index in range(len(source))]
     counts: list[Expression] = []
     for index in range(len(rules)):
         flag = flag_column(index)
-        counts += [exp.Count(this=flag, big_int=True), exp.Sum(this=exp.cast(flag, "bigint"))]
+        counts += [exp.Count(this=flag, big_int=True), exp.Sum(this=engine.summable(flag))]
     return (
         exp.select(groups[0], count_rows(), *counts)
         .from_(flags.subquery("flags", copy=False), copy=False)
@@ -41,20 +38,22 @@ def source_of(engine: Engine, table: Readable) -> list[Expression]:
     return [exp.cast(exp.null(), "text")]
 
 
-def failures_query(rules: Sequence[Rule], table: Readable, labels: Mapping[str, Expression]) -> exp.Select:
+def failures_query(
+    engine: Engine, rules: Sequence[Rule], table: Readable, labels: Mapping[str, Expression]
+) -> exp.Select:
     """Selects the `labels` and the `rule_name`, once for each unit and rule that it fails."""
     names = exp.values([(index, rule.name) for index, rule in enumerate(rules)], "rules", ["rule_index", "rule_name"])
     flag = exp.case(exp.column("rule_index"))
     for index in range(len(rules)):
         flag = flag.when(str(index), flag_column(index), copy=False)
-    flags = flags_query(rules, table, labels).subquery("flags", copy=False)
+    flags = flags_query(engine, rules, table, labels).subquery("flags", copy=False)
     return exp.select(*labels, "rule_name").from_(flags, copy=False).join(names, on=flag.eq(1), copy=False)
 
 
-def flags_query(rules: Sequence[Rule], table: Readable, labels: Mapping[str, Expression]) -> exp.Select:
+def flags_query(engine: Engine, rules: Sequence[Rule], table: Readable, labels: Mapping[str, Expression]) -> exp.Select:
     """One row per unit: the `labels`, which must be constant within a unit, and a flag per rule."""
     lookups: Lookups = {}
-    flags = [_flag(rule, lookups).as_(flag_column(index).name, copy=False) for index, rule in enumerate(rules)]
+    flags = [_flag(engine, rule, lookups).as_(flag_column(index).name, copy=False) for index, rule in enumerate(rules)]
     query = exp.select(*(label.as_(name) for name, label in labels.items()), *flags)
     query.from_(aliased(_with_derived(rules, table), UNIT), copy=False)
     query.set("joins", list(lookups.values()))
@@ -68,9 +67,9 @@ def flag_column(index: int) -> exp.Column:
     return exp.column(f"flag_{index}")
 
 
-def _flag(rule: Rule, lookups: Lookups) -> Expression:
+def _flag(engine: Engine, rule: Rule, lookups: Lookups) -> Expression:
     # sqlglot's builders copy their arguments, which for hundreds of rules takes longer than a small table's scan.
-    applies, fails = (joined(condition, lookups) for condition in (rule.applies_when, rule.fails_when))
+    applies, fails = (joined(condition, lookups, engine) for condition in (rule.applies_when, rule.fails_when))
     return exp.case().when(applies, exp.case().when(fails, "1", copy=False).else_("0", copy=False), copy=False)
 
 

@@ -15,6 +15,7 @@ from tuva_dq_assets.engine.rule import ROW_NUMBER, Readable, Rule
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.reading import MAX_LINE_BYTES, not_in_encoding
 from tuva_dq_assets.files.statements import count, create, filled, run
+from tuva_dq_assets.warehouse.engines.duckdb import DuckDB
 from tuva_dq_assets.warehouse.sql import Expression, quoted
 
 # A staged table has these beside the file's own columns.
@@ -100,7 +101,7 @@ class Quarantine:
         ]
 
         def mark(some_rules: Sequence[Rule]) -> bool:
-            failures = failures_query(some_rules, table, {"row_id": exp.column(ROW_NUMBER, UNIT)}).subquery()
+            failures = failures_query(DuckDB(), some_rules, table, {"row_id": exp.column(ROW_NUMBER, UNIT)}).subquery()
             with suppress(duckdb.ProgrammingError, duckdb.DataError):
                 run(
                     self.database,

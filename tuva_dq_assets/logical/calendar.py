@@ -1,6 +1,7 @@
-"""What the tests know of time: the as-of date, and the months up to it."""
+"""What the tests know of time: the as-of date, and the months and years up to it."""
 
 from calendar import monthrange
+from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
 
@@ -20,19 +21,20 @@ def date_parameters(today: date) -> dict[str, Expression]:
 
 
 @lru_cache(1)
-def months(today: date) -> Readable:
-    """Every month in which a claim's coverage is judged."""
+def calendar(today: date) -> dict[str, Readable]:
+    """Every month and year in which a claim's coverage is judged."""
     first_days = [date(year, month, 1) for year in _COVERAGE_YEARS for month in range(1, 13)]
-    rows = [
-        (
-            first.year * 100 + first.month,
-            literal(first),
-            literal(first.replace(day=monthrange(first.year, first.month)[1])),
-        )
-        for first in first_days
-        if first <= max(today, first_days[0])
-    ]
-    families = {"year_month": Family.INTEGER, "first_day": Family.DATE, "last_day": Family.DATE}
-    columns = [exp.column(name).as_(name, quoted=True) for name in families]
-    query = exp.select(*columns).from_(exp.values(rows, "calendar", list(families)), copy=False)
-    return Readable(query, {name: Field(name, family) for name, family in families.items()})
+    begun = [day for day in first_days if day <= max(today, first_days[0])]
+    months = [(day.year, day.month, day, day.replace(day=monthrange(day.year, day.month)[1])) for day in begun]
+    years = [(day.year, day.replace(day=31), day.replace(month=12)) for day in begun if day.month == 1]
+    return {
+        "months": _table(months, "year_number", "month_number", "first_day", "last_day"),
+        "years": _table(years, "year_number", "january_31", "december_1"),
+    }
+
+
+def _table(rows: Sequence[tuple[int | date, ...]], *names: str) -> Readable:
+    values = exp.values([tuple(map(literal, row)) for row in rows], "calendar", names)
+    query = exp.select(*(exp.column(name).as_(name, quoted=True) for name in names)).from_(values, copy=False)
+    families = (Family.DATE if isinstance(value, date) else Family.INTEGER for value in rows[0])
+    return Readable(query, {name: Field(name, family) for name, family in zip(names, families, strict=True)})

@@ -10,6 +10,7 @@ from tuva_dq_assets.engine.binding import unit_column
 from tuva_dq_assets.engine.queries import failures_query
 from tuva_dq_assets.engine.rule import Readable, Rule
 from tuva_dq_assets.results import Relation
+from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.sql import Expression, is_null, literal
 
 
@@ -27,7 +28,9 @@ class FailureKey:
 FAILURE_KEYS = Relation("logical_failure_keys", FailureKey)
 
 
-def failure_keys_query(rules: Sequence[Rule], table: Readable, grain: str, key_columns: Sequence[str]) -> exp.Select:
+def failure_keys_query(
+    engine: Engine, rules: Sequence[Rule], table: Readable, grain: str, key_columns: Sequence[str]
+) -> exp.Select:
     """For bound rules of one table and grain."""
     labels = {f"part_{name}": unit_column(table.fields[name]) for name in key_columns}
     parts = [_percent_escaped(exp.column(label)) for label in labels]
@@ -39,7 +42,7 @@ def failure_keys_query(rules: Sequence[Rule], table: Readable, grain: str, key_c
         *map(literal, (grain, ",".join(key_columns), "percent_escaped_v1")),
         joined,
     ]
-    return exp.select(*values).from_(failures_query(rules, table, labels).subquery("failures"))
+    return exp.select(*values).from_(failures_query(engine, rules, table, labels).subquery("failures"))
 
 
 def _percent_escaped(value: Expression) -> Expression:

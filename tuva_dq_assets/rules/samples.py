@@ -21,7 +21,7 @@ def samples_query(rows: Rows, bound: Rule) -> exp.Select:
         texts.append(exp.cast(exp.column(physical, UNIT, quoted=True), "text"))
     value = exp.Concat(expressions=list(intersperse(literal(", "), texts))) if texts[1:] else texts[0]
     labels = {"source_name": source_of(rows.engine, rows.table)[0], "failing_value": value}
-    flags = flags_query([replace(bound, derived=rows.derived)], rows.table, labels)
+    flags = flags_query(rows.engine, [replace(bound, derived=rows.derived)], rows.table, labels)
     failing = exp.select(*labels).distinct().from_(flags.subquery("flags")).where(flag_column(0).eq(1))
     place = "ROW_NUMBER() OVER (PARTITION BY source_name ORDER BY failing_value) AS place"
     numbered = exp.select(*labels, place).from_(failing.subquery("failing"))

@@ -12,7 +12,7 @@ from tuva_dq_assets.engine.binding import bind
 from tuva_dq_assets.engine.queries import counts_query
 from tuva_dq_assets.engine.rule import Field, Readable
 from tuva_dq_assets.logical import catalog
-from tuva_dq_assets.logical.calendar import date_parameters, months
+from tuva_dq_assets.logical.calendar import calendar, date_parameters
 from tuva_dq_assets.logical.code_sets import CODE_SETS
 from tuva_dq_assets.warehouse.engines import engine_of_adapter
 
@@ -25,7 +25,7 @@ ENGINES_OWN = {"redshift": {"COLLATE"}, "fabric": {"DATALENGTH"}}
 def test_every_test_renders_with_known_functions_alone(cloud):
     engine, tables = engine_of_adapter(cloud), load_contract("1.0").tables
     codes = {name: Field(name, Family.STRING) for name in ("code", "entity_type_code")}
-    readables = {"months": months(TODAY), **{name: Readable(exp.table_(name), codes) for name in CODE_SETS}}
+    readables = {**calendar(TODAY), **{name: Readable(exp.table_(name), codes) for name in CODE_SETS}}
     for table in tables:
         readables[table.name] = Readable(
             exp.table_(table.name), {each.name: Field(each.name, each.family) for each in table.columns}

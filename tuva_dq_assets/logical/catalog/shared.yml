@@ -120,16 +120,22 @@ shapes:
     description: This source has no {target} with this {column}.
     input_columns: "{column} data_source"
     fails_when: ({column}, data_source) NOT IN (SELECT {column}, data_source FROM {target})
-  # Spans become member months, so the work is linear however many spans and claims a member has.
+  # Spans become member years, and member months for what is left over, so the work is linear however many spans and
+  # claims a member has. Months alone would make the look-up up to twelve times as large.
   covered:
     test_type: referential
     description: No eligibility span of this member, payer and plan covers the month of {date_words}.
     applies_when: "{member_is_known} AND {date} BETWEEN CAST('2000-01-01' AS DATE) AND LEAST(:today, CAST('2100-12-31' AS DATE))"
+    span_end: COALESCE(enrollment_end_date, :today)
+    whole_year: enrollment_start_date <= years.january_31 AND {span_end} >= years.december_1
     fails_when: >-
-      ({member}, EXTRACT(YEAR FROM {date}) * 100 + EXTRACT(MONTH FROM {date})) NOT IN (
-        SELECT {member}, months.year_month FROM eligibility
-        JOIN months ON months.last_day >= enrollment_start_date
-          AND months.first_day <= COALESCE(enrollment_end_date, :today))
+      ({member}, EXTRACT(YEAR FROM {date})) NOT IN (
+        SELECT {member}, years.year_number FROM eligibility JOIN years ON {whole_year})
+      AND ({member}, EXTRACT(YEAR FROM {date}), EXTRACT(MONTH FROM {date})) NOT IN (
+        SELECT {member}, months.year_number, months.month_number FROM eligibility
+        JOIN months ON enrollment_start_date <= months.last_day AND {span_end} >= months.first_day
+        JOIN years ON years.year_number = months.year_number
+        WHERE NOT ({whole_year}))
 
   # Comparing the least with the greatest is much cheaper than counting distinct values.
   single_value:

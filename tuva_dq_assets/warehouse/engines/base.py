@@ -124,6 +124,10 @@ class Engine:
         """A query of these rows that is quicker to parse than VALUES, if the engine has one."""
         return None
 
+    def summable(self, integer: Expression) -> Expression:
+        """So that a sum of billions does not overflow."""
+        return integer
+
     def distinct_count(self, value: Expression) -> Expression:
         """Approximate, where the engine can do that."""
         return exp.ApproxDistinct(this=value)

@@ -60,6 +60,10 @@ class Fabric(Engine):
     def search(self, text: Expression, pattern: str) -> None:
         return None
 
+    def summable(self, integer: Expression) -> Expression:
+        # A sum of INT is an INT.
+        return exp.cast(integer, "bigint")
+
     def distinct_count(self, value: Expression) -> Expression:
         return exp.Anonymous(this="APPROX_COUNT_DISTINCT", expressions=[value])
 

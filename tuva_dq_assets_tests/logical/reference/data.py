@@ -161,6 +161,12 @@ def eligibility():
         "winter": [(date(2022, 11, 30), date(2023, 2, 1)), (date(2023, 4, 1), date(2023, 4, 30))],
         "backwards months": [(date(2023, 9, 1), date(2023, 7, 31))],
         "backwards days": [(20, 10)],
+        "whole year": [(date(2021, 1, 31), date(2021, 12, 1))],
+        "from february": [(date(2021, 2, 1), date(2021, 12, 31))],
+        "to november": [(date(2021, 1, 1), date(2021, 11, 30))],
+        "years and ends": [(date(2019, 12, 31), date(2022, 1, 1)), (date(2020, 6, 1), date(2021, 6, 1))],
+        "backwards years": [(date(2021, 12, 1), date(2021, 1, 31))],
+        "this year": [(date(2024, 1, 1), date(2024, 12, 31))],
         "always": [(Y1900, None)],
         "beyond": [(AS_OF, YEAR_ON)],
     }
@@ -186,6 +192,12 @@ def coverage(column):
         "winter": ["2022-10-31", "2022-11-01", "2023-01-15", "2023-02-28", "2023-03-15", "2023-04-15"],
         "backwards months": ["2023-07-15", "2023-08-15", "2023-09-15"],
         "backwards days": ["2023-01-15"],
+        "whole year": ["2020-12-31", "2021-01-01", "2021-12-31", "2022-01-01"],
+        "from february": ["2021-01-31", "2021-02-01", "2021-12-31"],
+        "to november": ["2021-01-01", "2021-11-30", "2021-12-01"],
+        "years and ends": ["2019-11-30", "2019-12-01", "2020-07-01", "2021-07-01", "2022-01-31", "2022-02-01"],
+        "backwards years": ["2021-01-15", "2021-06-15", "2021-12-15"],
+        "this year": ["2023-12-31", "2024-01-01", "2024-02-29"],
         "always": ["1999-12-31", "2000-01-01", "2024-02-29", "2024-03-01"],
         "beyond": ["2024-01-31", "2024-02-01"],
         "two endless": ["2022-12-31", "2024-02-29"],
@@ -230,7 +242,7 @@ def medical_lines():
     columns = ["claim_line_start_date", "claim_start_date", "admission_date"]
     dates += [member("spring") | dict(zip(columns, days, strict=True)) for days in fallbacks]
     return deal(
-        150,
+        180,
         kinds,
         dates + coverage("claim_line_start_date"),
         positions("diagnosis_code_type", DIAGNOSES, ["icd-9-cm", "icd-10-cm"]),

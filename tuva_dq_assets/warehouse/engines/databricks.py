@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.warehouse.address import Address
 from tuva_dq_assets.warehouse.engines.base import Profile
-from tuva_dq_assets.warehouse.engines.dbapi import adopt
+from tuva_dq_assets.warehouse.engines.dbapi import Autocommitting, adopt
 from tuva_dq_assets.warehouse.engines.profiles import as_profile, first, required, unsupported_login
 from tuva_dq_assets.warehouse.engines.spark import Spark
 from tuva_dq_assets.warehouse.sql import Expression
@@ -44,7 +44,7 @@ class Databricks(Spark):
         connection = import_module("databricks.sql").connect(
             **place, **login, session_configuration=settings, enable_telemetry=False
         )
-        return adopt(connection, transactional=False)
+        return adopt(connection, Autocommitting)
 
     def default_database(self, address: Address) -> str:
         return _place(as_profile(address))["catalog"]

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import duckdb
 import sqlalchemy as sa
-from duckdb_engine import ConnectionWrapper
 from sqlglot import exp
 
 from tuva_dq_assets.errors import LockedError, TuvaDqError
 from tuva_dq_assets.warehouse.address import Address
 from tuva_dq_assets.warehouse.engines.base import Engine, Fetch, PhysicalColumn, Profile, collate
+from tuva_dq_assets.warehouse.engines.dbapi import adopt
+from tuva_dq_assets.warehouse.engines.duckdb_dialect import DuckDBDialect
 from tuva_dq_assets.warehouse.sql import Expression, literal
 
 LOCK_WAIT_SECONDS = 20
@@ -53,8 +54,7 @@ class DuckDB(Engine):
         return Address(file_url((project_dir / Path(path).expanduser()).resolve()), session=tuple(session))
 
     def connect(self, address: Address, read_only: bool) -> sa.Connection:
-        wrapper = ConnectionWrapper(open_file(Path(str(address.url.database)), read_only))
-        return sa.create_engine("duckdb://", poolclass=sa.NullPool, creator=lambda: wrapper).connect()
+        return adopt(open_file(Path(str(address.url.database)), read_only), DuckDBDialect)
 
     def default_database(self, address: Address) -> str:
         # Two-part names are ambiguous in a file that is named like a schema.

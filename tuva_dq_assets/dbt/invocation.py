@@ -89,6 +89,8 @@ def _start(project: Project, command: Sequence[str]) -> subprocess.Popen[str]:
     return subprocess.Popen(
         [sys.executable, "-I", "-S", lifeline.__file__, executable, *command, *valued, *flags],
         start_new_session=True,
+        # For the lifeline to inherit the lock of this run's turn.
+        close_fds=False,
         cwd=project.folder,
         env={**os.environ, **project.environment, "DO_NOT_TRACK": "1", "PYTHONUNBUFFERED": "1"},
         stdin=subprocess.PIPE,

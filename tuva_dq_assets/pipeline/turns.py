@@ -1,13 +1,14 @@
 """Runs that share their results take turns. Every lock here goes with its process, however that ends."""
 
 import logging
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import lock_descriptor, unlock_descriptor
 
 from tuva_dq_assets.errors import LockedError, TuvaDqError
 from tuva_dq_assets.paths import create_local_state, local_state
@@ -24,9 +25,11 @@ def turn(location: Location, request: Request, *, waits: bool = True) -> Iterato
     """Waits for the runs that share the lock file, and, where the server has locks, for those anywhere else."""
     with ExitStack() as held:
         if not request.no_publish:
-            file = FileLock(_lock_file(location), thread_local=False)
-            held.callback(file.release)
-            _wait(location, partial(_acquired, file), waits)
+            file = held.enter_context(_lock_file(location).open("a")).fileno()
+            _wait(location, partial(lock_descriptor, file, blocking=False), waits)
+            held.callback(unlock_descriptor, file)
+            # dbt's lifeline inherits it, so the turn of a run that is killed lasts until its dbt has gone.
+            os.set_inheritable(file, True)
             # A connection of its own, since the run's is closed whenever dbt works.
             server = held.enter_context(Warehouse(location.address))
             _wait(location, partial(server.try_lock, location.output_schema), waits)
@@ -40,14 +43,6 @@ def _wait(location: Location, acquired: Callable[[], bool], waits: bool) -> None
         log.warning("Another run is using %s; waiting for it to finish.", location.address)
         while not acquired():
             time.sleep(0.2)
-
-
-def _acquired(file: FileLock) -> bool:
-    try:
-        file.acquire(blocking=False)
-    except Timeout:
-        return False
-    return True
 
 
 def _lock_file(location: Location) -> Path:

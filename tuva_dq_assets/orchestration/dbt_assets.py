@@ -12,8 +12,9 @@ from tuva_dq_assets.contract.model import wrapper_name
 from tuva_dq_assets.dbt.manifest import Manifest
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.orchestration.session import POOL, RESOURCE_KEY, current_run, quality_key
-from tuva_dq_assets.pipeline.building import FILES, run_models
+from tuva_dq_assets.pipeline.building import run_models
 from tuva_dq_assets.pipeline.connector import enabled_wrappers
+from tuva_dq_assets.pipeline.loading import FILES
 from tuva_dq_assets.pipeline.plan import Plan
 from tuva_dq_assets.pipeline.rule_steps import DOWNSTREAM_RULES
 from tuva_dq_assets.results import RELEASE

@@ -8,7 +8,7 @@ from dagster_duckdb import DuckDBResource
 
 from tuva_dq_assets.files.loading import RAW
 from tuva_dq_assets.orchestration.session import POOL, RESOURCE_KEY, current_run
-from tuva_dq_assets.pipeline.building import load_files
+from tuva_dq_assets.pipeline.loading import load_files
 from tuva_dq_assets.pipeline.plan import Plan
 
 # Not `duckdb`, which a user's own code location may have taken.

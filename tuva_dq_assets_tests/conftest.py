@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 from itertools import count
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -30,6 +31,12 @@ def empty_folder(tmp_path, monkeypatch):
         if name.startswith(("TUVA_DQ_", "DBT_", "DAGSTER_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("DO_NOT_TRACK", "1")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def preloaded_dbt():
+    with servers.preloaded_dbt() as environment, patch.dict(os.environ, environment):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from tuva_dq_assets.errors import LockedError
+from tuva_dq_assets.pipeline.location import locate
+from tuva_dq_assets.pipeline.turns import turn
+from tuva_dq_assets.settings import Request
 from tuva_dq_assets_tests.support.commands import SCRIPTS, ended, heed_ctrl_c, start, tuva_dq
 from tuva_dq_assets_tests.support.project import create_project, deliver, write_settings
 from tuva_dq_assets_tests.support.servers import wait_for
@@ -21,7 +25,7 @@ def dbt_processes():
 
 
 @pytest.mark.skipif(not Path("/proc").is_dir(), reason="it finds processes in /proc")
-def test_no_dbt_outlives_its_run_and_the_next_run_works(postgres):
+def test_no_dbt_outlives_its_run_and_the_next_run_works(postgres, monkeypatch):
     create_project(postgres)
     Path("wrapped").write_text(f'#!/bin/sh\n"{SCRIPTS / "dbt"}" "$@"\nexit $?\n')
     Path("wrapped").chmod(0o755)
@@ -30,6 +34,8 @@ def test_no_dbt_outlives_its_run_and_the_next_run_works(postgres):
     model = Path("models/stg_claims.sql")
     model.write_text(f"{model.read_text()}, pg_sleep(cast(line as integer))")
 
+    # The signals must reach a dbt of its own.
+    monkeypatch.delenv("PRELOADED_DBT")
     for number, status, state in (
         (signal.SIGINT, 2, "error"),
         (signal.SIGTERM, 2, "error"),
@@ -47,6 +53,27 @@ def test_no_dbt_outlives_its_run_and_the_next_run_works(postgres):
     assert tuva_dq("run", "--structural-only").status == 0
     states = postgres.sql(f"SELECT state FROM {postgres.prefix}_data_quality_history.runs ORDER BY started_at")
     assert states == [("error",)] * 3 + [("ready",)]
+
+
+def test_the_turn_of_a_killed_run_lasts_until_its_dbt_has_gone(duck):
+    create_project(duck)
+    linger = "trap '' INT; touch built; until [ -e go ]; do sleep 0.1; done"
+    Path("slow").write_text(f'#!/bin/sh\n"{SCRIPTS / "dbt"}" "$@"\nif [ $1 = run ]; then {linger}; fi\n')
+    Path("slow").chmod(0o755)
+    write_settings(duck, executable="./slow")
+    deliver(duck, ("c1", "1"))
+    process = start("run")
+    wait_for(Path("built").exists)
+    process.kill()
+    ended(process)
+
+    with pytest.raises(LockedError), turn(locate(Request(warehouse=duck.url), builds=False), Request(), waits=False):
+        pass
+    assert duck.read("run_status", "state, gate") == [("running", "closed")]
+    Path("go").touch()
+    assert tuva_dq("check", "--structural-only").status == 0
+    states = duck.sql(f"SELECT state FROM {duck.prefix}_data_quality_history.runs ORDER BY started_at")
+    assert states == [("error",), ("ready",)]
 
 
 def test_a_program_that_cannot_start_is_named(duck):

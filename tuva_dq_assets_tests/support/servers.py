@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -138,6 +139,22 @@ def spark(executors=2, tiny_tables=True):
             wait_for(lambda: listening(port) or server.poll() is not None)
             assert server.poll() is None, Path(log.name).read_text()[-3000:]
             yield f"hive://127.0.0.1:{port}"
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
+            server.wait()
+
+
+@contextmanager
+def preloaded_dbt():
+    """The environment in which `dbt` starts at once."""
+    preloading = Path(__file__).with_name("preloading")
+    with tempfile.TemporaryDirectory() as folder:
+        address = Path(folder, "socket")
+        server = subprocess.Popen([sys.executable, "-u", preloading / "server.py", address], start_new_session=True)
+        try:
+            wait_for(address.exists)
+            paths = filter(None, [str(preloading), os.environ.get("PYTHONPATH")])
+            yield {"PRELOADED_DBT": str(address), "PYTHONPATH": os.pathsep.join(paths)}
         finally:
             os.killpg(server.pid, signal.SIGKILL)
             server.wait()

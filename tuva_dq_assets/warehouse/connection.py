@@ -147,17 +147,18 @@ class Warehouse:
             raise
         except Exception as error:
             # DuckDB turns Ctrl-C into an error of its own.
-            if isinstance(error.__cause__, KeyboardInterrupt) or str(error) == "Query interrupted":
+            cause = _unwrapped(error)
+            if isinstance(cause.__cause__, KeyboardInterrupt) or str(cause) == "Query interrupted":
                 raise KeyboardInterrupt from None
-            told = self._tell(error)
+            told = self._tell(cause)
             if self._is_alive(connection):
                 next_step = "Check that the relation builds, and that this user has the rights to it."
                 # A column may well be named `is_denied`.
                 is_fatal = bool(_DENIED_OR_CANCELLED.search(re.sub(r'"[^"]*"|`[^`]*`', "", told)))
                 raise QueryError(f"The warehouse refused a query: {told}", next_step, is_fatal=is_fatal) from None
             self.close()
-            cause = f"The connection to {self.address} was lost: {told}"
-            raise TuvaDqError(cause, "Check the server, then run again.") from None
+            lost = f"The connection to {self.address} was lost: {told}"
+            raise TuvaDqError(lost, "Check the server, then run again.") from None
 
     def _connect(self) -> sa.Connection:
         try:
@@ -172,7 +173,7 @@ class Warehouse:
         except (ImportError, sa.exc.NoSuchModuleError):
             raise missing_driver(self.engine.name) from None
         except Exception as error:
-            told = self.address.redact(" ".join(str(getattr(error, "orig", error)).split()))
+            told = self.address.redact(" ".join(str(_unwrapped(error)).split()))
             raise TuvaDqError(
                 f"Cannot connect to {self.address}: {told}",
                 "Check that the server is running, and the host, user and password.",
@@ -191,14 +192,18 @@ class Warehouse:
             return False
         return True
 
-    def _tell(self, error: Exception) -> str:
+    def _tell(self, cause: BaseException) -> str:
         """A database quotes the value that it could not read, so only known kinds of error are shown."""
-        cause = getattr(error, "orig", None) or error
         code = getattr(cause, "pgcode", None) or getattr(cause, "sqlstate", None) or ""
         kind, message = f"{type(cause).__name__} {code}", self.engine.message(cause)
         if re.match(self.engine.safe_errors, f"{kind}: {message}"):
             return self.address.redact(message)
         return f"{kind.strip()} (its text is withheld, because it may quote a record)."
+
+
+def _unwrapped(error: BaseException) -> BaseException:
+    """The driver's own error, without SQLAlchemy's around it."""
+    return getattr(error, "orig", None) or error
 
 
 def _driver(connection: sa.Connection) -> Any:

@@ -17,7 +17,6 @@ from sqlglot import exp
 
 from tuva_dq_assets.engine.evaluation import Measured, evaluate
 from tuva_dq_assets.engine.rule import NotEvaluated, Rule
-from tuva_dq_assets.logical.calendar import date_parameters
 from tuva_dq_assets.logical.catalog import tests_of
 from tuva_dq_assets.pipeline.logical_steps import readables_of
 from tuva_dq_assets.pipeline.planning import make_plan
@@ -25,7 +24,7 @@ from tuva_dq_assets.pipeline.run import Run
 from tuva_dq_assets.settings import Request
 
 AS_OF = datetime(2025, 6, 30, tzinfo=UTC)
-RULES = [test.rule(date_parameters(AS_OF.date())) for table in TABLES for test in tests_of(table.name)]
+RULES = [test.rule(AS_OF.date()) for table in TABLES for test in tests_of(table.name)]
 
 
 def demo_warehouse(claim_lines: int) -> str:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
+from datetime import date
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import sqlglot
 from sqlglot import exp
 
 from tuva_dq_assets.engine.rule import Rule
+from tuva_dq_assets.logical.calendar import date_parameters
 from tuva_dq_assets.results import Int32
 from tuva_dq_assets.settings import read_yaml
 from tuva_dq_assets.warehouse.sql import Expression
@@ -47,17 +49,10 @@ class LogicalTest:
     def display_name(self) -> str:
         return self.flag_column_name.replace("_", " ")
 
-    def rule(self, parameters: Mapping[str, Expression]) -> Rule:
-        applies_when, fails_when = (
-            exp.replace_placeholders(sqlglot.parse_one(text).transform(_at_any_position, copy=False), **parameters)
-            for text in (self.applies_when, self.fails_when)
-        )
+    def rule(self, today: date) -> Rule:
+        applies_when, fails_when = (_condition(text, today) for text in (self.applies_when, self.fails_when))
         return Rule(
-            self.name,
-            self.table,
-            applies_when,
-            fails_when,
-            self.grain.key_columns if self.grain.grouped else (),
+            self.name, self.table, applies_when, fails_when, self.grain.key_columns if self.grain.grouped else ()
         )
 
 
@@ -114,6 +109,13 @@ def _expand(name: str) -> list[str]:
     """`code_1..3` stands for `code_1`, `code_2` and `code_3`."""
     match = re.fullmatch(r"(.*?)(\d+)\.\.(\d+)", name)
     return [f"{match[1]}{n}" for n in range(int(match[2]), int(match[3]) + 1)] if match else [name]
+
+
+@lru_cache(1000)
+def _condition(text: str, today: date) -> Expression:
+    """Many tests share one, and failure keys need them again."""
+    parsed = sqlglot.parse_one(text).transform(_at_any_position, copy=False)
+    return exp.replace_placeholders(parsed, **date_parameters(today)) if ":" in text else parsed
 
 
 def _at_any_position(node: Expression) -> Expression:

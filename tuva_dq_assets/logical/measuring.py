@@ -8,7 +8,6 @@ from datetime import date
 from tuva_dq_assets.engine.evaluation import evaluate
 from tuva_dq_assets.engine.rule import NotEvaluated, Readables
 from tuva_dq_assets.errors import ChangedError
-from tuva_dq_assets.logical.calendar import date_parameters
 from tuva_dq_assets.logical.catalog import tests_of
 from tuva_dq_assets.results import Relation
 from tuva_dq_assets.warehouse.connection import Warehouse
@@ -33,11 +32,11 @@ def counts_relation(table: str) -> Relation[LogicalCount]:
 def measure_table(
     warehouse: Warehouse, table: str, readables: Readables, today: date, skip: Collection[str]
 ) -> list[LogicalCount]:
-    tests, parameters = tests_of(table), date_parameters(today)
+    tests = tests_of(table)
     rows = [
         LogicalCount(test.name, not_evaluated_reason="it is in logical.skip") for test in tests if test.name in skip
     ]
-    rules = [test.rule(parameters) for test in tests if test.name not in skip]
+    rules = [test.rule(today) for test in tests if test.name not in skip]
     for name, counts in evaluate(warehouse, rules, readables).items():
         if isinstance(counts, NotEvaluated):
             rows.append(LogicalCount(name, not_evaluated_reason=counts.reason))

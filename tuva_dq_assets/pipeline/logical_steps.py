@@ -10,7 +10,7 @@ from sqlglot import exp
 from tuva_dq_assets.engine.binding import bind
 from tuva_dq_assets.engine.rule import NotEvaluated, Readable, Readables, Rule
 from tuva_dq_assets.files.discovery import TERMINOLOGY
-from tuva_dq_assets.logical.calendar import calendar, date_parameters
+from tuva_dq_assets.logical.calendar import calendar
 from tuva_dq_assets.logical.catalog import tests_of
 from tuva_dq_assets.logical.code_sets import CODE_SETS, CodeSets
 from tuva_dq_assets.logical.failure_keys import FAILURE_KEYS, failure_keys_query
@@ -77,13 +77,12 @@ def _publish(context: Context) -> Contents:
 
 
 def _failure_keys(context: Context, failing: set[str]) -> Iterator[exp.Query]:
-    readables, parameters = readables_of(context), date_parameters(context.as_of.date())
-    engine = context.warehouse.engine
+    readables, today, engine = readables_of(context), context.as_of.date(), context.warehouse.engine
     for table in context.plan.contract.tables:
         tests, readable = [test for test in tests_of(table.name) if test.name in failing], readables[table.name]
         for grain in dict.fromkeys(test.grain for test in tests):
             assert isinstance(readable, Readable)
-            bound = [bind(test.rule(parameters), readables, engine) for test in tests if test.grain == grain]
+            bound = [bind(test.rule(today), readables, engine) for test in tests if test.grain == grain]
             # Contract 0.18 keys conditions and procedures on other columns than the catalog does.
             has_key = all(name in readable.fields for name in grain.key_columns)
             key = grain.key_columns if has_key else [column.name for column in table.columns if column.is_primary_key]

@@ -12,7 +12,7 @@ from tuva_dq_assets.engine.binding import bind
 from tuva_dq_assets.engine.queries import counts_query
 from tuva_dq_assets.engine.rule import Field, Readable
 from tuva_dq_assets.logical import catalog
-from tuva_dq_assets.logical.calendar import calendar, date_parameters
+from tuva_dq_assets.logical.calendar import calendar
 from tuva_dq_assets.logical.code_sets import CODE_SETS
 from tuva_dq_assets.warehouse.engines import engine_of_adapter
 
@@ -33,7 +33,7 @@ def test_every_test_renders_with_known_functions_alone(cloud):
     for table in tables:
         for grain in {test.grain for test in catalog.tests_of(table.name)}:
             tests = [test for test in catalog.tests_of(table.name) if test.grain == grain]
-            rules = [bind(test.rule(date_parameters(TODAY)), readables, engine) for test in tests]
+            rules = [bind(test.rule(TODAY), readables, engine) for test in tests]
             query = counts_query(engine, rules, readables[table.name])
             assert {node.name for node in query.find_all(exp.Anonymous)} <= ENGINES_OWN.get(cloud, set())
             assert len(sqlglot.parse_one(engine.render(query), engine.dialect).selects) == 2 + 2 * len(tests)

@@ -11,7 +11,6 @@ from tuva_dq_assets.diagnosis.records import Flagged
 from tuva_dq_assets.engine.binding import bind
 from tuva_dq_assets.engine.rule import NotEvaluated, Readable
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.logical.calendar import date_parameters
 from tuva_dq_assets.logical.catalog import LogicalTest, tests_of
 from tuva_dq_assets.names import counted, source_name
 from tuva_dq_assets.pipeline.context import Context
@@ -73,7 +72,7 @@ def _logical(context: Context, test: LogicalTest, rates: Rates) -> Explanation:
     @cache
     def flagged() -> Flagged:
         readables, engine = readables_of(context), context.warehouse.engine
-        rule, table = bind(test.rule(date_parameters(context.as_of.date())), readables, engine), readables[test.table]
+        rule, table = bind(test.rule(context.as_of.date()), readables, engine), readables[test.table]
         if isinstance(rule, NotEvaluated):
             raise _changed(test.name, rule.reason)
         assert isinstance(table, Readable)

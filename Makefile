@@ -12,8 +12,9 @@ run: $(INSTALLED)
 ui: $(INSTALLED)
 	@$(BIN)/tuva-dq ui
 
+# One more process than two cores, since the daemon, the browser and the locks are waited for.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(ARGS)
 
 # The oldest DuckDB and SQLAlchemy that are supported, laid over the locked ones.
 test-oldest: $(INSTALLED)

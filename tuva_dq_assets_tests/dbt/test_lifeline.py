@@ -25,17 +25,17 @@ def dbt_processes():
 
 
 @pytest.mark.skipif(not Path("/proc").is_dir(), reason="it finds processes in /proc")
-def test_no_dbt_outlives_its_run_and_the_next_run_works(postgres, monkeypatch):
+def test_no_dbt_outlives_its_run_and_the_next_run_works(postgres):
     create_project(postgres)
-    Path("wrapped").write_text(f'#!/bin/sh\n"{SCRIPTS / "dbt"}" "$@"\nexit $?\n')
+    # The signals must reach a dbt that was started in the ordinary way.
+    ordinary = "if [ $1 = run ]; then unset PRELOADED_DBT; fi"
+    Path("wrapped").write_text(f'#!/bin/sh\n{ordinary}\n"{SCRIPTS / "dbt"}" "$@"\nexit $?\n')
     Path("wrapped").chmod(0o755)
     write_settings(postgres, executable="./wrapped")
     deliver(postgres, ("c1", "600"))
     model = Path("models/stg_claims.sql")
     model.write_text(f"{model.read_text()}, pg_sleep(cast(line as integer))")
 
-    # The signals must reach a dbt of its own.
-    monkeypatch.delenv("PRELOADED_DBT")
     for number, status, state in (
         (signal.SIGINT, 2, "error"),
         (signal.SIGTERM, 2, "error"),

@@ -150,7 +150,9 @@ def preloaded_dbt():
     preloading = Path(__file__).with_name("preloading")
     with tempfile.TemporaryDirectory() as folder:
         address = Path(folder, "socket")
-        server = subprocess.Popen([sys.executable, "-u", preloading / "server.py", address], start_new_session=True)
+        command = [sys.executable, "-u", preloading / "server.py", address]
+        own = {name: value for name, value in os.environ.items() if not name.startswith("DBT_")}
+        server = subprocess.Popen(command, env=own | {"DO_NOT_TRACK": "1"}, start_new_session=True)
         try:
             wait_for(address.exists)
             paths = filter(None, [str(preloading), os.environ.get("PYTHONPATH")])

@@ -1,4 +1,4 @@
-"""Imports dbt once, and forks for each call. Over half of a call on a small project is that import.
+"""Starts dbt once, and forks for each call. On a small project, most of a call is importing and compiling.
 
 python server.py SOCKET
 """
@@ -7,12 +7,36 @@ import atexit
 import gc
 import json
 import os
+import select
+import shutil
 import socket
 import socketserver
 import sys
-from importlib import import_module
+from pathlib import Path
 
-MODULES = ("cli.main", "task.run", "task.test", "task.build", "adapters.duckdb", "adapters.postgres")
+PROFILE = "payer: {target: dev, outputs: {dev: {type: duckdb}}}"
+
+
+def dbt():
+    from dbt.cli.main import cli
+
+    try:
+        cli()
+    except SystemExit as ending:
+        return ending.code or 0
+
+
+def warm_up(folder):
+    from dbt_common.tests import enable_test_caching
+
+    # With this, dbt parses the text of each macro once.
+    enable_test_caching()
+    os.chdir(shutil.copytree(Path(__file__).parents[1] / "connector", folder))
+    Path("profiles.yml").write_text(PROFILE)
+    # The static parser starts threads, which a fork would lack and wait for.
+    sys.argv[:] = ["dbt", "parse", "--quiet", "--log-level-file=none", "--no-static-parser"]
+    assert dbt() == 0
+    gc.freeze()
 
 
 class Call(socketserver.StreamRequestHandler):
@@ -24,10 +48,7 @@ class Call(socketserver.StreamRequestHandler):
         os.chdir(folder)
         os.environ.clear()
         os.environ.update(environment)
-        try:
-            import_module("dbt.cli.main").cli()
-        except SystemExit as ending:
-            status = ending.code or 0
+        status = dbt()
         # The caller must not end before DuckDB's file is closed, which dbt leaves to its own end.
         atexit._run_exitfuncs()
         gc.collect()
@@ -40,7 +61,7 @@ class Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
 
 if __name__ == "__main__":
     with Server(sys.argv[1], Call) as server:
-        for name in MODULES:
-            import_module(f"dbt.{name}")
-        gc.freeze()
+        # Tests that never call dbt do not pay for it.
+        select.select([server], [], [])
+        warm_up(Path(sys.argv[1]).with_name("project"))
         server.serve_forever()

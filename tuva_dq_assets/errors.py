@@ -51,7 +51,7 @@ class TooManySourcesError(TuvaDqError):
 
 class UnknownSourceError(TuvaDqError):
     def __init__(self, source: str, known: Iterable[str | None]) -> None:
-        names = some(sorted(map(source_name, filter(None, known))), 10)
+        names = some(sorted(map(source_name, known)), 10)
         super().__init__(f"The last results have no source {source!r}.", f"They have: {names}.")
 
 

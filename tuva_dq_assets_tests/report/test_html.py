@@ -106,6 +106,12 @@ def test_one_sources_report_reveals_nothing_of_another(duck):
     tuva_dq("report", "--source", "aetna", *duck.options, *contract()).refused("no source 'aetna'")
 
 
+def test_an_unknown_source_is_answered_with_every_source_of_the_results(duck):
+    create_claims(duck, ["a", "", None])
+    check(duck)
+    tuva_dq("report", "--source", "b", *duck.options, *contract()).refused("They have: '', (null), a.")
+
+
 def test_a_source_is_not_ready_while_its_own_test_holds_the_release(duck):
     create_claims(duck)
     configure(logical={"block_on_severity": 3})

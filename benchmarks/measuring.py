@@ -48,7 +48,13 @@ def once(command: Command) -> Measured:
 
 def quickest(commands: Mapping[str, Command], repeats: int) -> dict[str, Measured]:
     """They take turns, so that a slow spell of the machine falls on all alike."""
-    rounds = [{name: once(command) for name, command in commands.items()} for _ in range(repeats)]
+
+    def after_a_pause(command: Command) -> Measured:
+        # A virtual machine keeps freed memory for a few seconds, which favours whatever follows a large process.
+        time.sleep(4)
+        return once(command)
+
+    rounds = [{name: after_a_pause(command) for name, command in commands.items()} for _ in range(repeats)]
     return {name: min(each[name] for each in rounds) for name in commands}
 
 

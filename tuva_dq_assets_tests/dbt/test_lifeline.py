@@ -24,14 +24,18 @@ def dbt_processes():
     return found
 
 
+def use_as_dbt(database, script):
+    Path("wrapped").write_text(script)
+    Path("wrapped").chmod(0o755)
+    write_settings(database, executable="./wrapped")
+
+
 @pytest.mark.skipif(not Path("/proc").is_dir(), reason="it finds processes in /proc")
 def test_no_dbt_outlives_its_run_and_the_next_run_works(postgres):
     create_project(postgres)
     # The signals must reach a dbt that was started in the ordinary way.
     ordinary = "if [ $1 = run ]; then unset PRELOADED_DBT; fi"
-    Path("wrapped").write_text(f'#!/bin/sh\n{ordinary}\n"{SCRIPTS / "dbt"}" "$@"\nexit $?\n')
-    Path("wrapped").chmod(0o755)
-    write_settings(postgres, executable="./wrapped")
+    use_as_dbt(postgres, f'#!/bin/sh\n{ordinary}\n"{SCRIPTS / "dbt"}" "$@"\nexit $?\n')
     deliver(postgres, ("c1", "600"))
     model = Path("models/stg_claims.sql")
     model.write_text(f"{model.read_text()}, pg_sleep(cast(line as integer))")
@@ -58,9 +62,7 @@ def test_no_dbt_outlives_its_run_and_the_next_run_works(postgres):
 def test_the_turn_of_a_killed_run_lasts_until_its_dbt_has_gone(duck):
     create_project(duck)
     linger = "trap '' INT; touch built; until [ -e go ]; do sleep 0.1; done"
-    Path("slow").write_text(f'#!/bin/sh\n"{SCRIPTS / "dbt"}" "$@"\nif [ $1 = run ]; then {linger}; fi\n')
-    Path("slow").chmod(0o755)
-    write_settings(duck, executable="./slow")
+    use_as_dbt(duck, f'#!/bin/sh\n"{SCRIPTS / "dbt"}" "$@"\nif [ $1 = run ]; then {linger}; fi\n')
     deliver(duck, ("c1", "1"))
     process = start("run")
     wait_for(Path("built").exists)
@@ -78,7 +80,5 @@ def test_the_turn_of_a_killed_run_lasts_until_its_dbt_has_gone(duck):
 
 def test_a_program_that_cannot_start_is_named(duck):
     create_project(duck)
-    Path("broken").write_text("#!/no/such/python\n")
-    Path("broken").chmod(0o755)
-    write_settings(duck, executable="./broken")
-    tuva_dq("run").refused("broken cannot be started")
+    use_as_dbt(duck, "#!/no/such/python\n")
+    tuva_dq("run").refused("wrapped cannot be started")

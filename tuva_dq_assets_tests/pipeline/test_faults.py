@@ -9,10 +9,14 @@ from pathlib import Path
 
 import pytest
 
+from tuva_dq_assets.pipeline.location import locate
+from tuva_dq_assets.pipeline.turns import turn
+from tuva_dq_assets.settings import Request
 from tuva_dq_assets_tests.support import servers
 from tuva_dq_assets_tests.support.claims import CLAIM, check, contract, create_claims
-from tuva_dq_assets_tests.support.commands import ended, heed_ctrl_c, start
+from tuva_dq_assets_tests.support.commands import ended, heed_ctrl_c, start, tuva_dq
 from tuva_dq_assets_tests.support.database import Database
+from tuva_dq_assets_tests.support.project import create_project, deliver, write_settings
 from tuva_dq_assets_tests.support.statements import before_each_statement
 
 # `tuva-dq`, but it sends itself a signal just before the nth statement that writes.
@@ -71,6 +75,29 @@ def test_kill_9_at_many_moments(request, engine):
             break
     assert (result.status, moment > 30) == (1, True)
     assert_recovers(database)
+
+
+@pytest.mark.parametrize("engine", ["duck", "postgres"])
+def test_kill_9_at_moments_of_a_dagster_run(request, engine):
+    """Dagster's record of its events counts among the writes, so that dbt may be at work."""
+    database = request.getfixturevalue(engine)
+    create_project(database)
+    write_settings(database)
+    deliver(database, ("c1", "1"))
+    assert tuva_dq("run").status == 0
+    deliver(database, ("c1", "1"), ("c1", "1"))
+    location = locate(Request(warehouse=database.url, output_schema=f"{database.prefix}_data_quality"), builds=False)
+    states = []
+    for moment in range(200, 2000, 80):
+        result = ended(start("-c", SIGNALLED, "9", str(moment), "run", program=sys.executable))
+        with turn(location, Request()):
+            states.append(assert_whole(database))
+        assert states[-1] != "ready" or "Running dbt run" not in result.stderr
+        if result.status != -signal.SIGKILL:
+            break
+    assert (result.status, states[-3:]) == (1, ["running", "running", "not ready"])
+    recorded = [state for (state,) in past(database, "runs", "state")]
+    assert sorted(recorded) == ["error"] * states.count("running") + ["not ready", "ready"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -47,7 +47,8 @@ def aliased(readable: Readable, alias: str) -> Expression:
 
 
 def _bound(condition: Expression, own_table: str, readables: Readables, engine: Engine) -> Expression:
-    root = exp.paren(condition)
+    # A copy, since tests share their conditions.
+    root = exp.paren(condition, copy=True)
     for column in list(root.find_all(exp.Column)):
         query = column.parent_select
         table = column.table or (query.args["from_"].name if query else own_table)

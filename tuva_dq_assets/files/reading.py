@@ -121,7 +121,8 @@ def _csv(database: duckdb.DuckDBPyConnection, name: str, path: Path, known: Coll
     if not headers:
         raise TuvaDqError(
             f"{name} has no header that names the columns of its table.",
-            "Start it with a line of column names, separated by commas, pipes, tabs or semicolons.",
+            f"Start it with a line of column names, such as `{next(iter(known))}`, "
+            "separated by commas, pipes, tabs or semicolons.",
         )
     skip, _, delimiter = min(headers)
     *above, header = tops[delimiter][: skip + 1]

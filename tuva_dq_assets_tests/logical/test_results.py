@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tuva_dq_assets import Settings, build_definitions
+from tuva_dq_assets_tests.support.claims import write_claims_files
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.dagster import materialize, quality
 from tuva_dq_assets_tests.support.input_layer import create_code_sets, create_tables
@@ -183,6 +184,13 @@ def test_code_sets_load_from_files_named_as_tuva_names_them():
         row for row in result.json["logical_test_results"] if row["test_name"].endswith("place_of_service_code_invalid")
     ]
     assert [row["failed_count"] == row["tested_count"] > 0 for row in rows] == [True, True]
+
+
+def test_a_code_file_without_a_header_is_refused_with_a_column_to_name():
+    options = write_claims_files()
+    Path("in/terminology").mkdir()
+    Path("in/terminology/bill_type.csv").write_text("111\n")
+    tuva_dq("check", *options).refused("bill_type.csv has no header", "`bill_type_code`")
 
 
 def test_dagster_has_a_check_per_severity():

@@ -41,9 +41,9 @@ def test_an_empty_table(duck, settings, expected):
 def test_the_release_names_the_unready_sources_before_the_rules(duck):
     create_claims(duck, "ab")
     duck.create("pharmacy_claim", CLAIM, [("c1", 1, None, "a")])
-    configure(gate="per_source", rules=[RULE | {"name": "paid"}])
+    configure(gate="per_source", rules=[RULE | {"name": name} for name in "pq"])
     check(duck)
-    assert duck.read("release") == [(False, "the sources that are not ready\npaid")]
+    assert duck.read("release") == [(False, "the sources that are not ready\np\nq")]
 
 
 def test_only_the_blocking_rules_that_fail_hold_the_release(duck):

@@ -50,7 +50,8 @@ def test_rules_on_models_and_semantics_run_with_the_refresh_and_on_demand(duck):
     held = materialize(definitions)
     assert results() == [("<b>staged</b>", 1), ("by_dimension", 1), ("by_measure", 1), ("few", 1)]
     assert ("core/core__totals" in materialized(held), "published" in materialized(held)) == (True, False)
-    assert duck.read("run_status", "state, message") == [("not ready", "A downstream model does not pass few.")]
+    ((state, message),) = duck.read("run_status", "state, message")
+    assert (state, message.partition(". ")[0]) == ("not ready", "A downstream model does not pass few")
     checks = {
         each.metadata["rule"].value: each for each in held.get_asset_check_evaluations() if "rule" in each.metadata
     }

@@ -36,18 +36,20 @@ class NodeResult:
 def invoke(project: Project, command: Sequence[str]) -> Iterator[NodeResult]:
     """Yields each model or test as it ends. Tests that fail are results; any other failure raises."""
     log.info("Running dbt %s", command[0])
-    errors, printed = [], []
+    errors, printed, has_started = [], [], False
     with _start(project, command) as process:
         assert process.stdout is not None
         try:
             for line in process.stdout:
                 event = _event(line)
                 if event is None:
-                    printed.append(line.rstrip())
+                    # Once dbt is at work, this may be a model that prints records. Parsing reads none.
+                    printed += [] if has_started else [line.rstrip()]
                     continue
+                has_started = command[0] != "parse"
                 message = without_secrets(event["info"]["msg"]).strip()
-                # Parsing reads no record.
-                message = message if command[0] == "parse" else without_values(message)
+                if has_started and _may_quote_a_record(event["info"]):
+                    message = without_values(message)
                 log.debug("%s", message)
                 if event["info"]["name"] in ("LogModelResult", "LogTestResult"):
                     yield _result(event["data"])
@@ -60,7 +62,7 @@ def invoke(project: Project, command: Sequence[str]) -> Iterator[NodeResult]:
         # Leaving the block would cut it too, while dbt may still be ending.
         process.wait()
     if process.returncode not in ((0, 1) if command[0] == "test" else (0,)):
-        told = "\n".join(dict.fromkeys(errors or printed[-10:]))
+        told = "\n".join(dict.fromkeys(errors or printed[-10:])) or f"It ended with status {process.returncode}."
         raise TuvaDqError(f"dbt {command[0]} failed:\n{told}", "Correct what dbt reports, then run again.")
 
 
@@ -107,6 +109,10 @@ def _event(line: str) -> dict[str, Any] | None:
     except ValueError:
         return None
     return event if isinstance(event, dict) and "info" in event else None
+
+
+def _may_quote_a_record(info: dict[str, str]) -> bool:
+    return info["level"] == "error" or "Error" in info["msg"] or info["name"].startswith(("JinjaLog", "Print"))
 
 
 def _result(data: dict[str, Any]) -> NodeResult:

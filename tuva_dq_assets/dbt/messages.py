@@ -1,8 +1,17 @@
-"""dbt's messages, less the record values that a database may have put in them."""
+"""dbt's messages, less the record values that a database or a macro may have put in them."""
 
 import re
+from itertools import takewhile
 
-_FROM_THE_DATABASE = re.compile(r"((Database|Runtime) Error.*|failed, error:.*)\n")
+_HEADING = re.compile(
+    r"[A-Z]\w+ Error( in \w+ .*)?|[\w.-]+ failed, error:|Encountered an error:|Unhandled error while executing .*"
+    r"|Failure in \w+ .*|\d+ of \d+ [A-Z]+ .*|Got \d+ results?, configured to .*"
+)
+_FROM_THE_DATABASE = re.compile(r"(Database|Runtime) Error|\S+ failed, error:")
+_ABOUT_THE_CODE = re.compile(
+    r"(Binder|Catalog|Parser) Error|'\w+' is undefined|Required var '|macro '\w+' takes"
+    r"|dbt was unable to infer all dependencies|This model has an enforced contract"
+)
 _QUOTED = re.compile(r"""(['"`]).*\1""")
 _ABOUT_NO_RECORD = re.compile(
     r"^(Binder|Catalog|Parser|IO|Permission|Out of Memory) Error|does not exist|syntax error|permission denied"
@@ -21,16 +30,18 @@ def without_secrets(message: str) -> str:
     return re.sub(r"(Credentials in profile .*? invalid:) .*( is not (of type|valid|one of))", r"\1 a value\2", message)
 
 
-def without_values(message: str) -> str:
-    """Compilation errors, and database errors about names, stay whole. Others keep only known wording."""
-    heading = _FROM_THE_DATABASE.search(message)
-    if not heading:
-        return message
-    lines = [line.strip() for line in message[heading.end() :].splitlines()]
-    first, *rest = [line for line in lines if line and line not in ("Database Error", "Runtime Error")] or [""]
-    if _ABOUT_NO_RECORD.search(_QUOTED.sub("", first)):
+def without_values(error: str) -> str:
+    """Keeps dbt's headings, and only known wording after them: Jinja quotes what a macro has fetched."""
+    lines = [line.strip() for line in error.splitlines() if line.strip()]
+    headings = list(takewhile(_HEADING.fullmatch, lines))
+    if headings == lines:
+        return error
+    first, *rest = lines[len(headings) :]
+    # A macro's own message may well say that a member does not exist.
+    is_from_the_database = headings and _FROM_THE_DATABASE.match(headings[-1])
+    if _ABOUT_THE_CODE.match(first) or (is_from_the_database and _ABOUT_NO_RECORD.search(_QUOTED.sub("", first))):
         told = " ".join([first, *rest[:1]]) if first.endswith(":") else first
     else:
         known = _BEFORE_ANY_VALUE.match(first)
         told = f"{known[0].rstrip() if known else ''} ... (the rest may quote a record; run it with dbt to see it)"
-    return f"{message[: heading.end()]}  {told}"
+    return "\n  ".join([*headings, told.strip()])

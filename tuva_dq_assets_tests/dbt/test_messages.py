@@ -39,6 +39,29 @@ def test_an_error_about_names_stays_whole(told):
     assert without_values(HEADING + told) == HEADING + told
 
 
+@pytest.mark.parametrize(
+    "heading", ["", "Compilation Error in model a (a.sql)\n  ", "Unhandled error while executing a.sql\n"]
+)
+@pytest.mark.parametrize(
+    "told",
+    [
+        "Conversion Error: Could not convert string 'SECRET' to INT32",
+        "time data 'SECRET' does not match format '%Y'",
+        "'dict object' has no attribute 'SECRET'. This can happen when calling a macro that does not exist.",
+        "member SECRET does not exist",
+        "SECRET gave a Database Error\n  column a does not exist",
+    ],
+)
+def test_what_a_macro_has_fetched_is_withheld_under_any_heading(heading, told):
+    message = without_values(heading + told)
+    assert (message.startswith(heading), "SECRET" in message) == (True, False)
+
+
+def test_a_misspelt_macro_is_named():
+    told = "Compilation Error in model a (a.sql)\n  'cents' is undefined. This can happen when calling a macro."
+    assert without_values(told) == told
+
+
 def test_snowflake_names_the_object_on_its_second_line():
     assert "CLAIMS" in without_values(
         HEADING + "002003 (42S02): SQL compilation error:\n  Object 'CLAIMS' does not exist"

@@ -42,6 +42,8 @@ def showing_progress(verbose: bool = False) -> Iterator[None]:
     handler.setLevel(logging.DEBUG if verbose else logging.INFO)
     logger.setLevel(handler.level)
     logger.addHandler(handler)
+    # Importing dbt gives the root logger a handler, which would say everything again.
+    logger.propagate = False
     if status:
         status.start()
     try:
@@ -51,6 +53,7 @@ def showing_progress(verbose: bool = False) -> Iterator[None]:
         raise foreseen(error) from None
     finally:
         logger.removeHandler(handler)
+        logger.propagate = True
         if status:
             status.stop()
 

@@ -39,20 +39,19 @@ def gated_steps(plan: Plan) -> list[Step]:
 def _test_with_dbt(context: Context) -> Contents:
     plan = context.plan
     assert plan.location.project and plan.manifest
+    if not plan.location.builds:
+        # Tests may have been added since the manifest was made.
+        return {DBT_TESTS: [DbtTestResult("the dbt tests", "not run: `tuva-dq run` runs them", 0)]}
     tests = plan.manifest.connector_tests(plan.wrapper_ids)
     context.warehouse.close()
     command = ["test", "--indirect-selection=empty", "--select", *map(plan.manifest.selector, tests)]
-    ended = (
-        {result.unique_id: result for result in invoke(plan.location.project, command)}
-        if tests and plan.location.builds
-        else {}
-    )
+    ended = {result.unique_id: result for result in invoke(plan.location.project, command)} if tests else {}
     names = {test: plan.manifest.document["nodes"][test]["name"] for test in tests}
     return {
         DBT_TESTS: [
             DbtTestResult(name, ended[test].status, ended[test].failures)
             if test in ended
-            else DbtTestResult(name, "not run: `tuva-dq run` runs dbt tests", 0)
+            else DbtTestResult(name, "not run", 0)
             for test, name in names.items()
         ]
     }

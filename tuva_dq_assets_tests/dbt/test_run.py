@@ -6,7 +6,7 @@ import dagster as dg
 import pytest
 
 from tuva_dq_assets import Settings, build_definitions
-from tuva_dq_assets_tests.support.commands import tuva_dq
+from tuva_dq_assets_tests.support.commands import ended, start, tuva_dq
 from tuva_dq_assets_tests.support.dagster import failure, materialize
 from tuva_dq_assets_tests.support.project import create_project, deliver, write_settings
 from tuva_dq_assets_tests.support.servers import PASSWORD
@@ -66,6 +66,20 @@ def test_downstream_models_wait_for_the_gate_and_the_connectors_tests(duck):
     assert not {"core__totals", "downloaded"} & tables(duck)
 
 
+def test_check_does_not_take_an_old_manifests_word_that_there_are_no_dbt_tests(duck):
+    create_project(duck)
+    write_settings(duck, test=True)
+    deliver(duck, ("c1", "1"), ("c1", "2"))
+    tests = Path("models/schema.yml")
+    written = tests.read_text()
+    tests.write_text(written.replace("[unique]", "[]"))
+    assert tuva_dq("run").status == 0
+    tests.write_text(written)
+    checked = ended(start("check"))
+    assert (checked.status, "held by the dbt tests (not run" in checked.stdout) == (1, True)
+    assert checked.stderr.count("By dbt's manifest") == 1
+
+
 def test_a_failed_model_is_exit_2_with_dbts_message_and_no_record(duck):
     create_project(duck)
     write_settings(duck)
@@ -86,6 +100,28 @@ def test_a_failed_model_is_exit_2_with_dbts_message_and_no_record(duck):
     Path("models/medical_claim.sql").unlink()
     tuva_dq("run").refused("dbt parse failed", "'medical_claim' which was not found")
     assert "dbt parse failed" in duck.read("run_status", "message")[0][0]
+
+
+def test_no_record_that_a_macro_has_fetched_comes_out(duck):
+    create_project(duck)
+    write_settings(duck)
+    deliver(duck, ("PATIENT-7", "1"))
+    fetched = f"{{% set id = run_query('select claim_id from {duck.prefix}_raw.medical_claim')[0][0] %}}"
+    faults = {
+        "logs": "{{ log(id, info=true) }} {{ print(id) }} {{ {}[id].name }}",
+        "parses": "{{ modules.datetime.datetime.strptime(id, '%Y') }}",
+        # Only in a long result does DuckDB meet the value while dbt fetches.
+        "casts": """{{ run_query("select if(n < 299999, '1', '" ~ id ~ "')::int from range(300000) t(n)") }}""",
+    }
+    staging = Path("models/stg_claims.sql")
+    for name, fault in faults.items():
+        Path("models", f"{name}.sql").write_text(f"{{% if execute %}}{fetched} {fault}{{% endif %}} select 1 as one")
+        staging.write_text(f"-- {{{{ ref('{name}') }}}}\n{staging.read_text()}")
+
+    result = tuva_dq("run", "--verbose").refused(*(f"Error in model {name}" for name in faults))
+
+    assert "PATIENT" not in result.stdout + result.stderr + str(duck.read("run_status"))
+    assert files_holding("PATIENT-7") == []
 
 
 def test_the_first_run_of_a_project_that_reads_files_makes_the_duckdb_file(duck):

@@ -20,9 +20,13 @@ class QueryError(TuvaDqError):
     """The warehouse refused one statement, and the connection is still good."""
 
     def __init__(self, cause: str, next_step: str, *, is_fatal: bool = False) -> None:
-        """A denied right or a cancellation is fatal: it is no fault of one test, and must not be worked around."""
         super().__init__(cause, next_step)
-        self.is_fatal = is_fatal
+        self._is_fatal = is_fatal
+
+    def raise_if_fatal(self) -> None:
+        """A denied right or a cancellation is no fault of one test or rule, and no reason to go on without it."""
+        if self._is_fatal:
+            raise self
 
 
 class LockedError(TuvaDqError):
@@ -55,13 +59,19 @@ class UnknownSourceError(TuvaDqError):
         super().__init__(f"The last results have no source {source!r}.", f"They have: {names}.")
 
 
+def is_interruption(error: BaseException) -> bool:
+    """DuckDB turns Ctrl-C into a RuntimeError, and Dagster into an error that is no Exception."""
+    is_wrapped = isinstance(error.__cause__, KeyboardInterrupt) or str(error) == "Query interrupted"
+    return is_wrapped or not isinstance(error, Exception)
+
+
 def foreseen(error: BaseException) -> TuvaDqError:
     """Any exception as one that is safe to show: a stranger's message could quote a record."""
     if isinstance(error, TuvaDqError):
         return error
     if isinstance(error, OSError):
         return TuvaDqError(f"The system refused: {error}.", "Check the path, its rights and the free space.")
-    if not isinstance(error, Exception):
+    if is_interruption(error):
         return TuvaDqError("The run was interrupted.", "Run it again.")
     logging.getLogger(__name__).debug("%s", "".join(traceback.format_tb(error.__traceback__)))
     return TuvaDqError(

@@ -1,13 +1,17 @@
 """What the `tuva-dq` script calls."""
 
 import gc
+import sys
 
 
 def main() -> None:
     """The garbage collector would take a fifth of a short run, searching modules and syntax trees that all stay."""
     gc.disable()
-    from tuva_dq_assets.cli.main import main as commands
-
+    try:
+        from tuva_dq_assets.cli.main import main as commands
+    except KeyboardInterrupt:
+        print("Error: Interrupted before anything had begun.", file=sys.stderr)
+        sys.exit(2)
     gc.freeze()
     gc.set_threshold(100_000)
     gc.enable()

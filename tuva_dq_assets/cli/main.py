@@ -24,6 +24,7 @@ from tuva_dq_assets.pipeline.outcome import read_outcome
 from tuva_dq_assets.pipeline.planning import make_plan
 from tuva_dq_assets.pipeline.reading import opened, require_results
 from tuva_dq_assets.pipeline.reporting import write_report
+from tuva_dq_assets.pipeline.status import recording_failure
 from tuva_dq_assets.report.contracts import difference_lines
 from tuva_dq_assets.results import Outcome
 from tuva_dq_assets.settings import Request, load_request
@@ -49,7 +50,9 @@ def run(verbose: bool, **options: Any) -> None:
     """Build the input layer with dbt and check it, as one Dagster run."""
 
     def launch(request: Request, run_id: str) -> Outcome:
-        from tuva_dq_assets.orchestration.launching import run_refresh
+        # The import takes seconds, in which a timeout may fall.
+        with recording_failure(request, run_id, builds=True):
+            from tuva_dq_assets.orchestration.launching import run_refresh
 
         return run_refresh(request, run_id, verbose=verbose)
 

@@ -42,8 +42,7 @@ def _scan(warehouse: Warehouse, rules: Sequence[Rule], table: Readable, limit: i
     try:
         rows = warehouse.fetch(query.limit(limit, copy=False) if limit else query)
     except QueryError as error:
-        if error.is_fatal:
-            raise
+        error.raise_if_fatal()
         if len(rules) == 1:
             return {rules[0].name: NotEvaluated(f"{QUERY_FAILED}. {error.cause}")}
         half = len(rules) // 2

@@ -72,8 +72,7 @@ class CodeSets(Mapping[str, Readable | NotEvaluated]):
             try:
                 self._found[name] = self._find(name)
             except QueryError as error:
-                if error.is_fatal:
-                    raise
+                error.raise_if_fatal()
                 self._found[name] = NotEvaluated(f"{QUERY_FAILED} on the code set {name}. {error.cause}")
         return self._found[name]
 

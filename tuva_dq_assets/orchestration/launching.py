@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NoReturn
 
@@ -33,18 +34,24 @@ def run_refresh(request: Request, run_id: str, *, verbose: bool) -> Outcome:
             "`run` builds the input layer, which writes to the warehouse.",
             "Use `tuva-dq check --no-publish`.",
         )
-    endings: list[Outcome | TuvaDqError | None] = []
-    with recording_failure(request, run_id, builds=True):
-        job = definitions_of(make_plan(request, builds=True), on_finish=endings.append).resolve_job_def(JOB)
+    endings: list[Outcome | TuvaDqError] = []
     quiet = {"loggers": {"console": {"config": {"log_level": "INFO" if verbose else "CRITICAL"}}}}
-    with _instance() as instance:
-        result = job.execute_in_process(quiet, instance, raise_on_error=False, run_id=run_id)
-    match endings:
-        case [Outcome() as outcome] if result.success or outcome.status.state is not State.READY:
-            return outcome
-        case [TuvaDqError() as error]:
-            raise error
-    raise TuvaDqError("Dagster ended the run early.", "Run again with `--verbose` to see why.")
+
+    def on_finish(ending: Outcome | TuvaDqError) -> None:
+        endings.append(ending)
+        until_recorded.close()
+
+    with ExitStack() as until_recorded:
+        until_recorded.enter_context(recording_failure(request, run_id, builds=True))
+        job = definitions_of(make_plan(request, builds=True), on_finish=on_finish).resolve_job_def(JOB)
+        with _instance() as instance:
+            result = job.execute_in_process(quiet, instance, raise_on_error=False, run_id=run_id)
+        match endings:
+            case [Outcome() as outcome] if result.success or outcome.status.state is not State.READY:
+                return outcome
+            case [TuvaDqError() as error]:
+                raise error
+        raise TuvaDqError("Dagster ended the run early.", "Run again with `--verbose` to see why.")
 
 
 def start_ui(request: Request, port: int) -> NoReturn:

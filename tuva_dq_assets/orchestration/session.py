@@ -17,7 +17,8 @@ RESOURCE_KEY = "tuva_dq"
 POOL = "tuva_dq"
 _OUR_STEPS = ("tuva_dq__", "data_quality__")
 
-OnFinish = Callable[[Outcome | TuvaDqError | None], None]
+OnFinish = Callable[[Outcome | TuvaDqError], None]
+"""Called once a run has recorded how it ended."""
 
 
 def quality_key(relation_name: str) -> dg.AssetKey:
@@ -86,7 +87,7 @@ def run_resource(
                 except TuvaDqError as error:
                     ending = error
                 mark_finished(context.instance, context.run.run_id)
-                if on_finish:
+                if on_finish and ending:
                     on_finish(ending)
 
     return resource

@@ -98,9 +98,12 @@ class Finisher:
     def deliver(self) -> None:
         if self.request.no_publish:
             return
-        with never_failing("Alerts could not be sent"):
+        try:
             for name in (UNLOCATED, *([self.location.identity] if self.location else [])):
                 self._outbox(name).deliver()
+        except BaseException as error:
+            # Even Ctrl-C: the verdict is stored, and the exit status must agree with it.
+            log.warning("Alerts could not be sent, and are kept for the next run: %s", foreseen(error).cause)
 
     def _outbox(self, name: str) -> Outbox:
         return Outbox(name, self.request.alerts)

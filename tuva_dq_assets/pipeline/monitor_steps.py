@@ -58,6 +58,7 @@ def _monitor(context: Context) -> Contents:
         try:
             profile = _profile(context, table)
         except QueryError as error:
+            # Even if it was cancelled, as by a timeout: monitors never block.
             log.warning("%s could not be profiled. %s", table.name, error.cause)
             health += [
                 TableHealth(source, table.name, Health.UNKNOWN, error.cause, None, None) for source in row_counts

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from tuva_dq_assets.contract.model import tables_of
-from tuva_dq_assets.errors import LockedError, TuvaDqError, foreseen
+from tuva_dq_assets.errors import LockedError, TuvaDqError, foreseen, is_interruption
 from tuva_dq_assets.history.history import History
 from tuva_dq_assets.history.records import INCIDENTS
 from tuva_dq_assets.pipeline.finishing import DIED, Finisher, never_failing
@@ -100,6 +100,6 @@ def recording_failure(request: Request, run_id: str, *, builds: bool) -> Iterato
         location = location and replace(location, builds=False)
         failed = failed_status(request, run_id, foreseen(error))
         # Whoever pressed Ctrl-C may have done so to stop waiting for another run.
-        waits = not isinstance(error, KeyboardInterrupt)
+        waits = not is_interruption(error)
         record_failure(request, failed, location, is_locked=isinstance(error, LockedError), waits=waits)
         raise

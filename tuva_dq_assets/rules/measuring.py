@@ -99,6 +99,7 @@ class RuleRunner:
         try:
             answer = self.warehouse.fetch(exp.select("*").from_(custom_query(self.rows(rule)).subquery("q")).limit(2))
         except QueryError as error:
+            error.raise_if_fatal()
             raise CannotJudgeError(f"{QUERY_FAILED}. {error.cause}") from None
         return [judge(rule, None, tested, _the_count(answer))]
 

@@ -25,6 +25,7 @@ def tables_in_warehouse(warehouse: Warehouse) -> Tables:
                 return NotEvaluated(f"there is no table {target.table}")
             return readable(warehouse.table(target.table), warehouse.columns(target.table))
         except QueryError as error:
+            error.raise_if_fatal()
             return NotEvaluated(f"{target.table} cannot be read. {error.cause}")
 
     return find

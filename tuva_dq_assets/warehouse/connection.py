@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sqlglot import exp
 from sqlglot.errors import UnsupportedError
 
-from tuva_dq_assets.errors import QueryError, TuvaDqError
+from tuva_dq_assets.errors import QueryError, TuvaDqError, is_interruption
 from tuva_dq_assets.results import TableName
 from tuva_dq_assets.warehouse.address import Address
 from tuva_dq_assets.warehouse.engines import engine_of_url
@@ -146,9 +146,8 @@ class Warehouse:
             self.close()
             raise
         except Exception as error:
-            # DuckDB turns Ctrl-C into an error of its own.
             cause = _unwrapped(error)
-            if isinstance(cause.__cause__, KeyboardInterrupt) or str(cause) == "Query interrupted":
+            if is_interruption(cause):
                 raise KeyboardInterrupt from None
             told = self._tell(cause)
             if self._is_alive(connection):

@@ -77,9 +77,8 @@ def compare(label: str, commands: dict[str, Command], start_up: dict[str, Measur
 
 
 def against_peers(path: str, lines: int) -> None:
-    """One run of each, since the slowest takes minutes."""
     expected = Counter(2 * [f"source {(n - 1) // 3 % 3}" for n in range(1, lines, 1_000_000)])
-    found = quickest(own_commands(path) | {name: peer_command(name, path) for name in PEERS}, 1)
+    found = quickest(own_commands(path) | {name: peer_command(name, path) for name in PEERS}, 3)
     for name, each in found.items():
         assert duplicates(name, each) == expected, name
         print(f"{name}: {each}; {each.seconds / found[OURS].seconds:.1f} times as long")

@@ -44,7 +44,7 @@ def plan_of_connector(request: Request, location: Location, project: Project) ->
     if builds and request.dbt.select:
         notices.append("Only `dbt.select` is built; what it leaves out is checked as it stands.")
     wrappers = {table: table_name(node) for table, node in nodes.items()}
-    return Plan(request, location, domains, contract, wrappers, manifest, tuple(notices), caveat, tests_with_dbt)
+    return Plan(request, location, domains, contract, wrappers, manifest, tuple(notices), caveat)
 
 
 def enabled_wrappers(manifest: Manifest) -> dict[str, Node]:

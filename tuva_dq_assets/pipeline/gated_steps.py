@@ -38,10 +38,9 @@ def gated_steps(plan: Plan) -> list[Step]:
 
 def _test_with_dbt(context: Context) -> Contents:
     plan = context.plan
-    assert plan.location.project and plan.manifest
-    if not plan.location.builds:
+    if not (plan.location.builds and plan.location.project and plan.manifest):
         # Tests may have been added since the manifest was made.
-        return {DBT_TESTS: [DbtTestResult("the dbt tests", "not run: `tuva-dq run` runs them", 0)]}
+        return {DBT_TESTS: [DbtTestResult("the dbt tests", "not run: `tuva-dq run` runs them, in the project", 0)]}
     tests = plan.manifest.connector_tests(plan.wrapper_ids)
     context.warehouse.close()
     command = ["test", "--indirect-selection=empty", "--select", *map(plan.manifest.selector, tests)]

@@ -24,12 +24,16 @@ class Plan:
     notices: tuple[str, ...]
     caveat: str = ""
     """What must be read with the verdict."""
-    tests_with_dbt: bool = False
     rules: tuple[PlannedRule, ...] = ()
 
     @property
     def tables(self) -> list[str]:
         return list(self.wrappers)
+
+    @property
+    def tests_with_dbt(self) -> bool:
+        """Also where no project was found: only files and the demo have no connector that could have tests."""
+        return self.request.dbt.test and not self.request.structural_only and not self.location.files
 
     @property
     def wrapper_ids(self) -> list[str]:

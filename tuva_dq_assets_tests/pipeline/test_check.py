@@ -127,3 +127,11 @@ def test_somebody_elses_table_of_one_of_our_names_is_left_alone(database):
     database.create_table(database.result("structural"), "theirs integer", [(1,)])
     check(database).refused("other columns", "enable_data_quality", "output_schema")
     assert database.read("structural") == [(1,)]
+
+
+def test_dbt_tests_that_are_asked_for_hold_the_release_though_no_project_is_found(duck):
+    create_claims(duck)
+    Path("tuva_dq.yml").write_text("dbt: {test: true}")
+    result = check(duck)
+    assert (result.status, "the dbt tests (not run" in duck.read("run_status", "message")[0][0]) == (1, True)
+    assert check(duck, "--structural-only").status == 0

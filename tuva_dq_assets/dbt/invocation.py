@@ -11,16 +11,20 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import yaml
 
 from tuva_dq_assets.dbt import lifeline
-from tuva_dq_assets.dbt.messages import without_secrets, without_values
+from tuva_dq_assets.dbt.messages import WITHHELD, without_secrets, without_values, words_of
 from tuva_dq_assets.dbt.project import Project
 from tuva_dq_assets.errors import TuvaDqError
+
+_RESULTS = ("LogModelResult", "LogTestResult")
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +41,8 @@ def invoke(project: Project, command: Sequence[str]) -> Iterator[NodeResult]:
     """Yields each model or test as it ends. Tests that fail are results; any other failure raises."""
     log.info("Running dbt %s", command[0])
     errors, printed, has_started = [], [], False
-    with _start(project, command) as process:
+    project_words = cache(lambda: words_of((project.work_dir / "manifest.json").read_text(encoding="utf-8")))
+    with _leaving_no_sql(project, command), _start(project, command) as process:
         assert process.stdout is not None
         try:
             for line in process.stdout:
@@ -48,10 +53,10 @@ def invoke(project: Project, command: Sequence[str]) -> Iterator[NodeResult]:
                     continue
                 has_started = command[0] != "parse"
                 message = without_secrets(event["info"]["msg"]).strip()
-                if has_started and _may_quote_a_record(event["info"]):
-                    message = without_values(message)
+                if has_started:
+                    message = _safe(message, event["info"], project_words)
                 log.debug("%s", message)
-                if event["info"]["name"] in ("LogModelResult", "LogTestResult"):
+                if event["info"]["name"] in _RESULTS:
                     yield _result(event["data"])
                 elif event["info"]["level"] == "error":
                     errors.append(message)
@@ -111,8 +116,21 @@ def _event(line: str) -> dict[str, Any] | None:
     return event if isinstance(event, dict) and "info" in event else None
 
 
-def _may_quote_a_record(info: dict[str, str]) -> bool:
-    return info["level"] == "error" or "Error" in info["msg"] or info["name"].startswith(("JinjaLog", "Print"))
+def _safe(message: str, info: dict[str, str], project_words: Callable[[], set[str]]) -> str:
+    if info["name"].startswith(("JinjaLog", "Print")):
+        return f"A macro says {WITHHELD}"
+    is_an_error = info["name"] not in _RESULTS and (info["level"] == "error" or "Error" in message)
+    return without_values(message, project_words()) if is_an_error else message
+
+
+@contextmanager
+def _leaving_no_sql(project: Project, command: Sequence[str]) -> Iterator[None]:
+    """Compiled SQL holds whatever macros have fetched. A parse writes none, and may run beside a build."""
+    try:
+        yield
+    finally:
+        for folder in ("compiled", "run") if command[0] != "parse" else ():
+            shutil.rmtree(project.work_dir / folder, ignore_errors=True)
 
 
 def _result(data: dict[str, Any]) -> NodeResult:

@@ -1,28 +1,46 @@
 """dbt's messages, less the record values that a database or a macro may have put in them."""
 
 import re
+from collections.abc import Collection
 from itertools import takewhile
 
+WITHHELD = "... (the rest may quote a record; run it with dbt to see it)"
 _HEADING = re.compile(
-    r"[A-Z]\w+ Error( in \w+ .*)?|[\w.-]+ failed, error:|Encountered an error:|Unhandled error while executing .*"
-    r"|Failure in \w+ .*|\d+ of \d+ [A-Z]+ .*|Got \d+ results?, configured to .*"
+    r"[A-Z]\w+ Error|([A-Z]\w+ Error|Failure) in \w+ \S+ \(.+\.(sql|py|ya?ml)\)|[\w.-]+ failed, error:"
+    r"|Encountered an error:|Unhandled error while executing .+\.(sql|py)|Got \d+ results?, configured to .*"
 )
 _FROM_THE_DATABASE = re.compile(r"(Database|Runtime) Error|\S+ failed, error:")
 _ABOUT_THE_CODE = re.compile(
     r"(Binder|Catalog|Parser) Error|'\w+' is undefined|Required var '|macro '\w+' takes"
-    r"|dbt was unable to infer all dependencies|This model has an enforced contract"
+    r"|dbt was unable to infer all dependencies|No materialization |Env var required"
 )
 _QUOTED = re.compile(r"""(['"`]).*\1""")
 _ABOUT_NO_RECORD = re.compile(
-    r"^(Binder|Catalog|Parser|IO|Permission|Out of Memory) Error|does not exist|syntax error|permission denied"
+    r"^IO Error|does not exist|syntax error|permission denied"
     r"|must be owner|is ambiguous|must appear in the GROUP BY|cannot be matched|UNRESOLVED_|_NOT_FOUND\]"
-    r"|SQL compilation error|Unrecognized name|Not found:|Invalid (column|object) name|^connection to server"
+    r"|SQL compilation error|Unrecognized name|Not found:|Invalid (column|object) name"
 )
 _BEFORE_ANY_VALUE = re.compile(
     r"(([A-Z][a-z]+ ){1,2}Error: |\d+ \(\w{5}\): |\[[A-Z_.]+\])?"
     r"(Could not convert \w+|invalid input syntax for type [a-z ]+"
-    r"|CSV Error on Line|could not create unique index|division by zero|value too long|Bad \w+ value|Numeric value)?"
+    r"|CSV Error on Line|could not create unique index|division by zero|value too long|Bad \w+ value|Numeric value"
+    r"|This model has an enforced contract that failed)?"
 )
+_ABOUT_THE_WAREHOUSE = re.compile(r"(Out of Memory|Permission) Error|IO Error: Could not set lock|connection to server")
+_WORDING = """
+    a ambiguous an and appear argument arguments at authorized be binder by calling can candidate casts catalog clause
+    column compare compilation database defined denied dependencies deps did does encountered end env error executing
+    exist explicit expressions failed failure files for found from function given group happen have identifier in
+    infer input install invalid io is macro match matched matches materialization mean might model must name named
+    near need no not object of operations operator or owner parser pattern permission provided reference referenced
+    relation required runtime scalar schema sql syntax table table_or_view_not_found takes that the this to type types
+    typos unable undefined unhandled unrecognized unresolved_column var was when while with with_suggestion you
+"""
+
+
+def words_of(manifest: str) -> set[str]:
+    """All that the project's code and configuration say. Parsing reads no record."""
+    return set(re.findall(r"\w+", re.sub(r"\\[nrt]", " ", manifest.lower())))
 
 
 def without_secrets(message: str) -> str:
@@ -30,18 +48,29 @@ def without_secrets(message: str) -> str:
     return re.sub(r"(Credentials in profile .*? invalid:) .*( is not (of type|valid|one of))", r"\1 a value\2", message)
 
 
-def without_values(error: str) -> str:
+def without_values(error: str, project_words: Collection[str]) -> str:
     """Keeps dbt's headings, and only known wording after them: Jinja quotes what a macro has fetched."""
     lines = [line.strip() for line in error.splitlines() if line.strip()]
     headings = list(takewhile(_HEADING.fullmatch, lines))
+    shown = [_known_words(heading, project_words) for heading in headings]
     if headings == lines:
-        return error
+        return "\n  ".join(shown)
     first, *rest = lines[len(headings) :]
     # A macro's own message may well say that a member does not exist.
     is_from_the_database = headings and _FROM_THE_DATABASE.match(headings[-1])
-    if _ABOUT_THE_CODE.match(first) or (is_from_the_database and _ABOUT_NO_RECORD.search(_QUOTED.sub("", first))):
-        told = " ".join([first, *rest[:1]]) if first.endswith(":") else first
+    if is_from_the_database and _ABOUT_THE_WAREHOUSE.match(first):
+        told = first
+    elif _ABOUT_THE_CODE.match(first) or (is_from_the_database and _ABOUT_NO_RECORD.search(_QUOTED.sub("", first))):
+        told = _known_words(" ".join([first, *rest[:1]]) if first.endswith(":") else first, project_words)
     else:
         known = _BEFORE_ANY_VALUE.match(first)
-        told = f"{known[0].rstrip() if known else ''} ... (the rest may quote a record; run it with dbt to see it)"
-    return "\n  ".join([*headings, told.strip()])
+        told = f"{known[0].rstrip() if known else ''} {WITHHELD}"
+    return "\n  ".join([*shown, told.strip()])
+
+
+def _known_words(line: str, project_words: Collection[str]) -> str:
+    """A macro may have put a record's value where the database took it for a name."""
+    wording = _WORDING.split()
+    return re.sub(
+        r"\w+", lambda word: word[0] if word[0].lower() in project_words or word[0].lower() in wording else "...", line
+    )

@@ -1,8 +1,13 @@
 import pytest
 
-from tuva_dq_assets.dbt.messages import without_secrets, without_values
+from tuva_dq_assets.dbt import messages
+from tuva_dq_assets.dbt.messages import without_secrets
 
 HEADING = "Database Error in model claims (models/claims.sql)\n  "
+
+
+def without_values(error):
+    return messages.without_values(error, messages.words_of(r'"models/claims.sql": "select\nsexx, cents, tabel"'))
 
 
 @pytest.mark.parametrize(
@@ -33,7 +38,13 @@ def test_an_error_about_data_ends_before_the_value(told, kept):
 
 
 @pytest.mark.parametrize(
-    "told", ['column "sexx" does not exist', 'Binder Error: Referenced column "sexx" not found in FROM clause!']
+    "told",
+    [
+        'column "sexx" does not exist',
+        'Binder Error: Referenced column "sexx" not found in FROM clause!',
+        "No materialization 'tabel' was found",
+        'connection to server at "db", port 5432 failed: FATAL:  password authentication failed',
+    ],
 )
 def test_an_error_about_names_stays_whole(told):
     assert without_values(HEADING + told) == HEADING + told
@@ -49,6 +60,13 @@ def test_an_error_about_names_stays_whole(told):
         "time data 'SECRET' does not match format '%Y'",
         "'dict object' has no attribute 'SECRET'. This can happen when calling a macro that does not exist.",
         "member SECRET does not exist",
+        "Validation Error in claim SECRET",
+        "Validation Error in claim SECRET (SECRET.sql)",
+        "1 of 2 NPI values are unknown: SECRET",
+        'Binder Error: Referenced column "SECRET" not found in FROM clause!',
+        "Catalog Error: Table with name SECRET does not exist!",
+        'Database Error\n  syntax error at or near "SECRET"',
+        "Database Error\n  Unrecognized name: SECRET at [1:8]",
         "SECRET gave a Database Error\n  column a does not exist",
     ],
 )

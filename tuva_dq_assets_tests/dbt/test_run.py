@@ -105,10 +105,12 @@ def test_a_failed_model_is_exit_2_with_dbts_message_and_no_record(duck):
 def test_no_record_that_a_macro_has_fetched_comes_out(duck):
     create_project(duck)
     write_settings(duck)
-    deliver(duck, ("PATIENT-7", "1"))
+    deliver(duck, ("MBR4711X", "1"))
     fetched = f"{{% set id = run_query('select claim_id from {duck.prefix}_raw.medical_claim')[0][0] %}}"
     faults = {
-        "logs": "{{ log(id, info=true) }} {{ print(id) }} {{ {}[id].name }}",
+        "logs": "{{ log('Failure in claim ' ~ id, info=true) }} {{ print(id) }} {{ {}[id].name }}",
+        "raises": "{{ exceptions.raise_compiler_error('Validation Error in claim ' ~ id) }}",
+        "names": 'select "{{ id }}" as one union all',
         "parses": "{{ modules.datetime.datetime.strptime(id, '%Y') }}",
         # Only in a long result does DuckDB meet the value while dbt fetches.
         "casts": """{{ run_query("select if(n < 299999, '1', '" ~ id ~ "')::int from range(300000) t(n)") }}""",
@@ -120,8 +122,9 @@ def test_no_record_that_a_macro_has_fetched_comes_out(duck):
 
     result = tuva_dq("run", "--verbose").refused(*(f"Error in model {name}" for name in faults))
 
-    assert "PATIENT" not in result.stdout + result.stderr + str(duck.read("run_status"))
-    assert files_holding("PATIENT-7") == []
+    assert 'Referenced column "..."' in result.stderr
+    assert "MBR4711X" not in result.stdout + result.stderr + str(duck.read("run_status"))
+    assert files_holding("MBR4711X") == []
 
 
 def test_the_first_run_of_a_project_that_reads_files_makes_the_duckdb_file(duck):

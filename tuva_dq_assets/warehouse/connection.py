@@ -20,7 +20,12 @@ from tuva_dq_assets.warehouse.sql import Expression
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_DENIED_OR_CANCELLED = re.compile("denied|insufficient.(priv|perm)|not authorized|cancel|interrupt", re.IGNORECASE)
+_DENIED_OR_CANCELLED = re.compile(
+    r"\b(denied|cancell?(ed|ing)|interrupted)\b|permission_denied|insufficient.(priv|perm)|not authorized"
+    r"|^\w*(cancel|interrupt)",
+    re.IGNORECASE,
+)
+_NAMES = re.compile(r"""`[^`]*`|"[^"]*"|'\S*'|\bname:? \S+|\S+\.\S+""")
 
 log = logging.getLogger(__name__)
 
@@ -139,7 +144,7 @@ class Warehouse:
     def _connected(self) -> Iterator[sa.Connection]:
         connection = self._connection = self._connection or self._connect()
         try:
-            with self.engine.interruptible():
+            with self.engine.interruptible(_driver(connection)):
                 yield connection
         except KeyboardInterrupt:
             # SQLAlchemy has given the connection up, and the interruption is still to be recorded.
@@ -152,8 +157,8 @@ class Warehouse:
             told = self._tell(cause)
             if self._is_alive(connection):
                 next_step = "Check that the relation builds, and that this user has the rights to it."
-                # A column may well be named `is_denied`.
-                is_fatal = bool(_DENIED_OR_CANCELLED.search(re.sub(r'"[^"]*"|`[^`]*`', "", told)))
+                # In claims data, a table or a column may well be named `denied`.
+                is_fatal = bool(_DENIED_OR_CANCELLED.search(_NAMES.sub("", told)))
                 raise QueryError(f"The warehouse refused a query: {told}", next_step, is_fatal=is_fatal) from None
             self.close()
             lost = f"The connection to {self.address} was lost: {told}"

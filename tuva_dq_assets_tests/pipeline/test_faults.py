@@ -149,7 +149,7 @@ def test_the_server_stops_while_scanning(scan):
         assert check(database).status == 0
         stopper = threading.Thread(target=lambda: (servers.wait_for(lambda: database.sleepers()), server.stop()))
         stopper.start()
-        with before_each_statement(lambda statement: "SELECT pg_sleep(600)" if scan in statement else None):
+        with before_each_statement(lambda statement: "SELECT pg_sleep(60)" if scan in statement else None):
             check(database).refused("was lost")
         stopper.join()
         server.start()

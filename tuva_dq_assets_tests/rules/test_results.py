@@ -21,6 +21,8 @@ CANNOT_RUN = {
     "type: not_null, measure: paid": "no semantic model",
     "type: expression, fails_when: CAST(code AS integer) > 1": "its query failed",
     "type: not_null, column: code, where: is_denied = 1": "its query failed",
+    "type: custom_sql, sql: SELECT COUNT(*) FROM denied_claims": "its query failed",
+    "type: custom_sql, sql: SELECT COUNT(*) FROM cancelled": "its query failed",
     "type: custom_sql, sql: SELECT 0 FROM medical_claim": "more than one row",
     "type: custom_sql, sql: SELECT 0 FROM medical_claim WHERE 1 = 0": "no row",
     "type: custom_sql, sql: SELECT MAX(code) FROM medical_claim": "not a count",

@@ -1,8 +1,10 @@
 """A warehouse that will not answer is exit 2, never a pass or a zero count."""
 
+import io
 import signal
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
@@ -96,3 +98,15 @@ def test_ctrl_c_during_a_scan_is_no_mere_test_that_could_not_run(duck):
     process.send_signal(signal.SIGINT)
     assert ended(process).status == 2
     assert duck.read("run_status", "state, message") == [("error", "The run was interrupted.")]
+
+
+def test_the_other_postgresql_connections_of_the_process_are_left_as_they_are(postgres):
+    create_claims(postgres)
+    copied = io.StringIO()
+    with (
+        closing(postgres.connect()) as other,
+        # psycopg2 refuses COPY while any part of the process has set a wait callback.
+        before_each_statement(lambda _: other.cursor().copy_expert("COPY (SELECT 1) TO STDOUT", copied)),
+    ):
+        assert check(postgres, "--structural-only").status == 0
+    assert copied.getvalue().startswith("1\n")

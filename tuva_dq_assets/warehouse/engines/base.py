@@ -78,7 +78,7 @@ class Engine:
         pool = sa.create_engine(address.url, poolclass=sa.NullPool, connect_args=dict(address.connect_args))
         return pool.connect()
 
-    def interruptible(self) -> AbstractContextManager[None]:
+    def interruptible(self, driver: Any) -> AbstractContextManager[None]:
         """Within it, Ctrl-C does not have to wait for the server's answer."""
         return nullcontext()
 

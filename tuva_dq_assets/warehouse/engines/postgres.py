@@ -1,15 +1,10 @@
 """PostgreSQL."""
 
-import selectors
-import sys
-import threading
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from types import ModuleType
 from typing import Any, ClassVar
 
 import sqlalchemy as sa
@@ -18,6 +13,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.warehouse.address import Address
 from tuva_dq_assets.warehouse.engines.base import Engine, Fetch, PhysicalColumn, Profile, collate
+from tuva_dq_assets.warehouse.interrupting import cancelling_on_interrupt
 from tuva_dq_assets.warehouse.sql import Expression, literal
 
 
@@ -71,19 +67,9 @@ class Postgres(Engine):
         timeout = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
         return super().connect(replace(address, url=url, connect_args=timeout | {**address.connect_args}), read_only)
 
-    @contextmanager
-    def interruptible(self) -> Iterator[None]:
-        psycopg2 = sys.modules.get("psycopg2.extensions")
-        if not psycopg2 or threading.current_thread() is not threading.main_thread():
-            yield
-            return
-        # The setting is the whole process's, and would break the COPY of a user's own assets if it stayed.
-        earlier = psycopg2.get_wait_callback()
-        psycopg2.set_wait_callback(partial(_await_answer, psycopg2))
-        try:
-            yield
-        finally:
-            psycopg2.set_wait_callback(earlier)
+    def interruptible(self, driver: Any) -> AbstractContextManager[None]:
+        # psycopg2's wait callback is the whole process's, and would break other threads' connections.
+        return cancelling_on_interrupt(driver.cancel) if hasattr(driver, "cancel") else nullcontext()
 
     def try_lock(self, name: str) -> list[Expression]:
         # Not the session's lock, which a pooler would keep after this process has gone.
@@ -111,19 +97,3 @@ class Postgres(Engine):
     def exact(self, text: Expression) -> list[Expression]:
         # The cast drops the padding of character(n), which the driver would hand to Python.
         return [collate(exp.cast(text, "text"), exp.to_identifier("C", quoted=True))]
-
-
-def _await_answer(psycopg2: ModuleType, connection: Any) -> None:
-    """psycopg2's own `wait_select` would turn Ctrl-C into one query's error, and let the run go on."""
-    try:
-        while (state := connection.poll()) != psycopg2.POLL_OK:
-            with selectors.DefaultSelector() as selector:
-                event = selectors.EVENT_READ if state == psycopg2.POLL_READ else selectors.EVENT_WRITE
-                selector.register(connection, event)
-                selector.select()
-    except Exception:
-        raise
-    except BaseException:
-        # Dagster has an exception of its own for Ctrl-C.
-        connection.cancel()
-        raise

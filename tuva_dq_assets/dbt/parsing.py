@@ -21,7 +21,7 @@ _ENV_VAR = re.compile(rb"""env_var\(\s*\\?['"]+(\w+)""")
 
 def parsed_manifest(project: Project) -> Manifest:
     work_dir = create_local_state("dbt", project.work_dir.name)
-    stamp, manifest = work_dir / "fingerprint", work_dir / "manifest.json"
+    stamp, manifest = work_dir / "fingerprint", project.manifest_file
     with FileLock(work_dir / "lock"):
         fingerprint = _fingerprint(project)
         if not (manifest.exists() and stamp.exists() and stamp.read_bytes() == fingerprint):

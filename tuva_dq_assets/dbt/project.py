@@ -43,6 +43,11 @@ class Project:
     def target_name(self) -> str:
         return self.target or self.default_target
 
+    @property
+    def manifest_file(self) -> Path:
+        """Where our own parse writes it."""
+        return self.work_dir / "manifest.json"
+
     @cached_property
     def work_dir(self) -> Path:
         """dbt's artifacts. Each target and set of vars has its own, since a change discards partial parsing."""

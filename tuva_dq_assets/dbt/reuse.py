@@ -24,9 +24,7 @@ class Target:
 def existing_manifest(project: Project, target: Target) -> Manifest:
     """The newer of ours and the one in the project's target folder, unless it was made for something else."""
     target_path = os.environ.get("DBT_TARGET_PATH") or project.config.get("target-path", "target")
-    candidates = filter(
-        Path.exists, (project.work_dir / "manifest.json", project.folder / target_path / "manifest.json")
-    )
+    candidates = filter(Path.exists, (project.manifest_file, project.folder / target_path / "manifest.json"))
     cause = f"There is no dbt manifest for the target {project.target_name} and these vars."
     for path in sorted(candidates, key=lambda path: -path.stat().st_mtime):
         manifest = Manifest.read(path)

@@ -1,6 +1,7 @@
 """The plan for a user's own dbt project, from its manifest."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from tuva_dq_assets.contract.loading import contract_from_models, load_contract
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE, Contract, tables_of, wrapper_name
@@ -36,15 +37,15 @@ def plan_of_connector(request: Request, location: Location, project: Project) ->
     nodes = {table: nodes[table] for table in tables_of(domains)}
     contract, notices = _contract(request, project, nodes)
     notices += domain_notices(request, enabled)
-    tests_with_dbt = request.dbt.test and not request.structural_only
-    untested = [] if tests_with_dbt else manifest.connector_tests([node["unique_id"] for node in nodes.values()])
-    caveat = f"The connector's dbt tests ({len(untested)}) were not run; see `dbt.test`." if untested else ""
     if not builds:
         notices.append(f"By dbt's manifest, the wrappers are in {next(iter(nodes.values()))['schema']}.")
     if builds and request.dbt.select:
         notices.append("Only `dbt.select` is built; what it leaves out is checked as it stands.")
     wrappers = {table: table_name(node) for table, node in nodes.items()}
-    return Plan(request, location, domains, contract, wrappers, manifest, tuple(notices), caveat)
+    plan = Plan(request, location, domains, contract, wrappers, manifest, tuple(notices))
+    untested = [] if plan.tests_with_dbt else manifest.connector_tests([node["unique_id"] for node in nodes.values()])
+    caveat = f"The connector's dbt tests ({len(untested)}) were not run; see `dbt.test`." if untested else ""
+    return replace(plan, caveat=caveat)
 
 
 def enabled_wrappers(manifest: Manifest) -> dict[str, Node]:

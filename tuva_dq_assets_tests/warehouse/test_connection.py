@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from tuva_dq_assets_tests.support.claims import check, contract, create_claims
-from tuva_dq_assets_tests.support.commands import ended, start, tuva_dq
+from tuva_dq_assets_tests.support.commands import ended, heed_ctrl_c, start, tuva_dq
 from tuva_dq_assets_tests.support.servers import PASSWORD, free_port
 from tuva_dq_assets_tests.support.statements import before_each_statement
 
@@ -90,9 +90,7 @@ def test_ctrl_c_during_a_scan_is_no_mere_test_that_could_not_run(duck):
     wrapper, slow = duck.wrapper("pharmacy_claim"), "length(concat(sleep_ms(10000), claim_id))::int"
     view = f"CREATE VIEW {wrapper} AS SELECT * REPLACE (DATE '2020-01-01' + {slow} AS paid_date) FROM main.fills"
     duck.sql(f"CREATE TABLE fills AS FROM {wrapper}", f"DROP TABLE {wrapper}", view)
-    process = start(
-        "check", *duck.options, *contract(), preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    )
+    process = start("check", *duck.options, *contract(), preexec_fn=heed_ctrl_c)
     assert any("Testing pharmacy_claim" in line for line in process.stderr)
     time.sleep(1)
     process.send_signal(signal.SIGINT)

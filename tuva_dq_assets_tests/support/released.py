@@ -8,6 +8,7 @@ from tuva_dq_assets_tests.support.commands import REPOSITORY, ended, start
 from tuva_dq_assets_tests.support.servers import absent
 
 FORMAT_1 = "c4a9971"
+LATEST_RELEASE = "7a20ff9"
 
 
 def release_at(commit, folder):

@@ -21,6 +21,10 @@ _NUMBER_AS_TEXT = """
          ELSE REPLACE(LOWER(CAST(:value AS TEXT)), 'infinity', 'inf') END
 """
 _NUMBER = "CASE WHEN ABS(:value) < 1e12 THEN FLOOR(:value * 1e6 + 0.5) / 1e6 ELSE :value END"
+# Snowflake and BigQuery have no float of four bytes to cast to. Veltkamp's splitting rounds as that cast would, from
+# 53 significant bits to 24. The product is exact, so an engine that fuses it with the sum gets the same.
+_SCALED = f"(:value * {2 ** (53 - 24)} + :value)"
+_SINGLE_PRECISION = f"CASE WHEN ABS(:value) < 1e38 THEN {_SCALED} - ({_SCALED} - :value) ELSE :value END"
 
 
 @dataclass(frozen=True)
@@ -45,10 +49,7 @@ class Form:
 
     def double(self, value: Expression, family: Family) -> Expression:
         double = exp.cast(_without_booleans(value, family), "double")
-        if not self.is_single:
-            return double
-        # A larger one would not fit.
-        return sql("CASE WHEN ABS(:it) < 1e38 THEN CAST(CAST(:it AS FLOAT) AS DOUBLE) ELSE :it END", it=double)
+        return sql(_SINGLE_PRECISION, value=double) if self.is_single else double
 
     def typed(self, engine: Engine, value: Expression, family: Family) -> Expression:
         """For an engine that holds both sides, and is quicker without text."""

@@ -15,6 +15,8 @@ from tuva_dq_assets.warehouse.engines.dbapi import adopt
 from tuva_dq_assets.warehouse.engines.profiles import as_profile, first, required, unsupported_login
 from tuva_dq_assets.warehouse.sql import Expression, literal
 
+_BINARY_UTF8 = "Latin1_General_100_BIN2_UTF8"
+
 
 class Fabric(Engine):
     name = dialect = backend = "fabric"
@@ -59,7 +61,7 @@ class Fabric(Engine):
     def exact(self, text: Expression) -> list[Expression]:
         # Even a binary collation ignores trailing spaces, and so does LEN.
         length = exp.Anonymous(this="DATALENGTH", expressions=[text.copy()])
-        return [collate(text, exp.var("Latin1_General_100_BIN2_UTF8")), length]
+        return [collate(text, exp.var(_BINARY_UTF8)), length]
 
     def padded(self, text: Expression, width: int) -> Expression:
         # It has no LPAD.
@@ -97,9 +99,18 @@ class Fabric(Engine):
 
     def render(self, statement: Expression, *, pretty: bool = False) -> str:
         # Alone, as a cell of a result table is, sqlglot would write it as the condition `(1 = 1)`.
-        return (
-            str(int(statement.this)) if isinstance(statement, exp.Boolean) else super().render(statement, pretty=pretty)
-        )
+        if isinstance(statement, exp.Boolean):
+            return str(int(statement.this))
+        return super().render(_hashing_utf8(statement), pretty=pretty)
+
+
+def _hashing_utf8(statement: Expression) -> Expression:
+    """HASHBYTES reads an NVARCHAR as UTF-16, and one NVARCHAR part, such as FORMAT's result, makes a whole text one."""
+    statement = statement.copy()
+    for digest in list(statement.find_all(exp.MD5)):
+        text = collate(exp.paren(digest.this, copy=False), exp.var(_BINARY_UTF8))
+        digest.set("this", exp.cast(text, "text", copy=False))
+    return statement
 
 
 def _place(profile: Profile) -> dict[str, str]:

@@ -25,6 +25,8 @@ _UNASKED = {
     "lab_result": {"result": Fit.NOT_USABLE},
     "observation": {"result": Fit.NOT_USABLE},
 }
+_INSTITUTIONAL_PAID = 0.5
+"""The usual share of institutional claims in the paid amount."""
 _TOWERS = 5
 """Times the usual month's paid amount. A real transplant seldom takes a month so high."""
 
@@ -68,7 +70,9 @@ def _absences(absent: Extent, counts: TableCounts) -> Iterator[Extent]:
     if claims := counts.claims.get("institutional"):
         stays, unpaid = claims.admission_count, replace(absent, column_names="paid_amount")
         unpriced = replace(unpaid, message="Institutional claims have no paid_amount on any line.")
-        yield from _where_raised(unpriced, claims.unpriced_count, claims.claim_count, 0.05, weight=0.5)
+        yield from monthly(
+            unpriced, Span(0, len(stays) - 1), _INSTITUTIONAL_PAID * ratio(claims.unpriced_count, claims.claim_count)
+        )
         # Some stays are rightly denied.
         denied = replace(unpaid, message="Many inpatient stays are paid nothing.")
         yield from _where_raised(denied, np.minimum(claims.unpaid_stay_count, stays), stays, 0.3, weight=0.3)

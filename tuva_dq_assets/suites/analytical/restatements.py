@@ -15,8 +15,6 @@ NOTHING_COMPLETE = "the last delivery had no complete month of enough people to 
 
 _GRAVE, _GRAVE_OF_ALL = 0.095, 0.045
 """Of the table's totals in the months that changed, and in all that were complete."""
-_MOST_SPANS = 3
-"""More are one change that comes and goes."""
 
 Changes = Mapping[str | None, Change]
 
@@ -27,7 +25,6 @@ def restatements(before: Delivery, after: Delivery) -> list[Found] | str:
     if not (by_segment[None].judged & (before.whole.people > 0)).any():
         return NOTHING_COMPLETE
     spans = restated_spans(by_segment)
-    spans = [Span(spans[0].first, spans[-1].last)] if spans[_MOST_SPANS:] else spans
     return [_graded(_found(by_segment, span, after.table), by_segment[None], span) for span in spans]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.discovery import TERMINOLOGY, find_files
+from tuva_dq_assets.paths import write_whole
 from tuva_dq_assets.settings import FilesSettings
 
 
@@ -23,7 +24,7 @@ def replacing_demo(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        mark.write_text("\n".join(_stamps(folder).values()), encoding="utf-8")
+        write_whole(mark, "\n".join(_stamps(folder).values()).encode())
 
 
 def _stamps(folder: Path) -> dict[Path, str]:

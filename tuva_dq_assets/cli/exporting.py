@@ -1,7 +1,6 @@
 """`explain --export`: the keys of failing records, for the payer to find them by."""
 
 import csv
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +9,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.diagnosis.explanation import Explanation
 from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.paths import replacing
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.sql import quoted
 
@@ -20,6 +20,8 @@ MAX_RECORDS = 1_000_000
 def refuse_unfit(path: Path) -> None:
     if path.suffix.lower() != ".csv":
         raise TuvaDqError(f"The export is CSV, and {path.name} would not be what its name says.", "End it in .csv.")
+    if not path.parent.is_dir():
+        raise TuvaDqError(f"There is no folder {path.parent} for {path}.", "Correct the path.")
     if path.exists():
         raise TuvaDqError(f"{path} exists already.", "Name another file, or delete that one.")
 
@@ -42,9 +44,7 @@ def export_keys(path: Path, explanation: Explanation, warehouse: Warehouse, head
     # A key that is made of several of the payer's columns is none of them.
     theirs = [name if ", " in headings.get(name, ", ") else headings[name] for name in map(str.lower, key)]
     first = [each if theirs.count(each) == 1 else f"{each} ({ours})" for each, ours in zip(theirs, key, strict=True)]
-    # Readable by its owner alone, from its first byte.
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as file:
+    with replacing(path, private=True) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, quoting=csv.QUOTE_ALL).writerows(map(_inert, row) for row in (first, *rows))
     return len(rows)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from tuva_dq_assets.paths import write_whole
 from tuva_dq_assets.plan.model import Plan
 
 _TEMPLATE = """\
@@ -50,5 +51,4 @@ def write_settings(path: Path, plan: Plan, options: Mapping[str, Any]) -> None:
     text = _TEMPLATE.format(
         domains=", ".join(plan.domains), contract=contract, output_schema=plan.location.output_schema, dbt=dbt
     )
-    with path.open("x", encoding="utf-8") as file:
-        file.write(text)
+    write_whole(path, text.encode())

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from tuva_dq_assets.errors import TuvaDqError, sanitize_error
 from tuva_dq_assets.names import printable
-from tuva_dq_assets.paths import StateDir
+from tuva_dq_assets.paths import StateDir, write_whole
 from tuva_dq_assets.report.terminal import summary
 from tuva_dq_assets.results.vocabulary import State
 from tuva_dq_assets.suite.outcome import Outcome
@@ -76,7 +76,8 @@ def keeping_a_log(state: StateDir) -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         with suppress(OSError):
-            state.path("last_run.log").write_text(printable(text.getvalue()), encoding="utf-8")
+            if state.folder.exists():
+                write_whole(state.path("last_run.log"), printable(text.getvalue()).encode(), private=True)
 
 
 @contextmanager

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import ExitStack
 from hashlib import sha256
 from pathlib import Path
 
 from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.paths import replacing, write_whole
 
 _WRITTEN = ".tuva_dq_written.json"
 """The digest of each file as it was last written."""
@@ -22,17 +24,21 @@ def save(folder: Path, files: Mapping[str, str]) -> list[str]:
     present = (path for path in folder.rglob("*") if path.is_file())
     ours = {name for path in present if (name := path.relative_to(folder).as_posix()) in written}
     unedited = {name for name in ours if _digest((folder / name).read_bytes()) == written[name]}
+    digests = {name: _digest(text.encode()) for name, text in files.items()}
+    if not written:
+        # It marks the folder as a connector's, so that the next attempt does not refuse what this one leaves.
+        write_whole(folder / _WRITTEN, b"{}")
+    # No file takes its place until all are written, so a full disk cannot mix two versions of the connector.
+    with ExitStack() as together:
+        together.enter_context(replacing(folder / _WRITTEN)).write_bytes(json.dumps(digests, indent=2).encode())
+        for name, text in files.items():
+            path = folder / name
+            if name in unedited or not path.exists():
+                together.enter_context(replacing(path)).write_bytes(text.encode())
+            elif path.read_bytes() != text.encode():
+                kept.append(name)
     for name in unedited - {*files}:
         (folder / name).unlink()
-    for name, text in files.items():
-        path = folder / name
-        if name in unedited or not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(text.encode())
-        elif path.read_bytes() != text.encode():
-            kept.append(name)
-    digests = {name: _digest(text.encode()) for name, text in files.items()}
-    (folder / _WRITTEN).write_text(json.dumps(digests, indent=2), encoding="utf-8")
     return kept
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import duckdb
 import jinja2
@@ -29,6 +28,7 @@ from tuva_dq_assets.files.reading import loaded_name
 from tuva_dq_assets.files.staging import Staging
 from tuva_dq_assets.files.statements import count, filled
 from tuva_dq_assets.names import counted, some
+from tuva_dq_assets.paths.privacy import creating_privately
 from tuva_dq_assets.pipeline.planning import make_plan
 from tuva_dq_assets.settings import Request
 from tuva_dq_assets.warehouse.sql import literal, quoted
@@ -42,8 +42,12 @@ def write_connector(folder: Path, request: Request) -> Iterator[str]:
         )
     refuse_other_folder(folder)
     plan, copies = make_plan(request, builds=False), request.state.create("copies")
-    with TemporaryDirectory(dir=copies) as scratch, duckdb.connect(Path(scratch, "scratch.duckdb")) as database:
-        writer = Writer(Loader(database, str, request, "", datetime.now(UTC)), request.files.dir, Path(scratch), copies)
+    with (
+        creating_privately(),
+        request.state.scratch() as scratch,
+        duckdb.connect(scratch / "scratch.duckdb") as database,
+    ):
+        writer = Writer(Loader(database, str, request, "", datetime.now(UTC)), request.files.dir, scratch, copies)
         batches = writer.loader.find(request.files.dir, plan.contract).batches
         for table in plan.contract.tables:
             writer.add(table, batches.get(table.name, ()))

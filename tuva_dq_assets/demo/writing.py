@@ -1,6 +1,7 @@
 """Writes the demo's files, streaming them from the views in the SQL files beside this one."""
 
 import logging
+from contextlib import ExitStack
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.model import Contract, Table
 from tuva_dq_assets.demo.feeds import Feed, create_feeds, run_script
+from tuva_dq_assets.paths import replacing
 from tuva_dq_assets.warehouse.sql import quoted
 
 DEFAULT_CLAIM_LINES = 24_000
@@ -28,7 +30,7 @@ def write_demo(
     folder.mkdir(parents=True, exist_ok=True)
     suffix = "csv" if claim_lines <= _LARGEST_CSV else "parquet"
     paths = []
-    with duckdb.connect(config={"memory_limit": "1GB", "threads": 2}) as database:
+    with duckdb.connect(config={"memory_limit": "1GB", "threads": 2}) as database, ExitStack() as together:
         database.execute("SET enable_progress_bar = false")
         database.execute("SET VARIABLE claim_lines = ?", [claim_lines])
         database.execute("SET VARIABLE broken = ?", [broken])
@@ -39,8 +41,9 @@ def write_demo(
             paths.append(folder / f"{table.name}.{suffix}")
             log.info("Writing %s", paths[-1].name)
             rows = database.sql(_in_contract_shape(table, database.table(table.name).columns).sql("duckdb"))
-            (rows.to_csv if suffix == "csv" else rows.to_parquet)(str(paths[-1]))
-        _write_code_sets(database, folder / "terminology")
+            file = together.enter_context(replacing(paths[-1]))
+            (rows.to_csv if suffix == "csv" else rows.to_parquet)(str(file))
+        _write_code_sets(database, folder / "terminology", together)
     return paths
 
 
@@ -55,11 +58,11 @@ def _feeds(claim_lines: int) -> list[Feed]:
     ]
 
 
-def _write_code_sets(database: duckdb.DuckDBPyConnection, folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
-    database.table("npi").to_csv(str(folder / "npi.csv"))
+def _write_code_sets(database: duckdb.DuckDBPyConnection, folder: Path, together: ExitStack) -> None:
+    database.table("npi").to_csv(str(together.enter_context(replacing(folder / "npi.csv"))))
     for name, codes in database.sql("SELECT name, list(code ORDER BY code) FROM code_sets GROUP BY name").fetchall():
-        (folder / f"{name}.csv").write_text("\n".join(["code", *codes, ""]), encoding="utf-8")
+        file = together.enter_context(replacing(folder / f"{name}.csv"))
+        file.write_text("\n".join(["code", *codes, ""]), encoding="utf-8")
 
 
 def _in_contract_shape(table: Table, generated: list[str]) -> exp.Select:

@@ -3,8 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from tuva_dq_assets.contract.model import DATA_SOURCE, DOMAIN_OF_TABLE
 from tuva_dq_assets.diff.by_buckets import tallies_by_buckets
@@ -27,6 +25,7 @@ from tuva_dq_assets.diff.totals import (
 )
 from tuva_dq_assets.errors import ChangedError, QueryError, TuvaDqError
 from tuva_dq_assets.names import counted
+from tuva_dq_assets.paths.scratch import scratch_folder
 from tuva_dq_assets.results.structural import FILE_LOADS, MATRIX
 from tuva_dq_assets.results.vocabulary import Status
 from tuva_dq_assets.settings import Request
@@ -36,8 +35,8 @@ log = logging.getLogger(__name__)
 
 
 def compare(request: Request, base: Base) -> Comparison:
-    with TemporaryDirectory() as scratch:
-        sides = before, after = checked_sides(request, base, Path(scratch))
+    with scratch_folder() as scratch:
+        sides = before, after = checked_sides(request, base, scratch)
         notes = ["The connector's dbt tests are not compared."] if request.dbt.test else []
         notes += [*_quarantined("the base", before), *_quarantined("this input layer", after)]
         checks = differing_checks(before.outcome, after.outcome)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 
 from tuva_dq_assets.files.archives import members, unpack
 from tuva_dq_assets.files.text import as_utf8
@@ -82,7 +81,7 @@ def unpacked(part: Part, state: StateDir) -> Iterator[Path]:
     if not part.member:
         yield part.path
         return
-    with TemporaryDirectory(dir=state.create()) as folder:
+    with state.scratch() as folder:
         # Never under the member's own name, which could lead out of the folder.
         unpack(part.name, part.path, part.member, copy := Path(folder, f"member{part.suffix if part.is_data else ''}"))
         yield copy
@@ -93,7 +92,7 @@ def readable(part: Part, entry: Entry, state: StateDir) -> Iterator[Path]:
     """Parquet, or CSV in UTF-8."""
     with unpacked(part, state) as path, ExitStack() as stack:
         if part.suffix == ".xlsx":
-            copy = Path(stack.enter_context(TemporaryDirectory(dir=state.create())), "sheet.csv")
+            copy = Path(stack.enter_context(state.scratch()), "sheet.csv")
             write_sheet(part.name, path, entry.sheet, copy)
             yield copy
         else:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, TextIO
 
 from tuva_dq_assets.errors import TuvaDqError
@@ -65,7 +64,7 @@ def as_utf8(name: str, path: Path, encoding: str, state: StateDir) -> Iterator[P
     if path.suffix.lower() == ".parquet" or (encoding.startswith("utf-8") and _has_one_line_end(name, path)):
         yield path
         return
-    with TemporaryDirectory(dir=state.create()) as folder:
+    with state.scratch() as folder:
         copy = Path(folder, "copy.csv")
         with opened(name, path, encoding) as text, copy.open("w", encoding="utf-8", newline="") as out:
             shutil.copyfileobj(text, out)

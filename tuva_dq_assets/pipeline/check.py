@@ -2,11 +2,10 @@
 
 from contextlib import ExitStack, suppress
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from tuva_dq_assets.errors import HeldError, TuvaDqError
 from tuva_dq_assets.names import some, source_name
+from tuva_dq_assets.paths.scratch import scratch_folder
 from tuva_dq_assets.pipeline.building import FILES, load_files
 from tuva_dq_assets.pipeline.choosing import of_chosen_sources
 from tuva_dq_assets.pipeline.failing import recording_failure
@@ -20,7 +19,7 @@ from tuva_dq_assets.warehouse.engines.duckdb import open_file
 def check(request: Request, run_id: str) -> Outcome:
     with ExitStack() as stack:
         if request.no_publish and (request.demo or request.files.dir):
-            scratch = Path(stack.enter_context(TemporaryDirectory()), "scratch.duckdb")
+            scratch = stack.enter_context(scratch_folder()) / "scratch.duckdb"
             request = request.model_copy(update={"warehouse": str(scratch)})
         with recording_failure(request, run_id, builds=False):
             run = stack.enter_context(Run(make_plan(request, builds=False), run_id))

@@ -13,6 +13,7 @@ from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.discovery import delivered, owner
 from tuva_dq_assets.files.left_out import is_copy, may_hold_records
 from tuva_dq_assets.names import counted, some
+from tuva_dq_assets.paths import write_whole
 from tuva_dq_assets.plan.domains import domains_of
 from tuva_dq_assets.proposal.choices import Proposal
 from tuva_dq_assets.proposal.layouts import Layout, find_layouts
@@ -57,8 +58,11 @@ def _save(path: Path, folder: Path, proposals: Sequence[Proposal], encoding: str
             "Write `files` with one key on a line, and run this again. "
             f"Or add this yourself:\n\n{with_entries('', place, entries)}",
         )
-    # In place, so that it keeps its rights, and stays a link if it is one.
-    path.write_bytes(longer.encode())
+    if path.exists() and not os.access(path, os.W_OK):
+        raise TuvaDqError(
+            f"{path} is read-only, and is unchanged.", "Make it writable, or name another with `--config`."
+        )
+    write_whole(path, longer.encode())
 
 
 def _closing(path: Path, proposals: Sequence[Proposal], present: Collection[str]) -> Iterator[str]:

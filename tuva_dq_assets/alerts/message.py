@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 
 from tuva_dq_assets.names import printable, source_name
@@ -11,6 +11,7 @@ from tuva_dq_assets.report.changes import worst_changes_first
 from tuva_dq_assets.results.checks import Change, Kind, Turn
 from tuva_dq_assets.results.vocabulary import RunStatus, Severity, State
 from tuva_dq_assets.results.wording import check_name
+from tuva_dq_assets.suite.usability import unusable_in_words
 
 MAX_CHANGES = 20
 _LINE_LENGTHS = (2000, 1000, 500, 250, 120, 60, 30)
@@ -28,6 +29,10 @@ class Alert:
     """What is usable and what to fix first, line by line."""
     still_open: Mapping[str, Severity] | None = None
     """By the run that announced them: the worst of the incidents that are open after this one."""
+    eased: Mapping[str, Severity] = field(default_factory=dict)
+    """The entries of `still_open` that this run made milder or removed, as they were before it."""
+    unusable_count: int = 0
+    """The number of marts that are not usable."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +62,11 @@ def message(alert: Alert, min_severity: Severity, fits: Callable[[Message], bool
     counts = Counter(each.turn for each in changes)
     told = ", ".join(f"{counts[turn]} {turn}" for turn in Turn if counts[turn])
     failing = [each.incident.severity for each in changes if not each.turn.closes]
-    tone = "failure" if Severity.ERROR in failing or not could_evaluate else "warning" if failing else "success"
-    title = f"tuva-dq: {told if could_evaluate else 'could not evaluate'}"
+    is_well = not failing and not alert.unusable_count and alert.run.state is State.READY
+    tone = "failure" if Severity.ERROR in failing or not could_evaluate else "success" if is_well else "warning"
+    # The title is the one part that is never shortened.
+    unusable = f"; {unusable_in_words(alert.unusable_count)}" if alert.unusable_count else ""
+    title = f"tuva-dq: {told if could_evaluate else 'could not evaluate'}{unusable}"
     for body in _bodies(alert, [each for each in changes if could_evaluate or each.incident.kind != Kind.RUN]):
         if fits(worded := Message(title, body, tone)):
             break

@@ -20,7 +20,8 @@ PROFESSIONAL, OUTPATIENT, INPATIENT = range(3)
 _PRICES = (1, 2, 15)
 """Of a line in each setting, roughly. What the failing lines were paid may be the very thing that is wrong."""
 _MARK_A_STAY = ("claim_type", "bill_type_code")
-_NEGLIGIBLE = 0.02
+_NEGLIGIBLE = 0.005
+"""A smaller share of a month is not kept: it would take ten such faults to give `caution`."""
 _BUNCH = 3
 """Lines fail a claim at a time, which makes their chance so many times as large."""
 

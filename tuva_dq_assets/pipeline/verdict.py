@@ -10,7 +10,8 @@ from tuva_dq_assets.results.vocabulary import Gate, State
 from tuva_dq_assets.structural.gate import Decision
 from tuva_dq_assets.suite.context import Context
 from tuva_dq_assets.suite.step import Role
-from tuva_dq_assets.suite.suite import Judged
+from tuva_dq_assets.suite.suite import Judged, nothing
+from tuva_dq_assets.suite.usability import Usability
 from tuva_dq_assets.suites import SUITES
 
 _NAMED_HOLDS = 3
@@ -32,8 +33,18 @@ def verdict(steps: Steps, done: Collection[str], context: Context, decision: Dec
         return State.NOT_READY, f"A downstream model does not pass {some(failing, _NAMED_HOLDS)}."
     passes = "pass the structural checks" + (" or are waived" if set(waived) & set(WAIVABLE) else "")
     return State.READY, " ".join(
-        [f"All {pairs:,} source and table pairs {passes}.", *waivers, *remarks_on(steps, context)]
+        [
+            f"All {pairs:,} source and table pairs {passes}.",
+            *_usability(context).sentences(),
+            *waivers,
+            *remarks_on(steps, context),
+        ]
     )
+
+
+def _usability(context: Context) -> Usability:
+    by_suite = (suite.judged(context.read, context.plan.request) for suite in SUITES if suite.headlines is not nothing)
+    return Usability.of(each for judged in by_suite for each in judged.suite.headlines(judged))
 
 
 def _judged_unrun(context: Context) -> list[Judged]:

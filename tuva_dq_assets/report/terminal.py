@@ -25,6 +25,7 @@ MAX_WAIVERS = 30
 BRIEF_ROWS, BRIEF_SOURCES = 4, 4
 
 _STYLES = {Status.PASS: "green", Status.FAIL: "bold red", Status.NOT_EVALUATED: "yellow"}
+_READY_STYLES = {"good": "bold green", "warn": "bold yellow", "none": "bold"}
 
 
 def summary(outcome: Outcome, *, verbose: bool = False) -> Iterator[RenderableType]:
@@ -45,7 +46,7 @@ def summary(outcome: Outcome, *, verbose: bool = False) -> Iterator[RenderableTy
     yield ""
     yield from _answer(outcome, verbose)
     status = outcome.status
-    style = "bold green" if status.state is State.READY else "bold red"
+    style = _READY_STYLES[outcome.usability.tone] if status.state is State.READY else "bold red"
     yield Text.assemble((f"{status.state.upper()}: ", style), printable(status.message))
 
 

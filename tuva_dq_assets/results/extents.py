@@ -47,3 +47,5 @@ class Extent:
     paid_impact: float | None = None
     is_doubt: bool = False
     """Whether it may be chance, so that nobody should be asked to fix it."""
+    is_of_few_people: bool | None = None
+    """Whether it may be about 1 to 10 people, so that no dollars may be given for it."""

@@ -1,6 +1,9 @@
 """The calendar. A month is a number, which is its place in every series."""
 
+from collections.abc import Iterable
 from datetime import date
+
+from more_itertools import consecutive_groups
 
 FIRST_YEAR = 1990
 """An earlier date, like one after the as-of date, is taken for a mistake and has no month."""
@@ -14,5 +17,21 @@ def first_day(month: int) -> date:
     return date(FIRST_YEAR + month // 12, month % 12 + 1, 1)
 
 
+def months_between(first: date, last: date) -> range:
+    return range(month_of(first), month_of(last) + 1)
+
+
+def runs_of(months: Iterable[int]) -> list[tuple[date, date]]:
+    """Returns the first and the last month of each unbroken run."""
+    runs = map(list, consecutive_groups(sorted(set(months))))
+    return [(first_day(run[0]), first_day(run[-1])) for run in runs]
+
+
 def months_in_words(first: date, last: date) -> str:
     return f"in {first:%Y-%m}" if first == last else f"from {first:%Y-%m} to {last:%Y-%m}"
+
+
+def runs_in_words(months: Iterable[int]) -> str:
+    """Names these months and none between them, as "in 2023-05 and from 2024-02 to 2024-04" does."""
+    words = [months_in_words(*run) for run in runs_of(months)]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

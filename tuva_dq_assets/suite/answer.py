@@ -26,8 +26,16 @@ class Urgency(IntEnum):
 
 @dataclass(frozen=True)
 class Headline:
+    """What one source is fit for, in words and as the marts that the verdict must mention."""
+
     data_source: str | None
     text: str
+    unusable: Sequence[str] = ()
+    unusable_at_times: Sequence[str] = ()
+    unevaluated: Sequence[str] = ()
+    """Of the marts that the source has the tables for."""
+    is_judged: bool = True
+    """Whether any mart was."""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from tuva_dq_assets.suite.answer import Headline, Priority, ranked, with_causes
 from tuva_dq_assets.suite.blaming import with_blame
 from tuva_dq_assets.suite.result import Result, run_result
 from tuva_dq_assets.suite.suite import Judged, Suite
+from tuva_dq_assets.suite.usability import Usability
 
 
 @dataclass
@@ -46,6 +47,10 @@ class Outcome:
     @cached_property
     def headlines(self) -> list[Headline]:
         return [each for judged in self.by_suite for each in judged.suite.headlines(judged)]
+
+    @cached_property
+    def usability(self) -> Usability:
+        return Usability.of(self.headlines)
 
     @cached_property
     def priorities(self) -> list[Priority]:

@@ -57,8 +57,11 @@ def _unevaluated_or_not_run(judged: Judged) -> list[Unevaluated]:
     return unevaluated(judged) if judged.results else [(NOT_RUN, judged.suite.name, None)]
 
 
-def _holding(judged: Judged) -> list[Priority]:
-    return [Priority.of(each) for each in sorted(judged.results, key=lambda each: each.level) if each.blocks]
+def _pressing(judged: Judged) -> list[Priority]:
+    pressing = (
+        each for each in judged.results if each.blocks or (each.tuva_severity == 1 and each.status is Status.FAIL)
+    )
+    return [Priority.of(each) for each in sorted(pressing, key=lambda each: each.level)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +93,8 @@ class Suite:
     """Sentences that must be read with a verdict of ready."""
     headlines: Callable[[Judged], Iterable[Headline]] = nothing
     """What to say first of each source, the worst source first."""
-    priorities: Callable[[Judged], Iterable[Priority]] = _holding
-    """What to fix, the most pressing first. By default, what holds the release."""
+    priorities: Callable[[Judged], Iterable[Priority]] = _pressing
+    """What to fix, the most pressing first. By default, what holds the release, and failures of severity 1."""
     sections: Callable[[Judged], Iterable[Section]] = _section
     panels: Callable[[Judged, History], Iterable[Panel]] | None = None
     """What the report shows of it, besides its failures and what was not evaluated. By default, the `sections`."""

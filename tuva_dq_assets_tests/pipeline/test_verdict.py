@@ -7,6 +7,7 @@ from tuva_dq_assets_tests.support.claims import CLAIM, check, configure, create_
 WAIVER = {"source": "b", "tables": ["pharmacy_claim"], "check": "table_populated", "reason": "none", "owner": "rx"}
 UNUSED = WAIVER | {"source": "a"}
 ONE_FAILS = "1 of 6 source and table pairs do not pass the structural checks."
+TOO_FEW = "No mart's fitness was evaluated."
 RULE = {"table": "medical_claim", "type": "not_null", "column": "paid_date", "block_on_failure": True}
 
 
@@ -23,7 +24,8 @@ def verdict(duck):
         ({"gate": "per_source"}, f"not ready: {ONE_FAILS} The other checks are of the 1 ready source alone."),
         (
             {"waivers": [WAIVER, UNUSED, UNUSED | {"tables": ["eligibility"]}]},
-            "ready: All 6 source and table pairs pass the structural checks or are waived. Waived: 1 failure.",
+            "ready: All 6 source and table pairs pass the structural checks or are waived. "
+            f"{TOO_FEW} Waived: 1 failure.",
         ),
         (
             {"waivers": [WAIVER], "sources": [{"name": name} for name in "acdef"]},
@@ -50,7 +52,7 @@ def test_only_the_blocking_rules_that_fail_hold_the_release(duck):
     create_claims(duck)
     harmless = [RULE | {"name": "passes", "column": "claim_id"}, RULE | {"name": "warns", "block_on_failure": False}]
     configure(rules=harmless)
-    assert verdict(duck) == "ready: All 3 source and table pairs pass the structural checks."
+    assert verdict(duck) == f"ready: All 3 source and table pairs pass the structural checks. {TOO_FEW}"
     configure(rules=[*harmless, *(RULE | {"name": name} for name in "pqrs")])
     assert verdict(duck) == "not ready: The release is held by p, q, r and 1 more."
 
@@ -61,4 +63,4 @@ def test_a_query_that_fails_is_told_though_it_blocks_nothing(duck):
     view = f"CREATE VIEW {wrapper} AS SELECT * REPLACE (CAST(claim_id AS date) AS paid_date) FROM main.lines"
     duck.sql(f"CREATE TABLE lines AS FROM {wrapper}", f"DROP TABLE {wrapper}", view)
     # Of the tests on `paid_date`, the others read a column that this contract lacks.
-    assert verdict(duck).endswith("pass the structural checks. The queries of 2 Logical tests failed.")
+    assert verdict(duck).endswith(f"pass the structural checks. {TOO_FEW} The queries of 2 Logical tests failed.")

@@ -56,7 +56,7 @@ def test_the_report_has_its_sections_filters_and_charts(duck, page):
             "incidents",
         )
     ]
-    assert page.inner_text(".headline") == "✓ Ready"
+    assert page.inner_text(".headline") == "\N{EN DASH} Ready"
     assert "medical_claim, Aetna: 30 to 90" in page.inner_text("#changes")
     assert page.locator("figure", has_text="out of bounds").count() == 2
     assert page.locator("img").evaluate_all("all => all.length > 0 && all.every(each => each.naturalWidth > 0)")

@@ -6,7 +6,7 @@ from typing import Any
 
 from tuva_dq_assets.history.past import Past
 from tuva_dq_assets.names import counted
-from tuva_dq_assets.report.html.verdict import Verdict, holds_of, not_ready
+from tuva_dq_assets.report.html.verdict import Verdict, holds_of, not_ready, ready
 from tuva_dq_assets.results.gate import ABSENT_SOURCES, RELEASE, WAIVERS, Release, waived_cells
 from tuva_dq_assets.results.structural import FINDINGS, MATRIX
 from tuva_dq_assets.results.vocabulary import RUN_STATUS, Relation, State, Status
@@ -39,9 +39,14 @@ def verdict_of_source(outcome: Outcome) -> Verdict:
         return not_ready(f"{len(tables)} of {len(outcome.rows(MATRIX))} tables do not pass the structural checks.")
     if holds := holds_of(outcome):
         return not_ready(f"The structure is sound, but the records fail {counted(len(holds), 'blocking check')}.")
+    sound, usability = "Every table passes the structural checks, or is waived.", outcome.usability.sentences()
+    if requests := sum(bool(each.resend) for each in outcome.priorities):
+        message = f"The structure is sound, but we ask you to correct {counted(requests, 'problem')}."
+        return Verdict("warn", "Corrections needed", " ".join([message, *usability]))
     if outcome.status.state is State.READY:
-        return Verdict("good", "Ready", "Every table passes the structural checks, or is waived.")
-    return Verdict("none", "Structure passes", "The data has not been released, and may have more checks to pass.")
+        return ready(outcome, " ".join([sound, *usability]))
+    message = "The data has not been released, and may have more checks to pass."
+    return Verdict("none", "Structure passes", " ".join([message, *usability]))
 
 
 def past_of(source: str, past: Past) -> Past:

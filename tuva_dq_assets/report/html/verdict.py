@@ -6,6 +6,7 @@ from functools import partial
 from tuva_dq_assets.results.gate import RELEASE
 from tuva_dq_assets.results.vocabulary import State, Status
 from tuva_dq_assets.suite.outcome import Outcome
+from tuva_dq_assets.suite.usability import unusable_in_words
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,12 @@ not_ready = partial(Verdict, "bad", "Not ready")
 
 def verdict_of_run(outcome: Outcome) -> Verdict:
     message = outcome.status.message
-    return Verdict("good", "Ready", message) if outcome.status.state is State.READY else not_ready(message)
+    return ready(outcome, message) if outcome.status.state is State.READY else not_ready(message)
+
+
+def ready(outcome: Outcome, message: str) -> Verdict:
+    count = outcome.usability.unusable_count
+    return Verdict(outcome.usability.tone, f"Ready, but {unusable_in_words(count)}" if count else "Ready", message)
 
 
 def holds_of(outcome: Outcome) -> list[str]:

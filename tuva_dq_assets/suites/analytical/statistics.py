@@ -16,6 +16,14 @@ LONG = 7
 """Months. No season lasts so long, so a smaller departure counts."""
 _PERSISTENCE = 0.25
 """The share of a month's chance that does not average out, since the same members are sick month after month."""
+_NORMAL_SHARE = 1 / 3
+"""Months that depart by less than this share of what their span's worse months do may be no part of it."""
+_DISTINCT = 3.5
+"""In deviations: how far such months must lie from the rest of the span to be left out of it."""
+_SOUND_SHARE = 0.7
+"""Months in which less than this share of a finding's least rate are bad may be no part of it."""
+_MOST_SPANS = 3
+"""More are taken for one fault that sinks into chance now and then, unless the months between are clearly sound."""
 
 
 def trend(
@@ -103,9 +111,21 @@ class Departures:
         return Span.around(Span(period.first + int(first), period.first + int(last)).mask(len(weights)) & (weights > 0))
 
     def _without_normal_months(self, span: Span) -> list[Span]:
-        mean = self.mean(span)
-        is_normal = (self.size / mean < 0.25) & ((self.size - mean) ** 2 * self.weights > 12)
-        return Span.runs(span.mask(len(self.size)) & ~is_normal)
+        """Two faults with a few normal months between them score better as one span than apart."""
+        months, mean = span.mask(len(self.size)), self.mean(span)
+        weights = self.weights * months
+
+        def mean_of(chosen: Mask) -> float:
+            return float((weights * self.size)[chosen].sum() / (weights[chosen].sum() or 1))
+
+        level = mean_of(self.size / mean >= 1) or mean
+        is_slight = months & (self.size / level < _NORMAL_SHARE)
+        rest, rest_weight = mean_of(~is_slight), weights[~is_slight].sum()
+        for gap in Span.runs(is_slight):
+            weight = gap.sum(weights)
+            if (self.mean(gap) - rest) ** 2 * weight * rest_weight > _DISTINCT**2 * (weight + rest_weight):
+                months &= ~gap.mask(len(months))
+        return Span.runs(months)
 
     def _to_the_edges(self, span: Span, period: Span) -> Span:
         """The months of runout weigh too little to be found, but can show that a departure has not ended."""
@@ -132,8 +152,9 @@ def raised(bad: Series, total: Series, least_share: float, least_count: float) -
     """
     found: list[Span] = []
     period, bad, total = Span.around(total > 0), bad.copy(), total.copy()
+    all_bad, all_total = bad.copy(), total.copy()
     while period and bad.sum() >= least_count:
-        span, threshold = None, 0.7 * least_share
+        span, threshold = None, _SOUND_SHARE * least_share
         for _ in range(3):
             span = _best_stretch(bad - threshold * total)
             inside, outside = (
@@ -147,7 +168,21 @@ def raised(bad: Series, total: Series, least_share: float, least_count: float) -
             break
         found.append(_grown(span, bad, total, period, count / size))
         bad[found[-1].mask(len(bad))] = total[found[-1].mask(len(bad))] = 0
-    return _bridged(sorted(found))
+    return [
+        run for each in _bridged(sorted(found)) for run in without_sound_months(each, all_bad, all_total, least_share)
+    ]
+
+
+def without_sound_months(span: Span, bad: Series, total: Series, least_share: float) -> list[Span]:
+    """Splits `span` around the months that have too few `bad` for chance to explain, given the rate of its others."""
+    months = span.mask(len(bad))
+    is_low = months & (ratio(bad, total) < _SOUND_SHARE * least_share)
+    rate = bad[months & ~is_low].sum() / (total[months & ~is_low].sum() or 1)
+    for gap in Span.runs(is_low):
+        expected = rate * gap.sum(total)
+        if expected - gap.sum(bad) > SIGNIFICANT * math.sqrt(expected * max(1 - rate, 0)):
+            months &= ~gap.mask(len(months))
+    return Span.runs(months)
 
 
 def _best_stretch(gains: Series) -> Span:
@@ -168,7 +203,6 @@ def _grown(span: Span, bad: Series, total: Series, period: Span, share: float) -
 
 
 def _bridged(spans: Sequence[Span]) -> list[Span]:
-    """Many short spans are one fault that comes and goes."""
-    if len(spans) > 3:
+    if len(spans) > _MOST_SPANS:
         return [Span(spans[0].first, max(span.last for span in spans))]
     return Span.runs(months_of(spans, max((span.last for span in spans), default=0) + 1))

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
+
+from more_itertools import consecutive_groups
 
 _MOST = 0.6
 _CONTRAST = 4
@@ -57,6 +59,26 @@ def ranges(cells: Sequence[Cell], whole: Cell) -> Iterator[Segment]:
     for first, before in enumerate(accumulate((each.failed for each in cells[:-1]), initial=0)):
         if cells and cells[first].failed and before <= (1 - _MOST) * whole.failed:
             yield from _growing(cells[first:], whole)
+
+
+def separate_runs(cells: Sequence[Cell], whole: Cell, bunch: float) -> Segment | None:
+    """Returns several runs of the ordered `cells`, if they set the failures apart better than any one range does.
+
+    The worst cells always fit better than a range, so each further run has to be beyond chance by itself.
+    """
+    places = {each.label: place for place, each in enumerate(cells)}
+
+    def run_count(segment: Segment) -> int:
+        return sum(1 for _ in consecutive_groups(sorted(places[label] for label in segment.labels)))
+
+    def merit(segment: Segment) -> float:
+        return segment.evidence - (run_count(segment) - 1) * _BEYOND_CHANCE * bunch
+
+    worst = sorted((each for each in cells if each.failed), key=lambda each: -each.failed / each.tested)
+    best = max((*ranges(cells, whole), *_growing(worst, whole)), key=merit, default=None)
+    if best and run_count(best) > 1:
+        return replace(best, labels=sorted(best.labels, key=places.__getitem__))
+    return None
 
 
 def _growing(cells: Sequence[Cell], whole: Cell) -> Iterator[Segment]:

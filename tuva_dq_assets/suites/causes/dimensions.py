@@ -12,7 +12,7 @@ from sqlglot import exp
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import LOAD_TIMES
 from tuva_dq_assets.engine.view import CLAIM_TYPES, EVENT_DATES, MEDICAL, View, month_number, sql
-from tuva_dq_assets.results.months import first_day, months_in_words
+from tuva_dq_assets.results.months import first_day, month_of, runs_in_words, runs_of
 from tuva_dq_assets.suites.causes.rewrite import typed
 from tuva_dq_assets.warehouse.sql import Expression, literal
 
@@ -40,6 +40,8 @@ class Dimension:
     """Of its values in a segment that is no range."""
     is_of_delivery: bool = False
     """Whether it says when and how records came, and nothing of what they are."""
+    may_have_gaps: bool = False
+    """Whether a segment may be several ranges of it."""
 
 
 def main_dimensions(view: View) -> Iterator[Dimension]:
@@ -56,7 +58,9 @@ def main_dimensions(view: View) -> Iterator[Dimension]:
             yield Dimension(name, view.column(name, "date"), _in_loads, loads, str, is_of_delivery=True)
     for name in filter(view.has, EVENT_DATES.get(view.table, ("enrollment_start_date",))[:1]):
         months = partial(_of_months, typed(view, name))
-        yield Dimension(name, month_number(view.day(name)), _in_months, months, int, is_of_delivery=True)
+        yield Dimension(
+            name, month_number(view.day(name)), _in_months, months, int, is_of_delivery=True, may_have_gaps=True
+        )
 
 
 def other_dimensions(view: View) -> list[Dimension]:
@@ -78,7 +82,7 @@ def _in_loads(labels: Labels) -> str:
 
 
 def _in_months(labels: Labels) -> str:
-    return months_in_words(first_day(int(labels[0])), first_day(int(labels[-1])))
+    return runs_in_words(map(int, labels))
 
 
 def _of_type(view: View, labels: Labels) -> Expression | None:
@@ -91,5 +95,7 @@ def _of_loads(day: Expression, labels: Labels) -> Expression:
 
 
 def _of_months(day: Expression, labels: Labels) -> Expression:
-    first, after = literal(first_day(int(labels[0]))), literal(first_day(int(labels[-1]) + 1))
-    return sql(":day >= :first AND :day < :after", day=day, first=first, after=after)
+    bounds = ((literal(first), literal(first_day(month_of(last) + 1))) for first, last in runs_of(map(int, labels)))
+    return exp.or_(
+        *(sql(":day >= :first AND :day < :after", day=day, first=first, after=after) for first, after in bounds)
+    )

@@ -9,7 +9,7 @@ from tuva_dq_assets.engine.view import MEDICAL, sql
 from tuva_dq_assets.results.causes import Cause, CauseKind
 from tuva_dq_assets.results.wording import share
 from tuva_dq_assets.suites.causes.case import Case, out_of
-from tuva_dq_assets.suites.causes.concentration import Cell, Segment, ranges, worst_cells
+from tuva_dq_assets.suites.causes.concentration import Cell, Segment, ranges, separate_runs, worst_cells
 from tuva_dq_assets.suites.causes.dimensions import Dimension
 from tuva_dq_assets.suites.causes.samples import Sample
 from tuva_dq_assets.suites.causes.scans import Scans, flags_of, work_per_row
@@ -109,7 +109,9 @@ def segment_cause(case: Case, source: str | None, dimension: Dimension, segment:
 def _standing_out(case: Case, dimension: Dimension, spread: Spread, bunch: int) -> Iterator[Segment]:
     cells, whole, order = spread.cells.get(dimension, []), spread.whole, dimension.order
     if order:
-        segments = ranges(sorted(cells, key=lambda each: order(each.label)), whole)
+        cells = sorted(cells, key=lambda each: order(each.label))
+        apart = separate_runs(cells, whole, bunch) if dimension.may_have_gaps else None
+        segments = iter([apart]) if apart else ranges(cells, whole)
     else:
         segments = worst_cells(cells, whole, dimension.most)
     segments = (each for each in segments if each.stands_out(bunch))

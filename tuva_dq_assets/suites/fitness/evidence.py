@@ -1,5 +1,6 @@
 """What the other suites know of each source, as faults with a size for each month."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,10 +10,11 @@ from statistics import median
 from more_itertools import map_reduce
 
 from tuva_dq_assets.contract.marts import catalog, first_among
+from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.engine.view import MEDICAL, PHARMACY
-from tuva_dq_assets.results.extents import COPIES, RECORDS, Extent, Fit
-from tuva_dq_assets.results.gate import WAIVERS
-from tuva_dq_assets.results.months import month_of
+from tuva_dq_assets.results.extents import COPIES, ENROLLED, RECORDS, Extent, Fit
+from tuva_dq_assets.results.gate import WAIVERS, WaiverUse
+from tuva_dq_assets.results.months import month_of, months_between
 from tuva_dq_assets.results.structural import KEY_FAILURE_COUNTS, MATRIX, QUARANTINED_ROWS, Check, KeyFailure
 from tuva_dq_assets.results.vocabulary import QUERY_FAILED, Record, Status
 from tuva_dq_assets.results.wording import share as share_in_words
@@ -42,15 +44,23 @@ class Fault:
     def about(self) -> Extent:
         return self.extents[0]
 
+    @property
+    def is_logical(self) -> bool:
+        return self.about.check_name.startswith(f"{self.about.input_table_name}__")
+
+    @cached_property
+    def subjects(self) -> set[str]:
+        """Its columns, with a code's type and positions as one."""
+        names = self.columns if ENROLLED in self.columns else (*self.columns, *self.about.column_names.split()[:2])
+        return {re.sub(r"(?<=_code)_(\d+|type)$", "", name) for name in names if name != DATA_SOURCE}
+
     def shares(self, of: str, calendar: range) -> dict[int, float]:
         """`of` is what a mart weighs."""
         return {
             month: {"rows": each.row_share, "paid": each.paid_share, "stays": each.stay_share}[of]
             for each in self.extents
             for month in (
-                range(month_of(each.first_month), month_of(each.last_month) + 1)
-                if each.first_month and each.last_month
-                else calendar
+                months_between(each.first_month, each.last_month) if each.first_month and each.last_month else calendar
             )
         }
 
@@ -63,13 +73,15 @@ class Source:
     periods: Mapping[str, analytical.AnalyticalPeriod]
     paid: Mapping[str, Mapping[int, float]]
     """By table and month, as published."""
+    people: Mapping[str, Mapping[int, int]]
+    """Likewise."""
     unjudged: Mapping[tuple[str, str], str]
     """By table and kind of finding, why it was not evaluated."""
     faults: Sequence[Fault]
 
     def months(self, table: str) -> range:
         period = self.periods.get(table)
-        return range(month_of(period.first_month), month_of(period.last_month) + 1) if period else range(0)
+        return months_between(period.first_month, period.last_month) if period else range(0)
 
     @cached_property
     def weights(self) -> Mapping[str, float]:
@@ -91,7 +103,10 @@ def sources_of(read: Read, request: Request) -> Iterator[Source]:
     results, faults = _by_source(read(analytical.RESULTS)), _by_source(_extents(read, tables))
     for name, row_counts in tables.items():
         paid: dict[str, dict[int, float]] = {}
+        people: dict[str, dict[int, int]] = {}
         for each in months.get(name, ()):
+            if each.segment is None and each.person_count is not None:
+                people.setdefault(each.input_table_name, {})[month_of(each.month)] = each.person_count
             if each.segment is None and each.paid_amount is not None:
                 paid.setdefault(each.input_table_name, {})[month_of(each.month)] = each.paid_amount
         unjudged = {
@@ -100,31 +115,37 @@ def sources_of(read: Read, request: Request) -> Iterator[Source]:
             if each.status is Status.NOT_EVALUATED
         }
         alike = map_reduce(faults.get(name, ()), lambda each: (each.input_table_name, each.check_name, each.message))
-        own = [fault for extents in alike.values() if (fault := _fault(extents, read, request))]
-        yield Source(
-            name, row_counts, {each.input_table_name: each for each in periods.get(name, ())}, paid, unjudged, own
-        )
+        own = [fault for extents in alike.values() for fault in _faults(extents, read, request)]
+        dated = {each.input_table_name: each for each in periods.get(name, ())}
+        yield Source(name, row_counts, dated, paid, people, unjudged, own)
 
 
 def _by_source(rows: Iterable[Record]) -> dict[str, list[Record]]:
     return map_reduce(rows, attrgetter("data_source"))
 
 
-def _fault(extents: list[Extent], read: Read, request: Request) -> Fault | None:
-    first, last, tests = extents[0], extents[-1], catalog()
+def _faults(extents: list[Extent], read: Read, request: Request) -> Iterator[Fault]:
+    """Yields one check's failure, in parts if a waiver covers some of its months and not others."""
+    first, tests = extents[0], catalog()
     name = (first.check_name,)
     if first_among(name, tests.harmless_tests):
-        return None
+        return
     columns = next((names for glob, names in tests.tests.items() if first_among(name, (glob,))), None)
     fault = Fault(extents, columns or tuple(first.column_names.split()), bool(first_among(name, tests.mild_tests)))
-    months = (first.first_month, last.last_month) if first.first_month and last.last_month else None
-    about = (first.data_source, first.input_table_name, first.check_name, months)
-    if first.check_name in set(FindingKind) and (use := applied_waiver(*about, request.waivers, read(WAIVERS))):
-        told = [
-            replace(each, message=f"{each.message} ({waiver_in_words(use)})", worst=Fit.CAUTION) for each in extents
-        ]
-        return replace(fault, extents=told, is_waived=True)
-    return fault
+
+    def waiver(extent: Extent) -> WaiverUse | None:
+        months = (extent.first_month, extent.last_month) if extent.first_month and extent.last_month else None
+        about = (extent.data_source, extent.input_table_name, extent.check_name, months)
+        return applied_waiver(*about, request.waivers, read(WAIVERS))
+
+    for use, own in (map_reduce(extents, waiver) if first.check_name in set(FindingKind) else {None: extents}).items():
+        if use:
+            waived = [
+                replace(each, message=f"{each.message} ({waiver_in_words(use)})", worst=Fit.CAUTION) for each in own
+            ]
+            yield replace(fault, extents=waived, is_waived=True)
+        else:
+            yield replace(fault, extents=own)
 
 
 def _extents(read: Read, tables: Mapping[str, Mapping[str, int]]) -> list[Extent]:

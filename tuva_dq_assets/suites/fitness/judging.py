@@ -4,24 +4,29 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from more_itertools import consecutive_groups, split_when
+from more_itertools import consecutive_groups, map_reduce
 
 from tuva_dq_assets.contract.marts import Mart
 from tuva_dq_assets.engine.view import ELIGIBILITY, EVENT_DATES
 from tuva_dq_assets.results.extents import COPIES, ENROLLED, RECORDS, RUNOUT, Extent, Fit
-from tuva_dq_assets.results.months import first_day, month_of, months_in_words
+from tuva_dq_assets.results.months import first_day, month_of, months_in_words, runs_of
 from tuva_dq_assets.results.structural import Check
 from tuva_dq_assets.results.vocabulary import QUERY_FAILED
 from tuva_dq_assets.settings import FindingKind
+from tuva_dq_assets.suites.fitness.combining import combined
 from tuva_dq_assets.suites.fitness.evidence import Fault, Source
 from tuva_dq_assets.suites.fitness.records import Fitness, FitnessMonth, FitnessReason
-from tuva_dq_assets.suites.fitness.weighing import Effect, effect_of
+from tuva_dq_assets.suites.fitness.weighing import CAUTION, NOT_USABLE, Effect, effect_of
 
 LEAST_RECORDS = 100
+NO_RECORDS = "has no records"
+"""Ends the reason of a mart that a source has no table for."""
 
 _UNEXAMINED = "unexamined"
-_MOST_RUNS = 3
-"""Of months. A fault that comes and goes more often is one reason, from its first month to its last."""
+_JOINTLY = {
+    fit: f"Together with other faults, it touches {share:.0%} or more of what the mart needs."
+    for fit, share in ((Fit.CAUTION, CAUTION), (Fit.NOT_USABLE, NOT_USABLE))
+}
 _SLIGHT = 0.15
 """Of the paid amount. A lighter table that was too small to judge leaves a mart evaluated."""
 
@@ -41,17 +46,21 @@ class Judgement:
     """The tables that it can do without, and does."""
 
     def fitness(self) -> Fitness:
-        status = max(
-            (self.months[month] for month in self.window), key=lambda each: each.rank, default=Fit.NOT_EVALUATED
-        )
-        causes = (each for each in self.effects if any(each.months.get(month) is status for month in self.window))
-        reason = next((f"{each.fault.about.check_name}: {each.fault.about.message}" for each in causes), None)
+        # Without a calendar, each fault has been weighed in one month that stands for them all.
+        harms = [
+            (each, month) for each in self.effects for month in each.months if month in self.window or not self.months
+        ]
+        fits = [self.months[month] for month in self.window] or [
+            Fit.NOT_EVALUATED,
+            *(each.months[month] for each, month in harms),
+        ]
+        status = max(fits, key=lambda each: each.rank)
+        causes = ((each, month) for each, month in harms if each.months[month] is status)
+        reason = next((f"{each.fault.about.check_name}: {_message(each, month)}" for each, month in causes), None)
         if status is Fit.NOT_EVALUATED:
             reason = self.obstacle or reason
-        usable = [
-            list(run) for run in consecutive_groups(month for month, fit in self.months.items() if fit is Fit.USABLE)
-        ]
-        first, last = (first_day(usable[-1][0]), first_day(usable[-1][-1])) if usable else (None, None)
+        usable = runs_of(month for month, fit in self.months.items() if fit is Fit.USABLE)
+        first, last = usable[-1] if usable else (None, None)
         return Fitness(self.source, self.mart, status, first, last, reason)
 
     def by_month(self) -> list[FitnessMonth]:
@@ -60,12 +69,11 @@ class Judgement:
     def reasons(self) -> Iterator[FitnessReason]:
         for effect in self.effects:
             about, column = effect.fault.about, None if effect.column in (RECORDS, COPIES, ENROLLED) else effect.column
-            runs = list(split_when(effect.months.items(), lambda one, later: later != (one[0] + 1, one[1])))
-            for run in [list(effect.months.items())] if runs[_MOST_RUNS:] else runs:
-                worst = max((fit for _, fit in run), key=lambda each: each.rank)
-                first, last = (first_day(run[0][0]), first_day(run[-1][0])) if self.months else (None, None)
-                where = (about.input_table_name, column, first, last)
-                yield FitnessReason(self.source, self.mart, about.check_name, *where, worst, about.message)
+            verdicts = ((month, fit, _message(effect, month)) for month, fit in effect.months.items())
+            for (fit, message), months in map_reduce(verdicts, lambda each: each[1:], lambda each: each[0]).items():
+                for first, last in runs_of(months) if self.months else [(None, None)]:
+                    where = (about.input_table_name, column, first, last)
+                    yield FitnessReason(self.source, self.mart, about.check_name, *where, fit, message)
         for table in self.lacking if self.months else ():
             message = f"{table} has no records, so the figures are without it."
             yield FitnessReason(
@@ -83,7 +91,7 @@ def judge(source: Source, name: str, mart: Mart, month_count: int) -> Judgement:
         return Judgement(source.name, name, obstacle)
     if not source.months(mart.main_table):
         # Some test will say why, so its fault is weighed in a month that stands for them all.
-        effects = [effect for fault in source.faults if (effect := effect_of(fault, mart, source, range(1)))]
+        effects = _effects(source.faults, mart, source, range(1))
         failed = next((each for each in source.unjudged.values() if each.startswith(QUERY_FAILED)), None)
         return Judgement(source.name, name, failed or f"{mart.main_table} has no plausible dates", effects=effects)
     dated = [source.months(table) for table in mart.tables if source.months(table) and table not in mart.optional]
@@ -92,21 +100,32 @@ def judge(source: Source, name: str, mart: Mart, month_count: int) -> Judgement:
     window = list(takewhile(lambda month: month <= complete, calendar))[-month_count:]
     obstacle = _unexamined(source, mart) or (None if window else f"no month of {mart.main_table} is complete yet")
     faults = (*source.faults, *_uncovered(source, mart, calendar))
-    effects = [effect for fault in faults if (effect := effect_of(fault, mart, source, calendar))]
+    effects = _effects(faults, mart, source, calendar)
     months = dict.fromkeys(calendar, Fit.NOT_EVALUATED if obstacle else Fit.USABLE)
     for effect in effects:
         months |= {month: fit for month, fit in effect.months.items() if fit.rank > months[month].rank}
 
-    def harm(effect: Effect) -> tuple[bool, int, int, int]:
+    def harm(effect: Effect) -> tuple[bool, int, int, int, float]:
         ranks = [effect.months[month].rank for month in window if month in effect.months]
-        return not effect.is_runout, max(ranks, default=0), sum(ranks), sum(fit.rank for fit in effect.months.values())
+        in_all_months = sum(fit.rank for fit in effect.months.values())
+        return not effect.is_runout, max(ranks, default=0), sum(ranks), in_all_months, sum(effect.shares.values())
 
     return Judgement(source.name, name, obstacle, months, window, sorted(effects, key=harm, reverse=True), lacking)
 
 
+def _effects(faults: Sequence[Fault], mart: Mart, source: Source, calendar: range) -> list[Effect]:
+    alone = [effect for fault in faults if (effect := effect_of(fault, mart, source, calendar))]
+    return [effect for effect in combined(alone, mart, calendar) if effect.months]
+
+
+def _message(effect: Effect, month: int) -> str:
+    message = effect.fault.about.message
+    return f"{message} {_JOINTLY[effect.months[month]]}" if month in effect.joint_months else message
+
+
 def _lack_of_data(source: Source, mart: Mart) -> str | None:
     if empty := [table for table in mart.tables if table not in source.row_counts]:
-        return f"{empty[0]} has no records"
+        return f"{empty[0]} {NO_RECORDS}"
     if source.row_counts[table := mart.main_table] < (1 if table == ELIGIBILITY else LEAST_RECORDS):
         return f"{table} has too few records to judge"
     return None

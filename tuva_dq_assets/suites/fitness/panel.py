@@ -15,7 +15,7 @@ from tuva_dq_assets.results.mapping import MAPPED_COLUMNS
 from tuva_dq_assets.suite.sections import Panel
 from tuva_dq_assets.suite.suite import Judged
 from tuva_dq_assets.suites.fitness.records import MONTHS, REASONS, Fitness, FitnessMonth, FitnessReason
-from tuva_dq_assets.suites.fitness.wording import by_source, reason_in_words, worst_reasons_first
+from tuva_dq_assets.suites.fitness.wording import by_source, reasons_in_words
 
 MAX_SOURCES, MAX_OPEN, MAX_MONTHS, MAX_REASONS = 50, 2, 48, 8
 
@@ -53,14 +53,8 @@ def _grid(
     places: dict[tuple[str, Why], int] = {}
 
     def place(mart: str, month: date | None) -> int:
-        own = (
-            each
-            for each in worst_reasons_first(reasons.get((source, mart), ()))
-            if not month or (each.first_month or month) <= month <= (each.last_month or month)
-        )
-        return places.setdefault(
-            (mart, tuple((each.effect, reason_in_words(each, lineage)) for each in own)[:MAX_REASONS]), len(places)
-        )
+        why = tuple(reasons_in_words(reasons.get((source, mart), ()), lineage, month)[:MAX_REASONS])
+        return places.setdefault((mart, why), len(places))
 
     rows = []
     for row in marts:

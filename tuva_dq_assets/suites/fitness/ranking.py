@@ -1,6 +1,5 @@
 """What to fix first: the faults, by the marts and the dollars that they affect."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,8 @@ from more_itertools import map_reduce
 from tuva_dq_assets.contract.marts import catalog
 from tuva_dq_assets.engine.view import ELIGIBILITY, MEDICAL
 from tuva_dq_assets.results.extents import ABSENT, ENROLLED, RECORDS, Fit
+from tuva_dq_assets.results.months import months_between, runs_of
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.fitness.evidence import Fault, Source
 from tuva_dq_assets.suites.fitness.judging import Judgement
@@ -17,6 +18,10 @@ from tuva_dq_assets.suites.fitness.records import FitnessFix
 from tuva_dq_assets.suites.fitness.weighing import Effect
 
 _HARM = {Fit.NOT_USABLE: 1, Fit.CAUTION: 0.25}
+_WORTH_RESENDING = 0.02
+"""The share of a month that a fault must touch for the month to be asked for, unless it harms a mart there."""
+_MOST_UNEXPLAINED = 0.2
+"""The share of a check's months that other causes may leave unexplained, and still be the same fault."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,18 @@ class Cause:
             catalog().marts[mart].weighs != "paid" for mart in self.effects
         ):
             return None
-        paid = self.source.paid.get(MEDICAL if about.input_table_name == ELIGIBILITY else about.input_table_name, {})
-        shares = self.fault.shares("paid", range(min(paid, default=0), max(paid, default=0) + 1))
-        touched = sum(abs(paid.get(month, 0)) * min(share, 1) for month, share in shares.items())
-        return float(round(abs(about.paid_impact or touched))) or None
+        if any(each.is_of_few_people for each in self.fault.extents):
+            return None
+        if about.paid_impact:
+            return float(round(abs(about.paid_impact))) or None
+        table = MEDICAL if about.input_table_name == ELIGIBILITY else about.input_table_name
+        paid, people = self.source.paid.get(table, {}), self.source.people.get(table, {})
+        calendar = range(min(paid, default=0), max(paid, default=0) + 1)
+        rows, shares = self.fault.shares("rows", calendar), self.fault.shares("paid", calendar)
+        # An estimate must not be presented as the money of a few people.
+        if max((people.get(month, 0) * min(share, 1) for month, share in rows.items()), default=0) < MIN_PEOPLE:
+            return None
+        return float(round(sum(abs(paid.get(month, 0)) * min(share, 1) for month, share in shares.items()))) or None
 
     @cached_property
     def months(self) -> set[int]:
@@ -55,28 +68,34 @@ class Cause:
         """From the fault itself. A finding says more than a test, but a wrong code type makes codes look wrong."""
         about = self.fault.about
         if about.check_name == ABSENT or (
-            about.check_name == FindingKind.CODE_FORMAT and "diagnosis_code" in self.subjects
+            about.check_name == FindingKind.CODE_FORMAT and "diagnosis_code" in self.fault.subjects
         ):
             return 2
-        return int(about.check_name.startswith(f"{about.input_table_name}__"))
+        return int(self.fault.is_logical)
 
     @cached_property
-    def subjects(self) -> set[str]:
-        """Its columns, with a code's type and positions as one."""
-        names = (
-            self.fault.columns
-            if ENROLLED in self.fault.columns
-            else (*self.fault.columns, *self.fault.about.column_names.split()[:2])
-        )
-        return {re.sub(r"(?<=_code)_(\d+|type)$", "", name) for name in names}
+    def faulty_months(self) -> set[int]:
+        """The months to correct, without those that only look back on them. Empty if it has no dates."""
+        return {
+            month
+            for each in self.fault.extents
+            if each.first_month and each.last_month
+            for month in months_between(each.first_month, each.last_month)
+            if not self.fault.extents[1:]
+            or max(each.row_share, each.paid_share, each.stay_share) >= _WORTH_RESENDING
+            or any(month in effect.joint_months for effect in self.effects.values())
+        }
 
-    def explains(self, other: "Cause") -> bool:
-        table = self.fault.about.input_table_name
-        is_alike = bool(self.subjects & other.subjects) and table == other.fault.about.input_table_name
-        is_alike |= other.subjects == {ENROLLED} and (
-            ENROLLED in self.subjects or (table == ELIGIBILITY and RECORDS in self.subjects)
-        )
-        return is_alike and len(other.months - self.months) <= 0.2 * len(other.months)
+    def is_like(self, other: "Cause") -> bool:
+        """Whether `other` could be another check's view of this fault."""
+        table, subjects = self.fault.about.input_table_name, self.fault.subjects
+        if other.fault.subjects == {ENROLLED} and (
+            ENROLLED in subjects or (table == ELIGIBILITY and RECORDS in subjects)
+        ):
+            return True
+        # Faults that were added up are different ones.
+        are_added = all(any(effect.joint_months for effect in each.effects.values()) for each in (self, other))
+        return bool(subjects & other.fault.subjects) and table == other.fault.about.input_table_name and not are_added
 
 
 def fixes(judged: Sequence[tuple[Source, Sequence[Judgement]]]) -> list[FitnessFix]:
@@ -86,7 +105,8 @@ def fixes(judged: Sequence[tuple[Source, Sequence[Judgement]]]) -> list[FitnessF
         return cause.weight(all_paid, len(judged))
 
     causes = (cause for each in judged for cause in _once(sorted(_causes(*each), key=weight, reverse=True)))
-    return [_fix(cause, place) for place, cause in enumerate(sorted(causes, key=weight, reverse=True))]
+    ranked = enumerate(sorted(causes, key=weight, reverse=True))
+    return [row for place, cause in ranked for row in _rows(cause, place)]
 
 
 def _causes(source: Source, judgements: Sequence[Judgement]) -> Iterator[Cause]:
@@ -103,13 +123,15 @@ def _once(causes: Iterable[Cause]) -> list[Cause]:
     """Several checks often fail for one fault."""
     kept = list[Cause]()
     for cause in sorted(causes, key=lambda each: each.remoteness):
-        if not (cause.remoteness and any(each.explains(cause) for each in kept)):
+        unexplained = cause.months.difference(*(each.months for each in kept if each.is_like(cause)))
+        if not cause.remoteness or len(unexplained) > _MOST_UNEXPLAINED * len(cause.months):
             kept.append(cause)
     return kept
 
 
-def _fix(cause: Cause, place: int) -> FitnessFix:
-    first, last = cause.fault.about, cause.fault.extents[-1]
+def _rows(cause: Cause, place: int) -> Iterator[FitnessFix]:
+    about = cause.fault.about
     marts = sorted(cause.effects, key=lambda mart: -cause.effects[mart].worst.rank)
-    where = (first.input_table_name, first.check_name, cause.fault.columns[0], first.first_month, last.last_month)
-    return FitnessFix(cause.source.name, *where, first.message, " ".join(marts), cause.paid, place)
+    for first, last in runs_of(cause.faulty_months) or [(None, None)]:
+        where = (about.input_table_name, about.check_name, cause.fault.columns[0], first, last)
+        yield FitnessFix(cause.source.name, *where, about.message, " ".join(marts), cause.paid, place)

@@ -42,7 +42,7 @@ class FitnessReason:
 
 @dataclass(frozen=True)
 class FitnessFix:
-    """One cause, with all that it affects."""
+    """One cause, with all that it affects. It has a row for each run of its months, and these share its `place`."""
 
     data_source: str | None
     input_table_name: str

@@ -39,7 +39,8 @@ def fitness_steps(plan: Plan) -> Iterator[Step]:
     }
     needs: list[Relation[Any]] = [LOGICAL_RESULTS, RULE_RESULTS, ANALYTICAL_RESULTS]
     role = Role.BLOCKS_RELEASE if required else Role.ADVISORY
-    yield Step(role, assets, _measure, needs, also_writes=[FITNESS, FIXES])
+    decisive = (plan.request.fitness, plan.request.analytical.enabled)
+    yield Step(role, assets, _measure, needs, also_writes=[FITNESS, FIXES], fingerprint=decisive)
     checks = [
         AssetCheck(mart, f"{mart} is `usable` or `caution` where it is required.", blocking=True) for mart in required
     ]

@@ -1,7 +1,7 @@
 """What one fault does to one mart, month by month."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tuva_dq_assets.contract.marts import Mart, Reach, first_among
 from tuva_dq_assets.results.extents import RUNOUT, Fit
@@ -12,12 +12,16 @@ CAUTION, NOT_USABLE = 0.05, 0.1
 CAUTION_IF_USED = 0.25
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Effect:
     fault: Fault
     column: str
     months: Mapping[int, Fit]
     """Those that it does not leave usable."""
+    shares: Mapping[int, float] = field(default_factory=dict)
+    """By month, the share of what the mart needs that it touches. Empty if it does not add to other faults."""
+    joint_months: frozenset[int] = frozenset()
+    """The months that it harms as much as it does only together with other faults."""
 
     @property
     def worst(self) -> Fit:
@@ -29,6 +33,7 @@ class Effect:
 
 
 def effect_of(fault: Fault, mart: Mart, source: Source, calendar: range) -> Effect | None:
+    """Returns None if the mart does not read what the fault touches. The effect of a small fault has no months."""
     about = fault.about
     table, is_runout = about.input_table_name, about.check_name == RUNOUT
     needed = first_among(fault.columns, mart.needs.get(table, ()))
@@ -37,21 +42,23 @@ def effect_of(fault: Fault, mart: Mart, source: Source, calendar: range) -> Effe
         return None
     weight = source.weights.get(table, 1) if mart.weighs == "paid" else 1
     own = {month: share * weight for month, share in fault.shares(mart.weighs, calendar).items() if month in calendar}
+    # No mean is larger than its largest month, and most faults are small.
+    around = reached(own, mart.reach, calendar) if max(own.values(), default=0) >= CAUTION else own
+    is_needed = bool(needed) and not (fault.is_mild or is_runout)
     if is_runout:
         months = {month: _in_runout(share, mart, table) for month, share in own.items()}
-    elif needed and not fault.is_mild:
+    elif is_needed:
         months = {
-            month: min(_by_size(share, own.get(month, 0)), about.worst, key=lambda each: each.rank)
-            for month, share in _reached(own, mart.reach, calendar).items()
+            month: min(by_size(share, own.get(month, 0)), about.worst, key=lambda each: each.rank)
+            for month, share in around.items()
         }
     else:
-        reached = _reached(own, mart.reach, calendar)
-        months = {month: Fit.CAUTION for month, share in reached.items() if share >= CAUTION_IF_USED}
+        months = {month: Fit.CAUTION for month, share in around.items() if share >= CAUTION_IF_USED}
     months = {month: fit for month, fit in sorted(months.items()) if fit is not Fit.USABLE}
-    return Effect(fault, column, months) if months else None
+    return Effect(fault, column, months, own if is_needed and about.worst is not Fit.NOT_EVALUATED else {})
 
 
-def _by_size(share: float, own_share: float) -> Fit:
+def by_size(share: float, own_share: float) -> Fit:
     """However long a mart looks back, a month that is itself wrong is not vouched for."""
     if share >= NOT_USABLE:
         return Fit.NOT_USABLE
@@ -65,7 +72,7 @@ def _in_runout(share: float, mart: Mart, table: str) -> Fit:
     return Fit.CAUTION if share >= CAUTION or table == mart.main_table else Fit.USABLE
 
 
-def _reached(own: Mapping[int, float], reach: Reach | None, calendar: range) -> Mapping[int, float]:
+def reached(own: Mapping[int, float], reach: Reach | None, calendar: range) -> Mapping[int, float]:
     """The share of each month's figure that rests on the faulty records."""
 
     def mean(first: int, last: int) -> float:
@@ -81,6 +88,4 @@ def _reached(own: Mapping[int, float], reach: Reach | None, calendar: range) -> 
             return max(mean(january, month), mean(january, january + 11))
         return mean(month - (11 if reach is Reach.ONE_YEAR else 23), month)
 
-    if not reach or max(own.values(), default=0) < CAUTION:
-        return own
-    return {month: share(month) for month in calendar}
+    return {month: share(month) for month in calendar} if reach else own

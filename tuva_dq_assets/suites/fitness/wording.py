@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
 from functools import partial
 
 from more_itertools import map_reduce
@@ -12,7 +14,7 @@ from tuva_dq_assets.names import counted, some, source_name
 from tuva_dq_assets.results.extents import COPIES, ENROLLED, RECORDS, RUNOUT, Fit
 from tuva_dq_assets.results.lineage import Lineage
 from tuva_dq_assets.results.mapping import MAPPED_COLUMNS
-from tuva_dq_assets.results.months import months_in_words
+from tuva_dq_assets.results.months import month_of, months_between, months_in_words, runs_in_words
 from tuva_dq_assets.results.vocabulary import Status
 from tuva_dq_assets.results.wording import dollars
 from tuva_dq_assets.settings import FindingKind
@@ -22,6 +24,7 @@ from tuva_dq_assets.suite.result import Read
 from tuva_dq_assets.suite.sections import Listing, Section
 from tuva_dq_assets.suite.suite import Judged
 from tuva_dq_assets.suites.analytical.records import AS_BEFORE
+from tuva_dq_assets.suites.fitness.judging import NO_RECORDS
 from tuva_dq_assets.suites.fitness.records import FITNESS, FIXES, REASONS, Fitness, FitnessFix, FitnessReason
 
 _LEADING = 4
@@ -45,18 +48,30 @@ def by_source(read: Read) -> dict[str | None, list[Fitness]]:
 
 
 def fitness_headlines(judged: Judged) -> Iterator[Headline]:
+    spoiling = (each for each in judged.read(REASONS) if each.effect is Fit.NOT_USABLE and each.check_name != RUNOUT)
+    spoiled = map_reduce(spoiling, lambda each: (each.data_source, each.mart), reducefunc=_months)
     for source, rows in by_source(judged.read).items():
         marts = map_reduce(rows, lambda each: each.status)
-        yield Headline(source, " ".join(_sentences(marts, len(rows))))
+        unusable = [each.mart for each in marts.get(Fit.NOT_USABLE, ())]
+        at_times = {
+            each.mart: months
+            for each in rows
+            if each.mart not in unusable and (months := spoiled.get((source, each.mart)))
+        }
+        unknown = marts.get(Fit.NOT_EVALUATED, [])
+        unevaluated = [each.mart for each in unknown if not str(each.reason).endswith(NO_RECORDS)]
+        text = " ".join(_sentences(marts, at_times, len(rows)))
+        yield Headline(source, text, unusable, list(at_times), unevaluated, is_judged=len(unknown) < len(rows))
 
 
 def fitness_priorities(judged: Judged) -> Iterator[Priority]:
     """The first reason why a required mart is not usable holds the release."""
     held = [(each.data_source, str(each.observed)) for each in judged.results if each.blocks]
-    for fix in sorted(judged.read(FIXES), key=lambda each: each.place):
-        holds = any(source == fix.data_source and reason.endswith(fix.message) for source, reason in held)
+    for _, runs in sorted(map_reduce(judged.read(FIXES), lambda each: each.place).items()):
+        fix = runs[0]
+        holds = any(source == fix.data_source and fix.message in reason for source, reason in held)
         urgency = Urgency.HOLDS if holds else Urgency.HARMS
-        months = months_in_words(fix.first_month, fix.last_month) if fix.first_month and fix.last_month else ""
+        months = runs_in_words(_months(runs))
         remedy = _REMEDIES.get(fix.column_name, f"with {fix.column_name} corrected")
         remedy = AS_BEFORE if fix.check_name == FindingKind.RESTATED else remedy
         resend = " ".join(filter(None, [fix.input_table_name, months])) + f", {remedy}."
@@ -92,9 +107,7 @@ def explain_marts(question: Question) -> Iterator[Explanation]:
             question.subject == row.mart if question.subject else key in held
         ):
             usable = f"; usable {usable_months(row)}" if row.usable_from else ""
-            lines = [
-                f"{each.effect}: {reason_in_words(each, lineage)}" for each in worst_reasons_first(reasons.get(key, ()))
-            ]
+            lines = [f"{effect}: {words}" for effect, words in reasons_in_words(reasons.get(key, ()), lineage)]
             yield Explanation(
                 row.mart, f"{row.mart}, {source_name(row.data_source)}: {row.status}{usable}", partial(Advice, lines)
             )
@@ -104,38 +117,69 @@ def usable_months(row: Fitness) -> str:
     return months_in_words(row.usable_from, row.usable_through) if row.usable_from and row.usable_through else ""
 
 
-def reason_in_words(reason: FitnessReason, lineage: Lineage) -> str:
+def reasons_in_words(
+    reasons: Iterable[FitnessReason], lineage: Lineage, month: date | None = None
+) -> list[tuple[Fit, str]]:
+    """Returns one mart's reasons, the worst first, each once with all its runs of months.
+
+    Given a `month`, it returns only those that bear on it.
+    """
+    alike = map_reduce(reasons, lambda each: replace(each, first_month=None, last_month=None), reducefunc=_months)
+
+    def place(reason: FitnessReason) -> tuple[bool, int, int, str]:
+        return reason.check_name == RUNOUT, -reason.effect.rank, -len(alike[reason]), reason.check_name
+
+    bearing = (each for each, months in alike.items() if not month or not months or month_of(month) in months)
+    return [(each.effect, _reason_in_words(each, alike[each], lineage)) for each in sorted(bearing, key=place)]
+
+
+def _reason_in_words(reason: FitnessReason, months: set[int], lineage: Lineage) -> str:
     place, column = (reason.data_source, reason.input_table_name), reason.column_name
     ours = lineage.our_part(*place, [column] if column and column not in _REMEDIES else [])
     message = f"{lineage.worded(reason.message, *place)} {ours}".strip()
-    if not (reason.first_month and reason.last_month):
-        return message
     check = reason.check_name if "__" in reason.check_name else f"{reason.input_table_name}, {reason.check_name}"
-    return f"{check}, {months_in_words(reason.first_month, reason.last_month)}: {message}"
+    return f"{check}, {runs_in_words(months)}: {message}" if months else message
 
 
-def worst_reasons_first(reasons: Iterable[FitnessReason]) -> list[FitnessReason]:
-    def place(each: FitnessReason) -> tuple[bool, int, int, str]:
-        days = (each.last_month - each.first_month).days if each.first_month and each.last_month else 0
-        return each.check_name == RUNOUT, -each.effect.rank, -days, each.check_name
-
-    return sorted(reasons, key=place)
+def _months(rows: Iterable[FitnessReason | FitnessFix]) -> set[int]:
+    runs = (months_between(each.first_month, each.last_month) for each in rows if each.first_month and each.last_month)
+    return set[int]().union(*runs)
 
 
-def _sentences(marts: Mapping[Fit, Sequence[Fitness]], count: int) -> Iterator[str]:
-    def named(fit: Fit) -> str:
+def _usable_spans(rows: Iterable[Fitness]) -> list[tuple[date, date, list[str]]]:
+    """Groups the marts by a span of months in which all of the group are usable. Most sources have one group."""
+    groups: list[tuple[date, date, list[str]]] = []
+    for row in rows:
+        assert row.usable_from and row.usable_through
+        for place, (first, last, marts) in enumerate(groups):
+            if (start := max(first, row.usable_from)) <= (end := min(last, row.usable_through)):
+                groups[place] = (start, end, [*marts, row.mart])
+                break
+        else:
+            groups.append((row.usable_from, row.usable_through, [row.mart]))
+    return groups
+
+
+def _sentences(marts: Mapping[Fit, Sequence[Fitness]], at_times: Mapping[str, set[int]], count: int) -> Iterator[str]:
+    """`at_times` has the months in which a mart is not usable, though its status is better."""
+
+    def named(names: Sequence[str]) -> str:
         """The leading marts are always named, so that nobody has to look up whether PMPM can be shown."""
-        names = [each.mart for each in marts[fit]]
         leading = len(set(names).intersection(list(catalog().marts)[:_LEADING]))
         return f"all {count} marts" if len(names) == count else some(names, max(leading, 1) if names[2:] else 2)
 
-    if usable := marts.get(Fit.USABLE):
-        through = min(each.usable_through for each in usable if each.usable_through)
-        yield f"Usable through {through:%Y-%m}: {named(Fit.USABLE)}."
-    yield from (f"{fit.capitalize()}: {named(fit)}." for fit in (Fit.CAUTION, Fit.NOT_USABLE) if fit in marts)
+    names = {fit: [each.mart for each in rows] for fit, rows in marts.items()}
+    for first, last, usable in _usable_spans(marts.get(Fit.USABLE, ())):
+        yield f"Usable {months_in_words(first, last)}: {named(usable)}."
+    yield from (f"{fit.capitalize()}: {named(names[fit])}." for fit in (Fit.CAUTION, Fit.NOT_USABLE) if fit in marts)
+    if at_times:
+        mart, months = next(iter(at_times.items()))
+        more = f"; in some months, {counted(len(at_times) - 1, 'more mart')}" if len(at_times) > 1 else ""
+        yield f"Not usable {runs_in_words(months)}: {mart}{more}."
     if unknown := marts.get(Fit.NOT_EVALUATED):
         reason, *others = {str(each.reason).removesuffix(".") for each in unknown}
-        yield f"Not evaluated: {counted(len(unknown), 'mart') if others else f'{named(Fit.NOT_EVALUATED)} ({reason})'}."
+        which = counted(len(unknown), "mart") if others else f"{named(names[Fit.NOT_EVALUATED])} ({reason})"
+        yield f"Not evaluated: {which}."
 
 
 def _stakes(fix: FitnessFix) -> str:

@@ -142,7 +142,8 @@ def test_amounts_that_are_no_finding_can_still_be_doubted(of, source):
 
 
 def test_a_source_without_dates_is_told_so(of):
-    assert of("no dates").rows["financial_pmpm"]["reason"] == "medical_claim has no plausible dates"
+    assert of("no dates").statuses["financial_pmpm"] == "not usable"
+    assert "claim_start_date is null" in of("no dates").rows["financial_pmpm"]["reason"]
     assert "medical_claim__claim_start_date_null" in [name for name, *_ in of("no dates").reasons("financial_pmpm")]
 
 

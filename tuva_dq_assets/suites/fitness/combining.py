@@ -1,0 +1,84 @@
+"""What several faults do to a mart together, where none of them does it alone."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+from tuva_dq_assets.contract.marts import Mart
+from tuva_dq_assets.engine.view import ELIGIBILITY
+from tuva_dq_assets.results.extents import ABSENT, ENROLLED, RECORDS, Fit
+from tuva_dq_assets.suites.fitness.evidence import Fault
+from tuva_dq_assets.suites.fitness.weighing import CAUTION, Effect, by_size, reached
+
+
+def combined(effects: Sequence[Effect], mart: Mart, calendar: range) -> list[Effect]:
+    """Returns the effects, each made as bad as the sum that it is a part of.
+
+    Shares have no sign, so an overstatement never cancels an understatement. A fault that can give at most `caution`
+    counts towards `caution` alone.
+    """
+    worst_alone = {
+        month: max((each.months.get(month, Fit.USABLE).rank for each in effects if each.shares), default=0)
+        for month in calendar
+    }
+    raised: dict[Fault, dict[int, Fit]] = {each.fault: {} for each in effects}
+    for limit in (Fit.CAUTION, Fit.NOT_USABLE):
+        parts = _counted_once([each for each in effects if each.fault.about.worst in (limit, Fit.NOT_USABLE)], calendar)
+        totals = {month: sum(own.get(month, 0) for own in parts.values()) for month in calendar}
+        fits = {
+            month: min(by_size(share, totals[month]), limit, key=lambda each: each.rank)
+            for month, share in (
+                reached(totals, mart.reach, calendar) if max(totals.values()) >= CAUTION else {}
+            ).items()
+        }
+        if worse := {month: fit for month, fit in fits.items() if fit.rank > worst_alone[month]}:
+            for fault, own in parts.items():
+                shares = reached(own, mart.reach, calendar)
+                raised[fault] |= {month: fit for month, fit in worse.items() if shares.get(month)}
+    return [
+        replace(each, months=dict(sorted({**each.months, **own}.items())), joint_months=frozenset(own))
+        for each in effects
+        for own in [raised[each.fault]]
+    ]
+
+
+def _counted_once(effects: Sequence[Effect], calendar: range) -> Mapping[Fault, Mapping[int, float]]:
+    """Returns each fault's shares, without the months in which a larger one may be the same fault."""
+    may_be_one = cache(_may_be_one)
+    parts: dict[Fault, dict[int, float]] = {}
+    for month in calendar:
+        counted: list[Effect] = []
+        sizes = {each: share for each in effects if (share := each.shares.get(month))}
+        for effect in sorted(sizes, key=sizes.__getitem__, reverse=True):
+            if not any(may_be_one(effect, other) for other in counted):
+                counted.append(effect)
+                parts.setdefault(effect.fault, {})[month] = sizes[effect]
+    return parts
+
+
+def _may_be_one(first: Effect, second: Effect) -> bool:
+    """Whether two checks may have failed for the same records. Only counts are known, so this goes by their columns."""
+    one, other = first.fault, second.fault
+    if one.about.input_table_name != other.about.input_table_name:
+        return _may_unlink(one, other) or _may_unlink(other, one)
+    if _sees_only_nulls(one, other) or _sees_only_nulls(other, one):
+        return False
+    # Records that lack several values fail several tests, to the same extent in every month.
+    are_twins = first.shares == second.shares and RECORDS not in (*one.columns, *other.columns)
+    return are_twins or bool(one.subjects & other.subjects)
+
+
+def _may_unlink(of_roster: Fault, of_claims: Fault) -> bool:
+    """A fault in the enrollment shows again as claims that match none."""
+    return of_roster.about.input_table_name == ELIGIBILITY and ENROLLED in of_claims.columns
+
+
+def _sees_only_nulls(one: Fault, other: Fault) -> bool:
+    """Whether `one` tests a column for nulls, and `other` looks only at what that test passes over."""
+    is_of_values = (other.is_logical and "_null" not in other.about.check_name) or other.about.check_name == ABSENT
+    return (
+        one.is_logical
+        and one.about.check_name.endswith("_null")
+        and is_of_values
+        and bool(one.subjects & other.subjects)
+    )

@@ -62,7 +62,7 @@ def test_the_answer_ends_the_terminal_on_one_screen_and_begins_the_alert(sources
     answer = " ".join(" ".join(lines[lines.index("Fit for use") :]).split())
     assert re.match(
         r"Fit for use Gap: Usable from .* Not usable: financial_pmpm, cms_hccs, readmissions .* Good: Usable from "
-        r"2024-\d\d: all 17 marts. To fix first 1. Gap, medical_claim, volume_drop: .* It affects 15 marts. Details: .* READY: ",
+        r"2023-01 to 2024-\d\d: all 17 marts. To fix first 1. Gap, medical_claim, volume_drop: .* It affects 15 marts. Details: .* READY: ",
         answer,
     ), answer
     assert lines[-1].startswith("READY: ")

@@ -19,8 +19,16 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
 
 
 def markdown(parts: Sequence[Listing | Fix]) -> str:
-    tables = [table(each.headings, each.rows) for each in parts if isinstance(each, Listing)]
-    return "\n\n".join([*tables, *[_fix(each) for each in parts if isinstance(each, Fix)][:MAX_ROWS]])
+    fixes = [_fix(each) for each in parts if isinstance(each, Fix)]
+    more = [f"And {len(fixes) - MAX_ROWS:,} more to fix; see `tuva-dq report`."] if fixes[MAX_ROWS:] else []
+    return "\n\n".join([*(_listing(each) for each in parts if isinstance(each, Listing)), *fixes[:MAX_ROWS], *more])
+
+
+def _listing(listing: Listing) -> str:
+    """A table that is cut says so above its rows too, where it is seen without scrolling."""
+    count = len(listing.rows)
+    lead = f"**{MAX_ROWS} of {count:,} rows**, any that fail first.\n\n" if count > MAX_ROWS else ""
+    return lead + table(listing.headings, listing.rows)
 
 
 def _fix(fix: Fix) -> str:

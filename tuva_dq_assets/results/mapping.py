@@ -33,7 +33,19 @@ class DestroyedCodes:
     row_count: int
 
 
+@dataclass(frozen=True)
+class RefusedFile:
+    """One thing that a refused load said of a file. It holds only while that run is the last."""
+
+    data_source: str | None
+    """Null if the file's rows name their own."""
+    input_table_name: str
+    reason: str
+    run_id: str
+
+
+REFUSED_FILES = Relation("refused_files", RefusedFile, Exposure.INTERNAL)
 MAPPED_COLUMNS = Relation("mapped_columns", MappedColumn, Exposure.PUBLIC)
 REPLACED_ROWS = Relation("replaced_rows", ReplacedRows, Exposure.PUBLIC)
 DESTROYED_CODES = Relation("destroyed_codes", DestroyedCodes, Exposure.INTERNAL)
-OF_THE_LOAD = (MAPPED_COLUMNS, REPLACED_ROWS, DESTROYED_CODES)
+OF_THE_LOAD = (MAPPED_COLUMNS, REPLACED_ROWS, DESTROYED_CODES, REFUSED_FILES)

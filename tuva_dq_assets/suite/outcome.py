@@ -10,7 +10,7 @@ from tuva_dq_assets.results.causes import CAUSES
 from tuva_dq_assets.results.checks import Change, Kind
 from tuva_dq_assets.results.gate import ABSENT_SOURCES
 from tuva_dq_assets.results.lineage import Lineage
-from tuva_dq_assets.results.mapping import MAPPED_COLUMNS
+from tuva_dq_assets.results.mapping import MAPPED_COLUMNS, REFUSED_FILES, RefusedFile
 from tuva_dq_assets.results.structural import MATRIX
 from tuva_dq_assets.results.vocabulary import Record, Relation, Results, RunStatus
 from tuva_dq_assets.settings import Request
@@ -64,9 +64,14 @@ class Outcome:
     def lineage(self) -> Lineage:
         return Lineage(self.rows(MAPPED_COLUMNS))
 
+    @property
+    def refused_files(self) -> list[RefusedFile]:
+        return [each for each in self.rows(REFUSED_FILES) if each.run_id == self.status.run_id]
+
     def require_source(self, source: str | None) -> None:
         known = {each.data_source for each in self.rows(MATRIX)}
         known |= {each.data_source for each in self.rows(ABSENT_SOURCES)}
+        known |= {each.data_source for each in self.refused_files if each.data_source is not None}
         known |= {each.data_source for each in self.results if each.data_source and each.kind != Kind.SOURCE}
         if source is not None and source not in known:
             names = some(sorted(map(source_name, known)), 10)

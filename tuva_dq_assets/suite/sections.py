@@ -6,7 +6,22 @@ from pathlib import Path
 from typing import Any
 
 from tuva_dq_assets.names import source_name
-from tuva_dq_assets.results.vocabulary import Relation
+from tuva_dq_assets.results.vocabulary import Relation, Severity
+
+# The statuses that results use, the worst first. Any other, such as a pass, comes after them.
+_WORST_FIRST = (
+    "not usable",
+    "fail",
+    "error",
+    "not ready",
+    "STALE",
+    "out of bounds",
+    "caution",
+    "warn",
+    "not evaluated",
+    "UNKNOWN",
+)
+_STATUS_COLUMNS = ("status", "state", "effect", "health_state", "test_result")
 
 
 @dataclass(frozen=True)
@@ -48,5 +63,19 @@ class Panel:
 
 
 def preview(relation: Relation[Any], rows: Sequence[Any]) -> Listing:
-    cells = [[source_name(cell) if name == "data_source" else cell for name, cell in vars(row).items()] for row in rows]
+    """Returns the rows as they are stored, the worst first, since only the first few may be shown."""
+    worst_first = sorted(map(vars, rows), key=_place)
+    cells = [
+        [source_name(cell) if name == "data_source" else cell for name, cell in row.items()] for row in worst_first
+    ]
     return Listing([each.name for each in fields(relation.record)], cells)
+
+
+def _place(row: Mapping[str, Any]) -> tuple[int, bool, int, int, float]:
+    """Goes by the columns that relations share: the status, failures, the severity, the rank among fixes and the size."""
+    statuses = [_WORST_FIRST.index(row[name]) for name in _STATUS_COLUMNS if row.get(name) in _WORST_FIRST]
+    is_sound = row.get("failed_count") == 0 or bool(row.get("is_compatible"))
+    severity = row.get("severity")
+    level = -severity.rank if isinstance(severity, Severity) else severity or 0
+    size = abs(row.get("failed_count") or row.get("failed_record_count") or row.get("paid_impact") or 0)
+    return min(statuses, default=len(_WORST_FIRST)), is_sound, level, row.get("place", 0), -size

@@ -4,13 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from more_itertools import map_reduce
+
 from tuva_dq_assets.history.past import Past
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.report.html.verdict import Verdict, holds_of, not_ready, ready
 from tuva_dq_assets.results.gate import ABSENT_SOURCES, RELEASE, WAIVERS, Release, waived_cells
-from tuva_dq_assets.results.structural import FINDINGS, MATRIX
+from tuva_dq_assets.results.mapping import REFUSED_FILES
+from tuva_dq_assets.results.structural import FINDINGS, MATRIX, Check
 from tuva_dq_assets.results.vocabulary import RUN_STATUS, Relation, State, Status
 from tuva_dq_assets.suite.outcome import Outcome
+
+_OF_COLUMNS = (Check.COLUMNS_EXIST, Check.DATA_TYPES_CORRECT)
 
 
 def outcome_of(source: str, outcome: Outcome) -> Outcome:
@@ -19,8 +24,22 @@ def outcome_of(source: str, outcome: Outcome) -> Outcome:
         relation: [row for row in rows if getattr(row, "data_source", None) == source]
         for relation, rows in outcome.relations.items()
     }
+    filled = (row for row in outcome.rows(MATRIX) if row.row_count)
+    senders = map_reduce(filled, lambda row: row.input_table_name, lambda row: row.data_source, set)
+    # A table's columns are one for all sources, but only those that send it answer for them.
+    of_others = {table for table, sources in senders.items() if source not in sources and sources != {None}}
+    unjudged = {"columns_exist": Status.NOT_EVALUATED, "data_types_correct": Status.NOT_EVALUATED}
+    kept[MATRIX] = [replace(row, **unjudged) if row.input_table_name in of_others else row for row in kept[MATRIX]]
+    kept[FINDINGS] = [
+        row for row in kept[FINDINGS] if row.input_table_name not in of_others or row.check_name not in _OF_COLUMNS
+    ]
+    kept[REFUSED_FILES] = [
+        row
+        for row in outcome.refused_files
+        if row.data_source == source or (row.data_source is None and senders.get(row.input_table_name) == {source})
+    ]
     for suite in outcome.suites:
-        kept |= suite.shared_with(source, {row.input_table_name for row in kept[MATRIX]}, outcome.rows)
+        kept |= suite.shared_with(source, {row.input_table_name for row in kept[MATRIX]} - of_others, outcome.rows)
     status = replace(outcome.status, message="")
     narrowed = Outcome(status, outcome.request, outcome.suites, kept | {RUN_STATUS: [status]}, only_source=source)
     failing = {each.hold for each in narrowed.results if each.status is Status.FAIL}

@@ -15,7 +15,8 @@ _WORST_FIRST = (
     "error",
     "not ready",
     "STALE",
-    "out of bounds",
+    "OUT_OF_BOUNDS",
+    "WARNING",
     "caution",
     "warn",
     "not evaluated",
@@ -72,7 +73,7 @@ def preview(relation: Relation[Any], rows: Sequence[Any]) -> Listing:
 
 
 def _place(row: Mapping[str, Any]) -> tuple[int, bool, int, int, float]:
-    """Goes by the columns that relations share: the status, failures, the severity, the rank among fixes and the size."""
+    """Goes by the columns that relations share: status, failures, severity, rank among fixes and size."""
     statuses = [_WORST_FIRST.index(row[name]) for name in _STATUS_COLUMNS if row.get(name) in _WORST_FIRST]
     is_sound = row.get("failed_count") == 0 or bool(row.get("is_compatible"))
     severity = row.get("severity")

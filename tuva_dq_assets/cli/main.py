@@ -21,6 +21,7 @@ from tuva_dq_assets.contract.loading import load_contract, to_dbt_yaml
 from tuva_dq_assets.demo.writing import DEFAULT_CLAIM_LINES, MIN_CLAIM_LINES, write_demo
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.names import printable
+from tuva_dq_assets.pipeline.changed_input import change_since_check
 from tuva_dq_assets.pipeline.check import check as check_input_layer
 from tuva_dq_assets.pipeline.failing import recording_failure
 from tuva_dq_assets.pipeline.planning import make_plan
@@ -97,8 +98,9 @@ def report(config: Path | None, output: Path, source: str | None, **options: Any
         opened(request := load_request(config, as_settings(options))) as stored,
     ):
         outcome = read_outcome(stored.store, stored.history, require_results(stored), request)
-        write_report(output, outcome, stored.history, source)
-    click.echo(printable(f"Wrote {output}."))
+        change = change_since_check(stored.warehouse, stored.store, source)
+        write_report(output, outcome, stored.history, source, change)
+    click.echo(printable(f"Wrote {output}." + (f" Its results are old. {change}" if change else "")))
 
 
 @main.command()

@@ -17,8 +17,8 @@ from tuva_dq_assets.results.gate import Fix, waived_cells
 from tuva_dq_assets.results.structural import Check, Finding, MatrixRow
 from tuva_dq_assets.results.vocabulary import Status, TableName
 from tuva_dq_assets.structural.columns import ActualColumn, ColumnDetail, columns_by_name
+from tuva_dq_assets.structural.fingerprints import is_chosen
 from tuva_dq_assets.structural.gate import Decision
-from tuva_dq_assets.structural.sources import is_chosen
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.sql import Expression, is_null, literal

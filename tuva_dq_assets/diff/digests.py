@@ -4,17 +4,14 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from more_itertools import chunked
 from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.diff.tables import Half, Pair
 from tuva_dq_assets.engine.queries import source_of
-from tuva_dq_assets.engine.view import sql
+from tuva_dq_assets.structural.hashing import Values, checksum, delimited_text, native_hash
 from tuva_dq_assets.warehouse.sql import Expression, literal
-
-_PARTS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -40,8 +37,7 @@ class Digests:
         return self._of(half, [self._value(half, name) for name in names]) if names else literal(0)
 
     def checksum(self, digest: Expression) -> Expression:
-        """DuckDB's sums never overflow, and are quicker without the cast."""
-        return exp.Sum(this=digest if self.is_native else exp.cast(digest, "decimal(38, 0)", copy=False))
+        return checksum(digest, is_native=self.is_native)
 
     def differing_columns(self, where: Sequence[Expression | None] = (None, None)) -> list[str]:
         """Those whose checksums differ, over the records that each side's condition lets through."""
@@ -64,39 +60,9 @@ class Digests:
         form = self.pair.form(name)
         return (form.typed if self.is_native else form.text)(half.warehouse.engine, *half.value(name)), form.family
 
-    def _of(self, half: Half, values: Sequence[tuple[Expression, Family]]) -> Expression:
+    def _of(self, half: Half, values: Values) -> Expression:
         if self.is_native:
-            # Once more, since its last argument is only laid over the others.
-            return _hash(_hash(*(part for value in values for part in _hashable(*value))))
-        parts = [literal(self.salt), *(_delimited(*value) for value in values)]
-        # Some engines get a chain of `||`, which must not grow too deep.
-        chunks = [exp.paren(_concatenated(chunk), copy=False) for chunk in chunked(parts, _PARTS_AT_ONCE)]
-        text = _concatenated(chunks)
+            return native_hash(values)
+        text = delimited_text(values, self.salt)
         # Only buckets need a number.
         return exp.MD5(this=text) if self.pair.fits_one_query else half.warehouse.engine.digest(text)
-
-
-def _hashable(value: Expression, family: Family) -> list[Expression]:
-    """DuckDB hashes text eight bytes at a time, and changes in the last of two such blocks often cancel out.
-
-    Shifted by four bytes, they do not.
-    """
-    if family is not Family.STRING:
-        return [value]
-    is_long = exp.Anonymous(this="strlen", expressions=[value.copy()]) > 8
-    return [value, exp.case().when(is_long, _hash(exp.DPipe(this=literal("    "), expression=value.copy())))]
-
-
-def _hash(*values: Expression) -> Expression:
-    return exp.Anonymous(this="hash", expressions=list(values))
-
-
-def _delimited(text: Expression, family: Family) -> Expression:
-    """A null is not an empty text, and no text can pass for two."""
-    if family is Family.STRING:
-        text = sql("REPLACE(REPLACE(:value, '~', '~~'), '|', '~!')", value=text)
-    return exp.Coalesce(this=_concatenated([literal("|="), text]), expressions=[literal("|")])
-
-
-def _concatenated(texts: Sequence[Expression]) -> Expression:
-    return exp.Concat(expressions=list(texts), coalesce=False) if texts[1:] else texts[0]

@@ -10,10 +10,10 @@ from sqlglot import exp
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import DATA_SOURCE, LOAD_TIMES
 from tuva_dq_assets.diff.records import LayoutChange
-from tuva_dq_assets.diff.values import MOMENTS, Form
 from tuva_dq_assets.engine.rule import Field, Readable
 from tuva_dq_assets.engine.view import EVENT_DATES, View
 from tuva_dq_assets.structural.columns import ActualColumn
+from tuva_dq_assets.structural.values import MOMENTS, Form
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.sql import Expression
 

@@ -8,6 +8,7 @@ from tuva_dq_assets.errors import HeldError, TuvaDqError, telling_no_secret
 from tuva_dq_assets.history.history import History
 from tuva_dq_assets.names import some, source_name
 from tuva_dq_assets.pipeline.build_state import BUILD, Build
+from tuva_dq_assets.pipeline.changed_input import change_since_check, stored_fingerprints
 from tuva_dq_assets.pipeline.ownership import other_input_layer
 from tuva_dq_assets.pipeline.reading import Stored, last_status, require_results
 from tuva_dq_assets.plan.location import locate
@@ -19,6 +20,7 @@ from tuva_dq_assets.suites import SUITES
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.store import Store
 
+_AGAIN = "Check it again, with `tuva-dq check` or a Dagster run."
 _EXPLAIN = "`tuva-dq explain` says what to fix."
 
 
@@ -27,7 +29,8 @@ def require_release(
 ) -> None:
     """Raises unless the latest run released everything, or that `source`, and `marts` are `usable` or `caution`.
 
-    `settings` is as for `build_definitions`. It only reads, and does not wait for a run that is going.
+    It reads the input layer once, and raises too if that has changed since it was checked.
+    `settings` is as for `build_definitions`. It writes nothing, and does not wait for a run that is going.
     """
     with telling_no_secret():
         if not isinstance(source, str | None):
@@ -39,7 +42,7 @@ def require_release(
         for suite in SUITES:
             suite.validate(request, location)
         # Without the lock: the caller may be a step of the very run that holds it.
-        with Warehouse(location.address, read_only=True) as warehouse:
+        with Warehouse(location.address, read_only=True, threads=request.threads) as warehouse:
             schema = location.output_schema
             stored = Stored(location, warehouse, Store(warehouse, schema), History(warehouse, schema))
             _require(stored, request, source)
@@ -57,6 +60,10 @@ def _require(stored: Stored, request: Request, source: str | None) -> None:
     if obstacle := obstacle or _of_marts(store, request):
         going = "A run is going, or was killed. Wait for its end, or run again."
         raise HeldError(obstacle, going if status.state is State.RUNNING else _EXPLAIN)
+    if not stored_fingerprints(store):
+        raise HeldError("The results have no fingerprint of what was checked, as an earlier release made them.", _AGAIN)
+    if change := change_since_check(stored.warehouse, store, source):
+        raise HeldError(change, _AGAIN)
     if not (last := last_status(store)) or (last.run_id, last.state is State.ERROR) != (status.run_id, False):
         raise HeldError("Another run began, or this one failed, while its results were read.", "Ask again.")
 

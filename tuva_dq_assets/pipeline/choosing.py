@@ -7,7 +7,8 @@ from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.names import some, source_name
 from tuva_dq_assets.plan.model import Plan
 from tuva_dq_assets.structural.columns import actual_columns
-from tuva_dq_assets.structural.sources import source_populations
+from tuva_dq_assets.structural.fingerprints import Coverage, Fingerprinter
+from tuva_dq_assets.structural.sources import fingerprints
 from tuva_dq_assets.warehouse.connection import Warehouse
 
 _NAMED = 5
@@ -17,7 +18,8 @@ def of_chosen_sources(plan: Plan, warehouse: Warehouse) -> Plan:
     """A domain in which they have no records is left out, unless one of them is declared to be in it."""
     request, only = plan.request, plan.request.only_sources
     declared = tuple(each for each in request.sources if each.name in only)
-    found = source_populations(warehouse, plan.wrappers, actual_columns(warehouse, plan.wrappers), len(only), only)
+    counter = Fingerprinter((), actual_columns(warehouse, plan.wrappers), len(only), only)
+    found = fingerprints(warehouse, plan.wrappers, counter, Coverage.KEYS)
     # Records without a source are those of a table that lacks the column, and may be anyone's.
     populated = [each for each in found if each.row_count]
     known = {each.data_source for each in populated} | {each.name for each in declared}

@@ -107,7 +107,8 @@ class Finisher:
             link += "?logs=READY%3A" if outcome else ""
         with never_failing("The alert could not be queued"):
             answer = in_lines(outcome.headlines, outcome.priorities) if outcome else ()
-            self._outbox(self.location).put(Alert(run, link, changes, answer, _still_open(incidents)))
+            unusable_count = outcome.usability.unusable_count if outcome else 0
+            self._outbox(self.location).put(Alert(run, link, changes, answer, _still_open(incidents), unusable_count))
 
     def deliver(self, *, also_stored: bool = True) -> bool:
         """Whether it is known that no alert is left."""

@@ -10,7 +10,7 @@ from tuva_dq_assets.files.ownership import claim_database
 from tuva_dq_assets.plan.location import Location
 from tuva_dq_assets.plan.model import Plan
 from tuva_dq_assets.results.structural import MATRIX
-from tuva_dq_assets.results.vocabulary import Exposure, Relation
+from tuva_dq_assets.results.vocabulary import Exposure, Relation, TableName
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.engines import engine_of_url
 from tuva_dq_assets.warehouse.engines.duckdb import create_file
@@ -27,6 +27,12 @@ class Wrapper:
     wrapper_name: str
     dbt_target: str | None
     """What of dbt's settings decides the schema, and is known before dbt parses."""
+    is_quoted: bool | None = None
+
+    @property
+    def table_name(self) -> TableName:
+        database, _, schema = self.wrapper_schema.rpartition(".")
+        return TableName(schema, self.wrapper_name, database or None, bool(self.is_quoted))
 
 
 WRAPPERS = Relation("input_layer_wrappers", Wrapper, Exposure.INTERNAL)
@@ -51,6 +57,7 @@ def wrappers_of(plan: Plan) -> list[Wrapper]:
             (f"{name.database}.{name.schema}" if name.database and name.database.lower() not in own else name.schema),
             name.name,
             target,
+            name.quoted,
         )
         for table, name in plan.wrappers.items()
     ]

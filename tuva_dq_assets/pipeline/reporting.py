@@ -14,10 +14,12 @@ from tuva_dq_assets.suite.outcome import Outcome
 _OTHER_FORMATS = ".csv .tsv .json .xml .pdf .xlsx .xls .docx .md .txt .parquet .png .yml .yaml .duckdb .gz .zip"
 
 
-def write_report(path: Path, outcome: Outcome, history: History, source: str | None = None) -> None:
+def write_report(
+    path: Path, outcome: Outcome, history: History, source: str | None = None, change: str | None = None
+) -> None:
     _refuse_other_formats(path)
     outcome.require_source(source)
-    write_whole(path, page(outcome, history, source).encode())
+    write_whole(path, page(outcome, history, source, change).encode())
 
 
 def remember_report(location: Location, path: Path) -> None:

@@ -1,17 +1,18 @@
 """A run's life: it takes the lock, performs steps whose evidence is current, and ends once."""
 
 import logging
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from enum import Enum, auto
 from typing import Any, Self
 
-from tuva_dq_assets.errors import HeldError, TuvaDqError, sanitize_error
+from tuva_dq_assets.errors import ChangedError, HeldError, TuvaDqError, sanitize_error
 from tuva_dq_assets.history.history import History
 from tuva_dq_assets.pipeline import ownership
-from tuva_dq_assets.pipeline.build_state import BUILD, EVIDENCE, BuildState, fingerprint
+from tuva_dq_assets.pipeline.build_state import BUILD, EVIDENCE, BuildState, step_fingerprints
+from tuva_dq_assets.pipeline.changed_input import change_since_check
 from tuva_dq_assets.pipeline.failing import failed_status, record_error
 from tuva_dq_assets.pipeline.finishing import Finisher
 from tuva_dq_assets.pipeline.invalidation import invalidated
@@ -26,6 +27,7 @@ from tuva_dq_assets.results.gate import RELEASE, SOURCE_STATUS, WAIVERS
 from tuva_dq_assets.results.structural import MATRIX
 from tuva_dq_assets.results.vocabulary import RUN_STATUS, Gate, Relation, RunStatus, State
 from tuva_dq_assets.structural.gate import Decision
+from tuva_dq_assets.structural.sources import SOURCE_POPULATIONS
 from tuva_dq_assets.suite.context import Context
 from tuva_dq_assets.suite.outcome import Outcome
 from tuva_dq_assets.suite.step import Role, Step
@@ -65,6 +67,8 @@ class Run:
         self.context = Context(plan, self.warehouse, self.store, history, run_id, plan.request.as_of or self.started_at)
         self.error: TuvaDqError | None = None
         self.caveats = [plan.caveat] if plan.caveat else []
+        self._is_input_verified = False
+        """Whether this run has seen that the input layer is the one that the stored evidence is of."""
         self._finisher, self._held = Finisher(plan.request, plan.location), ExitStack()
 
     def __enter__(self) -> Self:
@@ -90,7 +94,7 @@ class Run:
         except HeldError:
             raise
         except BaseException as error:
-            self.error, self.build = sanitize_error(error), self.build.without(self.build.done)
+            self.error, self.build = sanitize_error(error), self.build.without_evidence()
             raise
 
     @contextmanager
@@ -117,7 +121,11 @@ class Run:
         """Its results wait in the store until the next `save`."""
         self._require(step.needs, gate=step.role is not Role.GATE)
         if step.role is Role.AFTER_RELEASE:
-            self.require_release()
+            self._require_released()
+        if step.name == SOURCE_POPULATIONS.name:
+            self._is_input_verified = True
+        elif not self._is_input_verified and step.name in resting_on(self.steps, [SOURCE_POPULATIONS.name]):
+            self._require_unchanged()
         is_repeated = step.name in self.build.done
         self.build = self.build.without(resting_on(self.steps, [step.name]))
         if is_repeated or self.phase is not Phase.RUNNING:
@@ -133,6 +141,16 @@ class Run:
         self.build = replace(self.build, done=self.build.done | {step.name})
 
     def require_release(self) -> None:
+        """For what is about to read the input layer, which anyone may have rebuilt even during this run."""
+        self._require_released()
+        self._require_unchanged()
+
+    def _require_unchanged(self) -> None:
+        if change := change_since_check(self.warehouse, self.store):
+            raise ChangedError(change)
+        self._is_input_verified = True
+
+    def _require_released(self) -> None:
         self._require([RELEASE], gate=True)
         if self.decision.gate is not Gate.OPEN or [each.released for each in self.store.read(RELEASE)] != [True]:
             raise HeldError(
@@ -177,11 +195,16 @@ class Run:
             if MATRIX.name in self.build.done:
                 raise HeldError("The gate is closed: the input layer is not ready.", _FIX)
             raise HeldError(
-                "The gate is closed: `data_quality/structural` has not judged this build of the input layer.",
+                "The gate is closed: `data_quality/structural` has not judged this build of the input layer"
+                f"{self._under_these_settings([MATRIX.name])}.",
                 _MATERIALIZE,
             )
         if outdated := [step.name for step in steps if step.name not in self.build.done]:
-            raise HeldError(f"Not measured on this build of the input layer: {', '.join(outdated)}.", _MATERIALIZE)
+            build = f"this build of the input layer{self._under_these_settings(outdated)}"
+            raise HeldError(f"Not measured on {build}: {', '.join(outdated)}.", _MATERIALIZE)
+
+    def _under_these_settings(self, outdated: Sequence[str]) -> str:
+        return " with the settings as they are now" if self.build.reconfigured.intersection(outdated) else ""
 
     def _open(self) -> None:
         plan, history = self.plan, self.context.history
@@ -200,12 +223,12 @@ class Run:
             self.phase = Phase.ENDED
             return
         self._finisher.catch_up(history, None if own else last)
-        self.build = BuildState.read(self.store, fingerprint(plan, self.steps))
+        self.build = BuildState.read(self.store, step_fingerprints(plan, self.steps))
         if self._is_shared and own:
-            self.phase, self.started_at = Phase.RUNNING, own.started_at
+            self.phase, self.started_at, self._is_input_verified = Phase.RUNNING, own.started_at, True
             self.context = replace(self.context, as_of=own.as_of)
         elif last is None or last.state in (State.RUNNING, State.ERROR):
-            self.build = self.build.without(self.build.done)
+            self.build = self.build.without_evidence()
         if last and plan.request.domains is None:
             refuse_lost_domains(last.domains.split(","), plan.domains)
 

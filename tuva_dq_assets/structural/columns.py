@@ -57,6 +57,10 @@ COLUMN_DETAILS = Relation("structural_column_details", ColumnDetail, Exposure.IN
 REBUILD = "Build the enabled Input Layer Wrappers, with `tuva-dq run` or dbt, and check again."
 
 
+class UnreadableWrapperError(TuvaDqError):
+    """A wrapper is missing or broken, and the warehouse itself is sound."""
+
+
 def expected_columns(contract: Contract) -> list[ExpectedColumn]:
     return [
         ExpectedColumn(table.name, column.name, column.data_type, column.family, column.is_primary_key, order)
@@ -69,7 +73,7 @@ def actual_columns(warehouse: Warehouse, wrappers: Mapping[str, TableName]) -> l
     """Reads metadata, never records. A missing or broken wrapper is an error, not a result."""
     existing = warehouse.existing(list(wrappers.values()))
     if missing := [str(wrapper) for wrapper in wrappers.values() if wrapper not in existing]:
-        raise TuvaDqError(f"Not in {warehouse.address}: {', '.join(missing)}.", REBUILD)
+        raise UnreadableWrapperError(f"Not in {warehouse.address}: {', '.join(missing)}.", REBUILD)
     return [column for table, wrapper in wrappers.items() for column in _columns_of(warehouse, table, wrapper)]
 
 
@@ -77,12 +81,12 @@ def _columns_of(warehouse: Warehouse, table: str, wrapper: TableName) -> list[Ac
     try:
         physical = warehouse.columns(wrapper)
     except QueryError as error:
-        raise TuvaDqError(f"{wrapper} cannot be read. {error.cause}", REBUILD) from None
+        raise UnreadableWrapperError(f"{wrapper} cannot be read. {error.cause}", REBUILD) from None
     spellings = defaultdict(list)
     for column in physical:
         spellings[column.name.lower()].append(column.name)
     if ambiguous := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
-        raise TuvaDqError(
+        raise UnreadableWrapperError(
             f"{wrapper} has ambiguous columns, which differ only in letter case: {'; '.join(ambiguous)}.",
             "Rename or drop one of each in the connector.",
         )

@@ -14,7 +14,8 @@ from tuva_dq_assets.results.structural import KeyFailure
 from tuva_dq_assets.results.vocabulary import Exposure, Relation, TableName
 from tuva_dq_assets.structural import hash_prefilter
 from tuva_dq_assets.structural.columns import ActualColumn, columns_by_name
-from tuva_dq_assets.structural.sources import Population, is_chosen
+from tuva_dq_assets.structural.fingerprints import is_chosen
+from tuva_dq_assets.structural.sources import Population
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.side_by_side import side_by_side

@@ -1,19 +1,17 @@
 """Source populations, each domain's roster of data sources, and the evaluation scope."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import logging
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlglot import exp
-
-from tuva_dq_assets.contract.families import Family
-from tuva_dq_assets.contract.model import DATA_SOURCE, Contract
-from tuva_dq_assets.errors import TooManySourcesError
+from tuva_dq_assets.contract.model import Contract
+from tuva_dq_assets.errors import QueryError, TooManySourcesError
 from tuva_dq_assets.results.vocabulary import Domain, Exposure, Relation, TableName
-from tuva_dq_assets.structural.columns import ActualColumn, columns_by_name
+from tuva_dq_assets.structural.fingerprints import Coverage, Fingerprint, Fingerprinter
 from tuva_dq_assets.warehouse.connection import Warehouse
-from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.side_by_side import side_by_side
-from tuva_dq_assets.warehouse.sql import Expression, count_rows, is_among, quoted
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -34,42 +32,32 @@ DATA_SOURCES = Relation("structural_data_sources", DataSource, Exposure.INTERNAL
 EVALUATION_SCOPE = Relation("structural_evaluation_scope", Population, Exposure.INTERNAL)
 
 
-def source_populations(
-    warehouse: Warehouse,
-    wrappers: Mapping[str, TableName],
-    actual: Sequence[ActualColumn],
-    max_sources: int,
-    only: Collection[str] = (),
-) -> list[Population]:
-    """One scan per table. An empty table has one row, with a null source and no records."""
+def fingerprints(
+    warehouse: Warehouse, wrappers: Mapping[str, TableName], fingerprinter: Fingerprinter, widest: Coverage
+) -> list[Fingerprint]:
+    """One scan per table, which also gives the source populations."""
 
-    def count(reader: Warehouse, table: str) -> list[Population]:
-        query = exp.select(count_rows()).from_(warehouse.table(wrappers[table]))
-        query = query.where(is_chosen(warehouse.engine, actual, table, only))
-        source = columns_by_name(actual, table).get(DATA_SOURCE)
-        if source and source.actual_type_family is Family.STRING:
-            group = warehouse.engine.exact(quoted(source.actual_column_name))
-            # The limit leaves room for the null source, and for one source too many.
-            query = query.select(group[0]).group_by(*group).limit(max_sources + 2)
-        else:
-            query = query.select(exp.null())
-        counts = reader.scan(wrappers[table], query) or [(0, None)]
-        return [Population(table, name, int(count)) for count, name in counts]
+    def scan(reader: Warehouse, table: str) -> list[Fingerprint]:
+        # A view may fail on reading one column. That is for the tests of that column to report, not for the gate.
+        for coverage in list(Coverage)[list(Coverage).index(widest) : -1]:
+            try:
+                return fingerprinter.of(reader, table, wrappers[table], coverage)
+            except QueryError as error:
+                error.raise_if_fatal()
+                log.warning("A change to some columns of %s will not be noticed. %s", table, error.cause)
+        return fingerprinter.of(reader, table, wrappers[table], Coverage.KEYS)
 
-    populations: list[Population] = []
-    for table, own in zip(wrappers, side_by_side(warehouse, count, list(wrappers)), strict=True):
-        populations += own
-        if len(_named(populations)) > max_sources:
-            raise TooManySourcesError(f"With {table}, the input layer", max_sources)
-    return populations
+    found: list[Fingerprint] = []
+    for table, own in zip(wrappers, side_by_side(warehouse, scan, list(wrappers)), strict=True):
+        found += own
+        if len(_named(source_populations(found))) > fingerprinter.max_sources:
+            raise TooManySourcesError(f"With {table}, the input layer", fingerprinter.max_sources)
+    return found
 
 
-def is_chosen(engine: Engine, actual: Sequence[ActualColumn], table: str, only: Collection[str]) -> Expression | None:
-    """None if every record is, or if the table does not say whose its records are."""
-    source = columns_by_name(actual, table).get(DATA_SOURCE)
-    if not (only and source and source.actual_type_family is Family.STRING):
-        return None
-    return is_among(engine.exact(quoted(source.actual_column_name))[0], only)
+def source_populations(found: Iterable[Fingerprint]) -> list[Population]:
+    """An empty table has one row, with a null source and no records."""
+    return [Population(each.table_name, each.data_source, each.row_count) for each in found]
 
 
 def data_sources(contract: Contract, populations: Sequence[Population]) -> list[DataSource]:

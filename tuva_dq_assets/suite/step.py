@@ -16,6 +16,8 @@ from tuva_dq_assets.warehouse.publishing import Content
 
 Contents = Mapping[Relation[Any], Content]
 
+_REASONS_SHOWN = 3
+
 
 class Role(Enum):
     """What a step's results can hold back. Steps are performed in this order."""
@@ -47,8 +49,18 @@ def worst_of(_: Context, results: Sequence[Result]) -> Summary:
     worst = (results := worst_first(results))[0]
     is_error = worst.is_required or (worst.severity is Severity.ERROR and worst.status is not Status.NOT_EVALUATED)
     rows = [(source_name(each.data_source), each.status, each.observed) for each in results]
-    reason = "" if worst.status is Status.PASS else str(worst.observed)
-    return Summary(worst.status, reason, [Listing(("source", "status", "reason"), rows)], is_error)
+    return Summary(worst.status, _reason(results), [Listing(("source", "status", "reason"), rows)], is_error)
+
+
+def _reason(results: Sequence[Result]) -> str:
+    """Each figure is one source's, so it stands behind that source's name. The worst result comes first."""
+    reasons = [
+        str(each.observed) if each.data_source is None else f"{source_name(each.data_source)}: {each.observed}"
+        for each in results
+        if each.status is results[0].status and each.status is not Status.PASS
+    ]
+    more = [f"and {len(reasons) - _REASONS_SHOWN:,} more in the details"] if reasons[_REASONS_SHOWN:] else []
+    return "; ".join([*reasons[:_REASONS_SHOWN], *more])
 
 
 @dataclass(frozen=True)
@@ -75,7 +87,8 @@ class Step:
     also_writes: Sequence[Relation[Any]] = ()
     """The relations that are no assets."""
     fingerprint: object = None
-    """What decides its results but is not in the settings, such as a file's contents. Its `repr` must show it."""
+    """The settings that decide its results, and whatever else does, such as a file's contents. Its `repr` must show
+    them. When it changes, this step and those that need it are no longer done, and all others stay so."""
     group: str = ""
     """In Dagster and in `run_status.stages`. By default, its suite's name."""
     can_subset: bool = False

@@ -23,9 +23,10 @@ from tuva_dq_assets.engine.evaluation import evaluate
 from tuva_dq_assets.engine.rule import Field, Readable, Rule
 from tuva_dq_assets.errors import QueryError, TuvaDqError
 from tuva_dq_assets.results.vocabulary import Exposure, Int32, Relation, TableName
-from tuva_dq_assets.structural.columns import actual_columns
+from tuva_dq_assets.structural.columns import actual_columns, expected_columns
+from tuva_dq_assets.structural.fingerprints import Coverage, Fingerprinter
 from tuva_dq_assets.structural.primary_keys import primary_key_tests
-from tuva_dq_assets.structural.sources import source_populations
+from tuva_dq_assets.structural.sources import fingerprints, source_populations
 from tuva_dq_assets.warehouse.address import Address
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.engines import engine_of_adapter
@@ -415,11 +416,12 @@ def test_the_sql_is_as_in_its_snapshot(server, cloud):
         "describe": COLUMNS[cloud],
         "key_groups": [("a", 2, 0, 0, 0, 0)],
         "flags": [("a", 2, 2, 1)],
-        "group by": [(2, "a")],
+        "group by": [(2, 0, "a")],
     }
     with warehouse_of(cloud) as warehouse:
         actual = actual_columns(warehouse, wrappers)
-        populations = source_populations(warehouse, wrappers, actual, 2000)
+        fingerprinter = Fingerprinter(expected_columns(contract), actual, 2000)
+        populations = source_populations(fingerprints(warehouse, wrappers, fingerprinter, Coverage.ALL))
         primary_key_tests(warehouse, contract, wrappers, actual, populations)
         fields = {each.column_name: Field(each.actual_column_name, each.actual_type_family) for each in actual}
         tables = {"eligibility": wrappers["eligibility"], "patient": TableName("input_layer", "input_layer__patient")}

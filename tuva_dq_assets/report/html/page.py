@@ -32,13 +32,15 @@ MAX_HEADLINES = 8
 _BANNER = re.compile(r"<!--banner-->.*?<!--/banner-->", re.DOTALL)
 
 
-def page(outcome: Outcome, history: History, source: str | None = None) -> str:
+def page(outcome: Outcome, history: History, source: str | None = None, change: str | None = None) -> str:
+    """`change` says how the input layer has changed since it was checked, if it has."""
     past = read_past(history)
     if source is not None:
         outcome, past = outcome_of(source, outcome), past_of(source, past)
     verdict = verdict_of_run(outcome) if source is None else verdict_of_source(outcome)
-    is_old = outcome.status.state in (State.ERROR, State.RUNNING)
-    judged = next((run for run in past.runs if run.state is not State.ERROR), None) if is_old else outcome.status
+    is_unfinished = outcome.status.state in (State.ERROR, State.RUNNING)
+    is_old = is_unfinished or change is not None
+    judged = next((run for run in past.runs if run.state is not State.ERROR), None) if is_unfinished else outcome.status
     drawn = [panel for each in outcome.by_suite if each.suite.panels for panel in each.suite.panels(each, history)]
     # A suite sums up those before it.
     drawn = [*(each for each in reversed(drawn) if each.leads), *(each for each in drawn if not each.leads)]
@@ -47,6 +49,7 @@ def page(outcome: Outcome, history: History, source: str | None = None) -> str:
     return template.render(
         outcome=outcome,
         failed=outcome.status if is_old else None,
+        change=None if is_unfinished else change,
         verdict=Verdict("none", "Unknown", "") if is_old else verdict,
         holds=holds,
         judged=judged,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tuva_dq_assets.plan.model import Plan
+from tuva_dq_assets.results.gate import WAIVABLE
 from tuva_dq_assets.suite.context import Context
 from tuva_dq_assets.suite.step import AssetCheck, Contents, Role, Step
 from tuva_dq_assets.suites.analytical.records import ASSETS, BESIDE
@@ -14,7 +15,8 @@ def analytical_steps(plan: Plan) -> Iterator[Step]:
     if settings.enabled:
         role = Role.BLOCKS_RELEASE if settings.block_on_severity else Role.ADVISORY
         checks = [AssetCheck(str(kind), description) for kind, description in EXPECTED.items()]
-        yield Step(role, ASSETS, _measure, asset_checks=checks, also_writes=BESIDE)
+        waivers = [each for each in plan.request.waivers if each.check not in WAIVABLE]
+        yield Step(role, ASSETS, _measure, asset_checks=checks, also_writes=BESIDE, fingerprint=(settings, waivers))
 
 
 def _measure(context: Context) -> Contents:

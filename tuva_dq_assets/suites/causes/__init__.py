@@ -29,8 +29,9 @@ _LEAST_WORK = 5_000_000
 
 
 def _steps(plan: Plan) -> Iterator[Step]:
-    if plan.request.causes.checks:
-        yield Step(Role.ADVISORY, {CAUSES: "Why the checks to fix first fail."}, _measure, [fitness.MONTHS])
+    if count := plan.request.causes.checks:
+        description = "Why the checks to fix first fail."
+        yield Step(Role.ADVISORY, {CAUSES: description}, _measure, [fitness.MONTHS], fingerprint=count)
 
 
 def _measure(context: Context) -> Contents:

@@ -35,6 +35,8 @@ from tuva_dq_assets.suite.sections import Listing
 from tuva_dq_assets.suite.step import AssetCheck, Summary, worst_of
 from tuva_dq_assets.suite.suite import Judged, Unevaluated
 
+_SHORT_NAMES = dict(zip(Check, ("columns", "types", "populated", "key"), strict=True))
+
 
 def gate_results(read: Read, request: Request) -> list[Result]:
     return [*_structural(read), *_sources(read, request), *_mended_null_sources(read(MATRIX))]
@@ -141,12 +143,19 @@ def matrix_checks(tables: Sequence[str]) -> list[AssetCheck]:
 
 
 def matrix_listing(matrix: Sequence[MatrixRow]) -> Listing:
-    """With short headings, or the last check would be off the screen."""
+    """What does not pass stands in the first column, since a laptop's screen has no room for one for each check."""
+
+    def result(row: MatrixRow) -> str:
+        unpassed = (
+            check for status in (Status.FAIL, Status.NOT_EVALUATED) for check in Check if row.status(check) is status
+        )
+        return ", ".join(f"{_SHORT_NAMES[check]}: {row.status(check)}" for check in unpassed) or Status.PASS
+
     rows = [
-        (source_name(row.data_source), row.input_table_name, *map(row.status, Check), f"{row.row_count:,}")
+        (result(row), source_name(row.data_source), row.input_table_name, f"{row.row_count:,}")
         for row in sorted(matrix, key=lambda row: row.ready)
     ]
-    return Listing(("source", "table", "columns", "types", "populated", "key", "rows"), rows)
+    return Listing(("result", "source", "table", "rows"), rows)
 
 
 def _cell(context: Context, results: Sequence[Result]) -> Summary:

@@ -9,7 +9,7 @@ from tuva_dq_assets.diagnosis.fixes import Mapped, fixes
 from tuva_dq_assets.files.loading import QUARANTINE
 from tuva_dq_assets.files.lost_rows import owners_of_files, quarantined_rows
 from tuva_dq_assets.plan.model import Plan
-from tuva_dq_assets.results.gate import ABSENT_SOURCES, FIXES, WAIVERS
+from tuva_dq_assets.results.gate import ABSENT_SOURCES, FIXES, WAIVABLE, WAIVERS
 from tuva_dq_assets.results.mapping import MAPPED_COLUMNS
 from tuva_dq_assets.results.structural import (
     DATA_TYPE_MISMATCHES,
@@ -26,6 +26,7 @@ from tuva_dq_assets.results.structural import (
 from tuva_dq_assets.results.vocabulary import Relation, TableName
 from tuva_dq_assets.structural import columns, evidence, sources
 from tuva_dq_assets.structural.columns import ACTUAL_COLUMNS, COLUMN_DETAILS, EXPECTED_COLUMNS
+from tuva_dq_assets.structural.fingerprints import FINGERPRINTS, Coverage, Fingerprinter
 from tuva_dq_assets.structural.gate import decide
 from tuva_dq_assets.structural.matrix import matrix
 from tuva_dq_assets.structural.primary_keys import PRIMARY_KEY_TESTS, primary_key_tests
@@ -52,7 +53,7 @@ _PUBLISHED: dict[Relation[Any], str] = {
     KEY_FAILURE_COUNTS: "How many records have a null or a repeated key.",
 }
 _BESIDE: tuple[Relation[Any], ...] = (FINDINGS, FIXES, WAIVERS, ABSENT_SOURCES, QUARANTINED_ROWS)
-RELATIONS = (*_HELPERS, *_PUBLISHED, *_BESIDE)
+RELATIONS = (*_HELPERS, *_PUBLISHED, *_BESIDE, FINGERPRINTS)
 
 
 def gate_steps(plan: Plan) -> Iterator[Step]:
@@ -64,24 +65,33 @@ def gate_steps(plan: Plan) -> Iterator[Step]:
 
         return Step(Role.GATE, {relation: _HELPERS[relation]}, measure, needs)
 
-    def populations(warehouse: Warehouse, actual: Any) -> Sequence[Any]:
-        return sources.source_populations(warehouse, plan.wrappers, actual, plan.request.max_sources, only)
+    def populations(context: Context) -> Contents:
+        # Nothing reads the fingerprints of a check that publishes nothing, so it needs only the counts.
+        is_kept = plan.location.builds or not plan.request.no_publish
+        covered = columns.expected_columns(plan.contract) if is_kept else []
+        fingerprinter = Fingerprinter(covered, context.read(ACTUAL_COLUMNS), plan.request.max_sources, only)
+        found = sources.fingerprints(context.warehouse, plan.wrappers, fingerprinter, coverage)
+        return {SOURCE_POPULATIONS: sources.source_populations(found), FINGERPRINTS: found}
 
     def key_tests(warehouse: Warehouse, actual: Any, in_scope: Any) -> Sequence[Any]:
         return primary_key_tests(warehouse, plan.contract, plan.wrappers, actual, in_scope, only)
 
     only, scope = plan.request.only_sources, partial(sources.evaluation_scope, plan.contract)
+    # Reading every column would take several times as long as the structural checks, which judge few of them.
+    coverage = Coverage.KEYS_AND_AMOUNTS if plan.request.structural_only else Coverage.ALL
     yield helper(EXPECTED_COLUMNS, [], lambda _: columns.expected_columns(plan.contract))
     yield helper(ACTUAL_COLUMNS, [], lambda warehouse: columns.actual_columns(warehouse, plan.wrappers))
     yield helper(COLUMN_DETAILS, [EXPECTED_COLUMNS, ACTUAL_COLUMNS], lambda _, *read: columns.column_details(*read))
-    yield helper(SOURCE_POPULATIONS, [ACTUAL_COLUMNS], populations)
+    assets: dict[Relation[Any], str] = {SOURCE_POPULATIONS: _HELPERS[SOURCE_POPULATIONS]}
+    yield Step(Role.GATE, assets, populations, [ACTUAL_COLUMNS], also_writes=[FINGERPRINTS], fingerprint=coverage)
     yield helper(DATA_SOURCES, [SOURCE_POPULATIONS], lambda _, counts: sources.data_sources(plan.contract, counts))
     yield helper(EVALUATION_SCOPE, [SOURCE_POPULATIONS, DATA_SOURCES], lambda _, counts, found: scope(found, counts))
     yield helper(PRIMARY_KEY_TESTS, [ACTUAL_COLUMNS, EVALUATION_SCOPE], key_tests)
     needs: list[Relation[Any]] = [COLUMN_DETAILS, EVALUATION_SCOPE, PRIMARY_KEY_TESTS]
-    yield Step(
-        Role.GATE, _PUBLISHED, _matrix, needs, matrix_checks(plan.tables), _BESIDE, previews={MATRIX: matrix_listing}
-    )
+    waivers = [each for each in plan.request.waivers if each.check in WAIVABLE]
+    settings = (plan.request.gate, waivers, [(each.name, each.domain) for each in plan.request.sources])
+    checks = matrix_checks(plan.tables)
+    yield Step(Role.GATE, _PUBLISHED, _matrix, needs, checks, _BESIDE, settings, previews={MATRIX: matrix_listing})
 
 
 def _matrix(context: Context) -> Contents:

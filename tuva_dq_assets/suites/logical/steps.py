@@ -51,7 +51,7 @@ def refuse_unknown_tests(request: Request, _: Location) -> None:
 def logical_steps(plan: Plan) -> Iterator[Step]:
     settings = plan.request.logical
     can_hold = bool(settings.block_on_severity) or any(each.block for each in settings.tolerances)
-    step = partial(Step, Role.BLOCKS_RELEASE, can_hold=can_hold)
+    step = partial(Step, Role.BLOCKS_RELEASE, can_hold=can_hold, fingerprint=(settings, _keeps_failure_keys(plan)))
     for table in plan.tables:
         assets, checks = {counts_relation(table): f"Counts of the Logical tests of {table}."}, [*severity_checks(table)]
         yield step(assets, partial(_measure, table), (), checks, [LOGICAL_EXTENTS, LOGICAL_LOADS])

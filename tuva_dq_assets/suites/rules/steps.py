@@ -1,6 +1,6 @@
 """Users' rules: a step before the release, and one after it for those on downstream models."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -47,18 +47,20 @@ _BESIDE: list[Relation[Any]] = [RULE_WORDINGS, RULE_EXTENTS]
 
 def rule_steps(plan: Plan) -> Iterator[Step]:
     by_step = map_reduce(rules_of_plan(plan), _step_name)
-    # The settings do not show a data contract's rules, nor where dbt's manifest puts a target.
-    resolved = [(each.settings, each.schema, each.target, str(each.semantic_value)) for each in rules_of_plan(plan)]
-    step = partial(Step, fingerprint=resolved, can_subset=True)
     if rules := by_step.get(RULE_RESULTS.name):
-        measure, checks = partial(_judge, rules), list(map(rule_check, rules))
-        can_hold = any(rule.settings.block_on_failure for rule in rules)
-        yield step(Role.BLOCKS_RELEASE, _ASSETS, measure, asset_checks=checks, also_writes=_BESIDE, can_hold=can_hold)
+        step = _step(rules, Role.BLOCKS_RELEASE, _ASSETS, partial(_judge, rules))
+        yield replace(step, can_hold=any(rule.settings.block_on_failure for rule in rules))
     if rules := by_step.get(DOWNSTREAM_RULES.name):
-        measure, checks = partial(_judge_downstream, rules), list(map(rule_check, rules))
-        yield step(
-            Role.AFTER_RELEASE, {DOWNSTREAM_RULES: ""}, measure, asset_checks=checks, also_writes=[*_ASSETS, *_BESIDE]
-        )
+        step = _step(rules, Role.AFTER_RELEASE, {DOWNSTREAM_RULES: ""}, partial(_judge_downstream, rules))
+        yield replace(step, also_writes=[*_ASSETS, *_BESIDE])
+
+
+def _step(
+    rules: Sequence[PlannedRule], role: Role, assets: dict[Relation[Any], str], measure: Callable[[Context], Contents]
+) -> Step:
+    # The settings do not show a data contract's rules, nor where dbt's manifest puts a target.
+    resolved = [(each.settings, each.schema, each.target, str(each.semantic_value)) for each in rules]
+    return Step(role, assets, measure, (), list(map(rule_check, rules)), _BESIDE, resolved, can_subset=True)
 
 
 def stale_rules(stale: Stale) -> Contents:

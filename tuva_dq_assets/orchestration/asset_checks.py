@@ -6,6 +6,7 @@ from typing import Any
 import dagster as dg
 from more_itertools import map_reduce
 
+from tuva_dq_assets.orchestration.execution import Execution
 from tuva_dq_assets.orchestration.names import Names
 from tuva_dq_assets.pipeline.run import Run
 from tuva_dq_assets.report.markdown import markdown
@@ -16,8 +17,6 @@ from tuva_dq_assets.suite.step import AssetCheck, Step, Summary
 
 Checks = Mapping[str, Mapping[dg.AssetCheckKey, AssetCheck]]
 """By step."""
-
-_INVALIDATED = Summary(Status.NOT_EVALUATED, "its last result no longer holds; materialize it again", is_error=False)
 
 
 def checks_of(steps: Iterable[Step], names: Names, models: Mapping[str, dg.AssetKey]) -> Checks:
@@ -40,13 +39,29 @@ def evaluated(run: Run, step: Step, checks: Mapping[dg.AssetCheckKey, AssetCheck
     ]
 
 
-def show_invalidated(instance: dg.DagsterInstance, checks: Checks, done: Collection[str]) -> None:
-    """Dagster shows a check's last result for as long as its asset is not materialized again."""
-    keys = [key for step, own in checks.items() if step not in done for key in own]
-    for key, summary in instance.event_log_storage.get_asset_check_summary_records(keys).items():
-        last = (record := summary.last_completed_check_execution_record) and record.evaluation
-        if last and last.metadata.get("reason") != dg.MetadataValue.text(_INVALIDATED.reason):
-            instance.report_runless_asset_event(dg.AssetCheckEvaluation(**_arguments(key, _INVALIDATED)))
+def show_unevaluated(run: Execution, checks: Checks, done: Collection[str], reason: str) -> None:
+    """Says why of each check whose step is not `done`, and of each that the run planned and did not reach.
+
+    Dagster would go on showing the last result of the former, and would show the latter as failed, with no reason.
+    """
+    steps = {key: step for step, own in checks.items() for key in own}
+    for key, summary in run.instance.event_log_storage.get_asset_check_summary_records(list(steps)).items():
+        if not (last := summary.last_check_execution_record):
+            continue
+        if last.status.name == "PLANNED":
+            is_due = last.run_id == run.run.run_id or _has_ended(run.instance, last.run_id)
+        else:
+            shown = last.evaluation and last.evaluation.metadata.get("reason")
+            is_due = steps[key] not in done and shown != dg.MetadataValue.text(reason)
+        if is_due:
+            unevaluated = Summary(Status.NOT_EVALUATED, reason, is_error=False)
+            run.instance.report_runless_asset_event(dg.AssetCheckEvaluation(**_arguments(key, unevaluated)))
+
+
+def _has_ended(instance: dg.DagsterInstance, run_id: str) -> bool:
+    """What is reported now would hide the result of a run that is still queued."""
+    run = instance.get_run_by_id(run_id)
+    return run is None or run.is_finished
 
 
 def _arguments(key: dg.AssetCheckKey, summary: Summary, results: Sequence[Result] = ()) -> dict[str, Any]:

@@ -7,13 +7,15 @@ from datetime import UTC, datetime, timedelta
 import dagster as dg
 
 from tuva_dq_assets.errors import LockedError, TuvaDqError
-from tuva_dq_assets.orchestration.asset_checks import show_invalidated
+from tuva_dq_assets.orchestration.asset_checks import show_unevaluated
 from tuva_dq_assets.orchestration.execution import Execution, fail_the_dead
 from tuva_dq_assets.orchestration.layout import Layout
+from tuva_dq_assets.orchestration.previews import renew_previews
 from tuva_dq_assets.orchestration.their_builds import failed_builds
 from tuva_dq_assets.pipeline.failing import failed_status, record_without_a_run
 from tuva_dq_assets.pipeline.finishing import DIED, Finisher
 from tuva_dq_assets.results.vocabulary import RunStatus
+from tuva_dq_assets.suite.result import GATE_IS_CLOSED
 
 _GOING = [dg.DagsterRunStatus[name] for name in ("QUEUED", "STARTING", "STARTED", "CANCELING")]
 _ENDED = [dg.DagsterRunStatus[name] for name in ("SUCCESS", "FAILURE", "CANCELED")]
@@ -34,7 +36,8 @@ def alert_sensor(layout: Layout) -> dg.SensorDefinition:
         with suppress(LockedError):
             for execution, failed in _unfinished(layout, context.instance) if is_idle else ():
                 if record_without_a_run(plan.request, failed, plan.location, if_locked="raise"):
-                    show_invalidated(context.instance, layout.checks, ())
+                    show_unevaluated(execution, layout.checks, (), GATE_IS_CLOSED)
+                    renew_previews(execution, layout, (), GATE_IS_CLOSED, None)
                 execution.mark_finished()
         # A warehouse that is asked at every tick would never be suspended.
         latest = "".join(run.run_id for run in context.instance.get_runs(_ours(layout, _ENDED), limit=1)) or "none"
@@ -49,6 +52,12 @@ def alert_sensor(layout: Layout) -> dg.SensorDefinition:
 def is_going(layout: Layout, instance: dg.DagsterInstance) -> bool:
     fail_the_dead(instance, layout.plan.request.state)
     return bool(instance.get_runs(_ours(layout, _GOING), limit=1))
+
+
+def is_unjudged(layout: Layout, instance: dg.DagsterInstance) -> bool:
+    """Whether the latest run failed without a verdict."""
+    latest = instance.get_runs(_ours(layout, _ENDED), limit=1)
+    return any(run.is_failure and not Execution(instance, run, layout.names).has_verdict for run in latest)
 
 
 def _ours(layout: Layout, statuses: list[dg.DagsterRunStatus], since: datetime | None = None) -> dg.RunsFilter:
@@ -66,4 +75,5 @@ def _unfinished(layout: Layout, instance: dg.DagsterInstance) -> Iterator[tuple[
         execution = Execution(instance, run := record.dagster_run, layout.names)
         never_started = run.status is dg.DagsterRunStatus.CANCELED and not record.start_time
         if not (execution.is_finished or never_started) and execution.is_ours:
-            yield execution, failed_status(layout.plan.request, run.run_id, TuvaDqError(cause, ""), moment)
+            error = TuvaDqError(execution.cause_of_death or cause, "")
+            yield execution, failed_status(layout.plan.request, run.run_id, error, moment)

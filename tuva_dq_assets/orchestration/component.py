@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from tuva_dq_assets.errors import telling_no_secret
 from tuva_dq_assets.orchestration.definitions import build_definitions
+from tuva_dq_assets.paths import write_whole
 from tuva_dq_assets.settings import settings_in
 from tuva_dq_assets.settings.loading import with_each_text
 
@@ -32,7 +33,7 @@ class _Scaffolder(dg.Scaffolder[_Parameters]):
     def scaffold(self, request: dg.ScaffoldRequest[_Parameters]) -> None:
         dg.scaffold_component(request, {"settings": "tuva_dq.yml"})
         project = os.path.relpath(request.params.project_dir, request.target_path)
-        (request.target_path / "tuva_dq.yml").write_text(_SETTINGS.format(json.dumps(project)), encoding="utf-8")
+        write_whole(request.target_path / "tuva_dq.yml", _SETTINGS.format(json.dumps(project)).encode())
 
 
 def _template(description: str) -> Any:

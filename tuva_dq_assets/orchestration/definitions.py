@@ -14,17 +14,18 @@ from tuva_dq_assets.orchestration.asset_checks import checks_of
 from tuva_dq_assets.orchestration.automation import alert_sensor
 from tuva_dq_assets.orchestration.dbt_assets import DbtModels, keys_by_unique_id
 from tuva_dq_assets.orchestration.file_assets import duckdb_resource, file_assets
-from tuva_dq_assets.orchestration.handover import Handover
+from tuva_dq_assets.orchestration.handover import Handover, require_what_was_loaded
 from tuva_dq_assets.orchestration.layout import Layout, ops_of
 from tuva_dq_assets.orchestration.names import Names
 from tuva_dq_assets.orchestration.quality_assets import QualityAssets
+from tuva_dq_assets.orchestration.rechecking import change_sensor, recheck_job
 from tuva_dq_assets.orchestration.session import OnFinish, run_resource
 from tuva_dq_assets.orchestration.starting import arrival_sensor, refresh_schedule
 from tuva_dq_assets.orchestration.translation import Translation
 from tuva_dq_assets.pipeline.planning import make_plan
 from tuva_dq_assets.pipeline.steps import steps_of
 from tuva_dq_assets.plan.model import Plan
-from tuva_dq_assets.settings import Settings, request_of
+from tuva_dq_assets.settings import Settings, request_of, settings_file
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Deployment:
     translator: DagsterDbtTranslator | None = None
     automation_condition: dg.AutomationCondition[Any] | None = None
     compact: bool = False
+    settings_file: Path | None = None
 
 
 def build_definitions(
@@ -59,14 +61,18 @@ def build_definitions(
     """
     with telling_no_secret():
         users_assets = [dbt_assets] if isinstance(dbt_assets, dg.AssetsDefinition) else dbt_assets or ()
-        deployment = Deployment(users_assets, Names(name), translator, automation_condition, compact)
+        file = None if isinstance(settings, Settings) else Path(settings) if settings else settings_file()
+        deployment = Deployment(users_assets, Names(name), translator, automation_condition, compact, file)
         return definitions_of(make_plan(request_of(settings), builds=True), deployment)
 
 
 @dg.definitions
 def workspace_definitions() -> dg.Definitions:
     with telling_no_secret():
-        definitions = definitions_of(Handover.received().plan(), Deployment())
+        handover = Handover.received()
+        file = Path(handover.config) if handover.config else settings_file()
+        definitions = definitions_of(plan := handover.plan(), Deployment(settings_file=file))
+        require_what_was_loaded(definitions, plan.request.state)
     # Assets that are materialized by hand take the code location's executor, not the job's.
     return dg.Definitions.merge(definitions, dg.Definitions(executor=dg.in_process_executor))
 
@@ -83,30 +89,45 @@ def definitions_of(plan: Plan, deployment: Deployment, on_finish: OnFinish | Non
         ops_of(steps, names, plan, compact=deployment.compact),
         models.input_layer_ids & theirs.keys(),
     )
-    layout = Layout(plan, names, ops, checks_of(steps, names, judged), [theirs[each] for each in built_by_others])
+    input_layer = models.input_layer()
+    layout = Layout(
+        plan,
+        names,
+        ops,
+        checks_of(steps, names, judged),
+        [theirs[each] for each in built_by_others],
+        list(keys_by_unique_id(input_layer)) if input_layer else [],
+        deployment.settings_file,
+    )
     resources: dict[str, object] = {names.resource: run_resource(layout, on_finish)}
 
     assets, measured = [], set(models.keys(plan.wrapper_ids).values())
     if plan.location.files:
         assets.append(file_assets(plan, names))
         resources |= duckdb_resource(plan, names)
-    if input_layer := models.input_layer():
+    if input_layer:
         assets.append(input_layer)
         # A selection of the user's need not hold the wrappers, and must still be built first.
         measured |= set(input_layer.keys) if plan.request.dbt.select else set()
     quality = list(starmap(QualityAssets(layout, sorted(measured), judged, condition).op, ops.items()))
-    assets += [each for each in quality if each.keys]
+    checking = [each for each in quality if each.keys]
     checks = [each for each in quality if isinstance(each, dg.AssetChecksDefinition)]
     if plan.request.dbt.downstream and not (plan.location.files or plan.request.structural_only):
-        assets.append(models.downstream(plan.request.dbt.downstream, input_layer))
+        checking.append(models.downstream(plan.request.dbt.downstream, input_layer))
 
+    assets += checking
     partitions = _partitions(layout, assets, deployment.users_assets)
+    recheck = recheck_job(layout, dg.AssetSelection.assets(*checking) | dg.AssetSelection.checks(*checks))
     return dg.Definitions(
         assets,
         asset_checks=checks,
-        jobs=[_job(layout, dg.AssetSelection.assets(*assets) | dg.AssetSelection.checks(*checks))],
+        jobs=[_job(layout, dg.AssetSelection.assets(*assets) | dg.AssetSelection.checks(*checks)), recheck],
         schedules=[refresh_schedule(layout, partitions)],
-        sensors=[alert_sensor(layout), *arrival_sensor(layout, partitions)],
+        sensors=[
+            alert_sensor(layout),
+            *arrival_sensor(layout, partitions),
+            change_sensor(layout, _partitions(layout, checking, ())),
+        ],
         resources=resources,
     )
 

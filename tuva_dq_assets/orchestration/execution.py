@@ -21,6 +21,7 @@ REFUSED = "refused"
 """In a failure's metadata: the step was not allowed to start, and nothing went wrong."""
 
 _TAG_LENGTH = 200
+_PACKAGE = __name__.partition(".")[0]
 _Event = dg.DagsterEventType
 
 
@@ -43,9 +44,26 @@ class Execution:
 
     @property
     def is_finished(self) -> bool:
-        """A retry inherits its parent's tags, so the tag names the run. Release 0.1.0 wrote `true`."""
+        """A retry inherits its parent's tags, so the tag names the run."""
         run = self.instance.get_run_by_id(self.run.run_id) or self.run
-        return run.tags.get(self._finished_tag) in (run.run_id, "true")
+        return run.tags.get(self._finished_tag) == run.run_id
+
+    @property
+    def has_verdict(self) -> bool:
+        return self.run.tags.get(self._judged_tag) == self.run.run_id
+
+    @property
+    def cause_of_death(self) -> str | None:
+        """Our own error, if one stopped the definitions from loading in the run's process, as a typo does."""
+        events = self.instance.all_logs(self.run.run_id, {_Event.ENGINE_EVENT, _Event.RUN_FAILURE})
+        for event in (entry.get_dagster_event() for entry in events):
+            error = getattr(event.event_specific_data, "error", None)
+            while error:
+                kind, _, message = error.message.partition(": ")
+                if kind.startswith(f"{_PACKAGE}."):
+                    return " ".join(message.split())
+                error = error.cause
+        return None
 
     def mark_finished(self) -> None:
         self.instance.add_run_tags(self.run.run_id, {self._finished_tag: self.run.run_id})
@@ -55,6 +73,7 @@ class Execution:
         status, first = outcome.status, outcome.priorities[:FIRST]
         lines = [f"{status.state.upper()}: {status.message}", *in_lines(outcome.headlines, first)]
         self.instance.report_engine_event(printable("\n".join(lines)), self.run)
+        self.instance.add_run_tags(self.run.run_id, {self._judged_tag: self.run.run_id})
         if status.state is State.NOT_READY and first:
             tag = f"tuva_dq/{self.names.of('fix_first')}"
             self.instance.add_run_tags(self.run.run_id, {tag: printable(first[0].subject)[:_TAG_LENGTH]})
@@ -97,6 +116,10 @@ class Execution:
     @property
     def _finished_tag(self) -> str:
         return f".dagster/{self.names.of('tuva_dq_finished')}"
+
+    @property
+    def _judged_tag(self) -> str:
+        return f".dagster/{self.names.of('tuva_dq_judged')}"
 
     def _steps_with(self, event: dg.DagsterEventType) -> set[str]:
         return {str(entry.step_key) for entry in self.instance.all_logs(self.run.run_id, event)}

@@ -29,7 +29,7 @@ def file_assets(plan: Plan, names: Names) -> dg.AssetsDefinition:
     kinds = {"duckdb", "demo"} if plan.request.demo else {"duckdb"}
 
     @dg.multi_asset(
-        name=names.building_op("demo_files" if plan.request.demo else "files"),
+        name=names.files_op(is_demo=plan.request.demo),
         specs=[
             dg.AssetSpec(key, description=origin.format(table), group_name="input_layer", kinds=kinds)
             for table, key in keys.items()

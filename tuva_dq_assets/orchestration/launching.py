@@ -3,8 +3,10 @@
 import logging
 import os
 import runpy
+import signal
 import socket
 import sys
+import threading
 import warnings
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -36,6 +38,7 @@ def run_refresh(request: Request, run_id: str, *, verbose: bool) -> Outcome:
         endings.append(ending)
         until_recorded.close()
 
+    _heed_signals()
     with ExitStack() as until_recorded:
         until_recorded.enter_context(recording_failure(request, run_id, builds=True))
         deployment = Deployment()
@@ -54,6 +57,7 @@ def run_refresh(request: Request, run_id: str, *, verbose: bool) -> Outcome:
 
 def start_ui(config: Path | None, options: Mapping[str, Any], port: int) -> None:
     """Returns or exits once Dagster has stopped."""
+    _heed_signals()
     with socket.socket() as probe:
         if probe.connect_ex(("127.0.0.1", port)) == 0:
             raise TuvaDqError(f"Port {port} is in use.", "Choose another with `--port`.")
@@ -79,6 +83,12 @@ def start_ui(config: Path | None, options: Mapping[str, Any], port: int) -> None
     warnings.filterwarnings("ignore", message=".*dev_command.*")
     # In this process. On Windows `os.execve` would start another and exit, leaving the prompt back and Dagster up.
     runpy.run_module("dagster", run_name="__main__")
+
+
+def _heed_signals() -> None:
+    """Dagster gives SIGTERM the handler of SIGINT, which a shell's background job ignores."""
+    if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _loaded(handover: Handover) -> Request:

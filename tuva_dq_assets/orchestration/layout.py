@@ -1,7 +1,8 @@
 """How a plan's steps are laid out in Dagster: what the assets, the resource and the sensors must agree on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import dagster as dg
 
@@ -19,6 +20,9 @@ class Layout:
     checks: Checks
     built_by_others: Sequence[dg.AssetKey]
     """The input layer's assets that the user defines. Their materializations are its builds."""
+    built_by_us: Collection[str]
+    """The other dbt models of the input layer, by unique id."""
+    settings_file: Path | None
 
 
 def ops_of(steps: Sequence[Step], names: Names, plan: Plan, *, compact: bool) -> dict[str, Sequence[Step]]:

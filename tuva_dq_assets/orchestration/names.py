@@ -35,6 +35,9 @@ class Names:
     def building_op(self, word: str) -> str:
         return self.of(f"tuva_dq__{word}")
 
+    def files_op(self, *, is_demo: bool) -> str:
+        return self.building_op("demo_files" if is_demo else "files")
+
     def is_ours(self, op: str) -> bool:
         return op.startswith((self.quality_op(""), self.building_op("")))
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import dagster as dg
@@ -11,11 +10,9 @@ import dagster as dg
 from tuva_dq_assets.errors import HeldError
 from tuva_dq_assets.orchestration.asset_checks import evaluated
 from tuva_dq_assets.orchestration.layout import Layout
+from tuva_dq_assets.orchestration.previews import previewed
 from tuva_dq_assets.orchestration.session import OpContext, current_run
-from tuva_dq_assets.pipeline.run import Run
-from tuva_dq_assets.report.markdown import markdown
 from tuva_dq_assets.results.vocabulary import Gate, Relation
-from tuva_dq_assets.suite.sections import preview
 from tuva_dq_assets.suite.step import AssetCheck, Role, Step
 from tuva_dq_assets.warehouse.engines import engine_of_url
 from tuva_dq_assets.warehouse.publishing import column_types
@@ -69,7 +66,10 @@ class QualityAssets:
                 event
                 for step, assets, checks in performed
                 for event in (
-                    *(_materialized(key_of(each.name), each, step, run) for each in assets),
+                    *(
+                        dg.MaterializeResult(asset_key=key_of(each.name), metadata=previewed(each, step, run))
+                        for each in assets
+                    ),
                     *(dg.AssetCheckResult(**arguments) for arguments in evaluated(run, step, checks)),
                 )
             ]
@@ -103,11 +103,3 @@ class QualityAssets:
                 blocking=check.blocking,
                 additional_deps=deps,
             )
-
-
-def _materialized(key: dg.AssetKey, relation: Relation[Any], step: Step, run: Run) -> dg.MaterializeResult[Any]:
-    metadata: dict[str, Any] = {"build_id": run.build.build_id}
-    if relation.exposure.may_be_shown:
-        listing = step.previews.get(relation, partial(preview, relation))(run.store.read(relation))
-        metadata |= {"dagster/row_count": len(listing.rows), "preview": dg.MetadataValue.md(markdown([listing]))}
-    return dg.MaterializeResult(asset_key=key, metadata=metadata)

@@ -10,16 +10,21 @@ import dagster as dg
 from pydantic import Field
 
 from tuva_dq_assets.errors import HeldError, TuvaDqError, sanitize_error
-from tuva_dq_assets.orchestration.asset_checks import evaluated, show_invalidated
+from tuva_dq_assets.orchestration.asset_checks import show_unevaluated
 from tuva_dq_assets.orchestration.execution import REFUSED, Execution
 from tuva_dq_assets.orchestration.layout import Layout
 from tuva_dq_assets.orchestration.names import Names
+from tuva_dq_assets.orchestration.previews import renew_previews
+from tuva_dq_assets.orchestration.retrying import catch_up_on_retry
 from tuva_dq_assets.orchestration.their_builds import with_their_builds
 from tuva_dq_assets.pipeline.run import Phase, Run
-from tuva_dq_assets.pipeline.steps import resting_on
 from tuva_dq_assets.plan.model import Plan
+from tuva_dq_assets.results.gate import RELEASE
+from tuva_dq_assets.results.structural import MATRIX
+from tuva_dq_assets.results.vocabulary import Gate
 from tuva_dq_assets.settings import with_options
 from tuva_dq_assets.suite.outcome import Outcome
+from tuva_dq_assets.suite.result import GATE_IS_CLOSED, NOT_RUN, RELEASE_IS_HELD
 
 OpContext = dg.AssetExecutionContext | dg.AssetCheckExecutionContext
 OnFinish = Callable[[Outcome | TuvaDqError], None]
@@ -45,20 +50,6 @@ class _Session:
     def notice_builds(self) -> None:
         self.run.build = with_their_builds(self.run.build, self.execution.instance, self.layout.built_by_others)
 
-    def measure_again(self) -> None:
-        """A retry leaves out the steps that had succeeded, though the failure took their evidence away."""
-        if self.execution.run.parent_run_id:
-            run, ops = self.run, self.layout.ops
-            retried = [step.name for op in self.execution.steps for step in ops.get(op, ())]
-            to_come = resting_on(run.steps, retried)
-            for step in run.steps:
-                if step.name not in to_come | run.build.done:
-                    with suppress(HeldError):
-                        run.perform(step)
-                        run.save()
-                        for arguments in evaluated(run, step, self.layout.checks[step.name]):
-                            self.execution.instance.report_runless_asset_event(dg.AssetCheckEvaluation(**arguments))
-
     def finish(self, on_finish: OnFinish | None) -> None:
         run = self.run
         # When the user's own dbt step fails, Dagster skips every step that could have recorded it.
@@ -68,6 +59,7 @@ class _Session:
                 raise TuvaDqError(f"The step {step} failed.", "Correct it, then run again.")
         # If another process has ended the run, a later one may have results in Dagster by now.
         knows_what_is_done = run.phase in (Phase.LOCKED, Phase.RUNNING) or run.error
+        has_published = run.phase is Phase.RUNNING
         ending: Outcome | TuvaDqError | None
         try:
             ending = run.finish()
@@ -78,8 +70,19 @@ class _Session:
         if isinstance(ending, Outcome):
             self.execution.tell(ending)
         if knows_what_is_done:
-            show_invalidated(self.execution.instance, self.layout.checks, run.build.done)
+            self._show_what_was_not_run(has_published=has_published)
         self.execution.mark_finished()
+
+    def _show_what_was_not_run(self, *, has_published: bool) -> None:
+        run = self.run
+        # A refused step writes nothing, so what was measured under the earlier settings is still what is published.
+        published = run.build.done | (frozenset() if has_published else run.build.reconfigured)
+        if MATRIX.name not in published or (MATRIX.name in run.build.done and run.decision.gate is Gate.CLOSED):
+            reason = GATE_IS_CLOSED
+        else:
+            reason = RELEASE_IS_HELD if any(not each.released for each in run.store.read(RELEASE)) else NOT_RUN
+        show_unevaluated(self.execution, self.layout.checks, published, reason)
+        renew_previews(self.execution, self.layout, published, reason, None if run.error else run)
 
 
 def run_resource(layout: Layout, on_finish: OnFinish | None) -> dg.ConfigurableResource[Any]:
@@ -133,7 +136,7 @@ def current_run(context: OpContext, names: Names, *, builds: bool = False) -> It
         with session.run.attempting(), session.run.warehouse:
             session.notice_builds()
             if not builds:
-                session.measure_again()
+                catch_up_on_retry(session.run, session.execution, session.layout)
             yield session.run
     except Exception as error:
         metadata = {REFUSED: True} if isinstance(error, HeldError) else None

@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 import dagster as dg
 from more_itertools import always_iterable
 
+from tuva_dq_assets.dbt.parsing import _fingerprint as project_fingerprint
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.orchestration.automation import is_going
+from tuva_dq_assets.orchestration.automation import is_going, is_unjudged
 from tuva_dq_assets.orchestration.layout import Layout
 from tuva_dq_assets.settings import ScheduleSettings
 
@@ -23,7 +24,7 @@ Partitions = dg.PartitionsDefinition[Any] | None
 Tick = list[dg.RunRequest] | dg.SkipReason
 
 _DAILY = ScheduleSettings(cron="0 6 * * *")
-_GOING = "The last run is still going."
+GOING = "The last run is still going."
 _UNFINISHED = (".part", ".partial", ".filepart", ".tmp", ".crdownload")
 """How programs name a file while they are copying it."""
 
@@ -33,6 +34,8 @@ class _Cursor(NamedTuple):
     since: float = 0
     started: str | None = None
     used_markers: Sequence[str] = ()
+    settings: str | None = None
+    """With which the delivery was started."""
 
 
 def refresh_schedule(layout: Layout, partitions: Partitions) -> dg.ScheduleDefinition:
@@ -41,12 +44,12 @@ def refresh_schedule(layout: Layout, partitions: Partitions) -> dg.ScheduleDefin
 
     def tick(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest | dg.SkipReason]:
         if is_going(layout, context.instance):
-            yield dg.SkipReason(_GOING)
+            yield dg.SkipReason(GOING)
         elif partitions is None:
             yield dg.RunRequest()
         else:
             yield from always_iterable(
-                _requests(partitions, context.instance, context.scheduled_execution_time), dg.SkipReason
+                run_requests(partitions, context.instance, context.scheduled_execution_time), dg.SkipReason
             )
 
     try:
@@ -85,21 +88,30 @@ def arrival_sensor(layout: Layout, partitions: Partitions) -> Iterator[dg.Sensor
         if (seen := _digest(files)) != cursor.seen:
             cursor = cursor._replace(seen=seen, since=time())
         context.update_cursor(json.dumps(cursor._asdict()))
-        if not delivery or _digest(delivery) == cursor.started:
+        # A delivery whose run could not evaluate, as after a typo, is due again once the settings are edited.
+        in_force, is_new = _settings_digest(layout), _digest(delivery) != cursor.started
+        if not delivery or not (is_new or (in_force != cursor.settings and is_unjudged(layout, context.instance))):
             return dg.SkipReason("No new delivery.")
-        if settings.marker and set(markers) <= set(cursor.used_markers):
+        if is_new and settings.marker and set(markers) <= set(cursor.used_markers):
             return dg.SkipReason("The delivery has no marker yet.")
         is_quiet = time() - cursor.since >= 60 * settings.quiet_minutes
         if any(name.lower().endswith(_UNFINISHED) for name in files) or not is_quiet:
             return dg.SkipReason("A delivery is still arriving.")
         if is_going(layout, context.instance):
-            return dg.SkipReason(_GOING)
-        if isinstance(requests := _requests(partitions, context.instance, datetime.now(UTC)), list):
-            cursor = cursor._replace(started=_digest(delivery), used_markers=markers)
+            return dg.SkipReason(GOING)
+        if isinstance(requests := run_requests(partitions, context.instance, datetime.now(UTC)), list):
+            cursor = cursor._replace(started=_digest(delivery), used_markers=markers, settings=in_force)
             context.update_cursor(json.dumps(cursor._asdict()))
         return requests
 
     yield sensor
+
+
+def _settings_digest(layout: Layout) -> str:
+    """Of the settings and dbt files as the next run would read them, and of the settings as they were loaded."""
+    file, project = layout.settings_file, layout.plan.location.project
+    written = file.read_bytes().hex() if file and file.is_file() else None
+    return _digest([repr(layout.plan.request), written, project and project_fingerprint(project).decode()])
 
 
 def _digest(value: object) -> str:
@@ -119,7 +131,7 @@ def _files(folder: Path) -> dict[str, tuple[int, int]]:
     return found
 
 
-def _requests(partitions: Partitions, instance: dg.DagsterInstance, now: datetime) -> Tick:
+def run_requests(partitions: Partitions, instance: dg.DagsterInstance, now: datetime) -> Tick:
     """Of partitions by time, the latest. Of others, each."""
     if partitions is None:
         return [dg.RunRequest()]

@@ -20,6 +20,7 @@ from tuva_dq_assets.settings.operation import (
     Channel,
     DeclaredSource,
     MonitorSettings,
+    RecheckSettings,
     ScheduleSettings,
     SourceName,
     Waiver,
@@ -94,6 +95,7 @@ class Settings(Section):
     sources: tuple[DeclaredSource, ...] = ()
     monitors: MonitorSettings = MonitorSettings()
     arrivals: ArrivalSettings | None = None
+    recheck: RecheckSettings | None = None
     schedule: ScheduleSettings | None = None
     alerts: Annotated[tuple[Channel, ...], BeforeValidator(one_or_many)] = ()
     ui_url: Text = "http://127.0.0.1:3000"

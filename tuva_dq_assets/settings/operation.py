@@ -109,6 +109,10 @@ class ArrivalSettings(Section):
     """A glob, for a file that the sender writes last."""
 
 
+class RecheckSettings(Section):
+    every_minutes: Annotated[float, Field(ge=1)] = 30
+
+
 class Channel(Section):
     url: Text = Field(repr=False)
     min_severity: Literal["warn", "error"] = "warn"

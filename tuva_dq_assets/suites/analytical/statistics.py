@@ -18,7 +18,7 @@ _PERSISTENCE = 0.25
 """The share of a month's chance that does not average out, since the same members are sick month after month."""
 _NORMAL_SHARE = 1 / 3
 """Months that depart by less than this share of what their span's worse months do may be no part of it."""
-_DISTINCT = 3.5
+_DISTINCT = 2.5
 """In deviations: how far such months must lie from the rest of the span to be left out of it."""
 _SOUND_SHARE = 0.7
 """Months in which less than this share of a finding's least rate are bad may be no part of it."""

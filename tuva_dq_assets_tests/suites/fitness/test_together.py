@@ -1,0 +1,83 @@
+"""Small faults are weighed together. Each fault here touches the same share of every month."""
+
+from datetime import date
+
+import pytest
+
+from tuva_dq_assets.contract.marts import catalog
+from tuva_dq_assets.results.extents import Extent, Fit
+from tuva_dq_assets.suites.analytical.records import AnalyticalPeriod
+from tuva_dq_assets.suites.fitness.evidence import Fault, Source
+from tuva_dq_assets.suites.fitness.judging import judge
+from tuva_dq_assets.suites.fitness.ranking import fixes
+from tuva_dq_assets_tests.suites.analytical.deliveries import check, deliver
+from tuva_dq_assets_tests.suites.fitness.reading import Fitness, months
+
+FIRST, LAST = date(2024, 1, 1), date(2024, 12, 1)
+TABLES = ("medical_claim", "eligibility")
+
+
+def fault(name, column, share, table="medical_claim", worst=Fit.NOT_USABLE, **more):
+    extent = Extent("a", table, name, column, f"{name} fails.", worst, FIRST, LAST, share, share, share)
+    return Fault([extent], tuple(column.split()), **more)
+
+
+def null(column, share, table="medical_claim"):
+    return fault(f"{table}__{column}_null", column, share, table)
+
+
+def judged(faults, mart="financial_pmpm"):
+    periods = {table: AnalyticalPeriod("a", table, FIRST, LAST, LAST) for table in TABLES}
+    source = Source("a", dict.fromkeys(TABLES, 1000), periods, {}, {}, {}, faults)
+    return source, judge(source, mart, catalog().marts[mart], 12)
+
+
+UNPAID, NOBODY, UNDATED = null("paid_amount", 0.039), null("person_id", 0.038), null("claim_start_date", 0.037)
+UNMATCHED = fault("medical_claim__no_matching_eligibility_span", "enrolled", 0.036)
+
+
+@pytest.mark.parametrize(
+    ("faults", "expected"),
+    [
+        pytest.param([UNPAID], "usable", id="one"),
+        pytest.param([UNPAID, NOBODY], "caution", id="two"),
+        pytest.param([UNPAID, NOBODY, UNDATED], "not usable", id="three"),
+        pytest.param([UNPAID, fault("duplicate_claims", "copies", 0.039)], "caution", id="too low and too high"),
+        pytest.param([UNDATED, fault("medical_claim__claim_start_date_old", "claim_start_date", 0.02)], "caution", id="null and wrong"),
+        pytest.param([UNPAID, fault("a rule", "paid_amount", 0.04), fault("amount_shift", "paid_amount", 0.03)], "usable", id="three checks of one column"),
+        pytest.param([null(name, 0.04) for name in ("paid_amount", "person_id", "claim_start_date")], "usable", id="blank rows"),
+        pytest.param([UNMATCHED, null("enrollment_start_date", 0.04, "eligibility")], "usable", id="spans and their claims"),
+        pytest.param([UNPAID, null("hcpcs_code", 0.04), null("allowed_amount", 0.04)], "usable", id="columns it does not need"),
+        pytest.param([NOBODY, fault("medical_claim__paid_amount_lt_zero", "paid_amount", 0.04, is_mild=True)], "usable", id="normal in claims"),
+        pytest.param([UNPAID, NOBODY, fault("a warning", "plan", 0.04, worst=Fit.CAUTION)], "caution", id="at most caution"),
+    ],
+)  # fmt: skip
+def test_faults_add_up_unless_they_may_be_one(faults, expected):
+    assert set(judged(faults)[1].months.values()) == {expected}
+
+
+def test_each_part_of_a_sum_is_a_reason_and_a_thing_to_fix():
+    source, judgement = judged([UNPAID, NOBODY, UNDATED])
+    names = {each.about.check_name for each in source.faults}
+    assert {each.check_name for each in judgement.reasons() if "Together with other faults" in each.message} == names
+    assert {each.check_name for each in fixes([(source, [judgement])])} == names
+
+
+def test_a_sum_reaches_as_far_as_the_mart_looks():
+    assert (
+        judged([NOBODY, null("hcpcs_code", 0.039), null("birth_date", 0.03, "eligibility")], "cms_hccs")[1]
+        .fitness()
+        .status
+        == "not usable"
+    )
+
+
+@pytest.mark.slow
+def test_five_faults_of_under_four_percent_leave_no_month_of_pmpm_usable():
+    changes = ("paid_amount = NULL", "person_id = NULL", "plan = 'x'", "claim_start_date = NULL")
+    five = [f"UPDATE medical_claim SET {each} WHERE hash(claim_id) % 26 = {part}" for part, each in enumerate(changes)]
+    five.append("UPDATE pharmacy_claim SET paid_amount = NULL WHERE hash(claim_id) % 26 = 0")
+    deliver({"five": "; ".join(five), "one": five[1]})
+    result, complete = check("--json"), months("2023-01", "2024-08")
+    assert list(Fitness(result, "five").unusable("financial_pmpm", complete)) == complete
+    assert [Fitness(result, name).statuses["financial_pmpm"] for name in ("five", "one")] == ["not usable", "usable"]

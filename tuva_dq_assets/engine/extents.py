@@ -1,5 +1,6 @@
 """Where a rule's failures lie: in which months, and in which care setting. They are counted in the rule's own scan."""
 
+import hashlib
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -53,6 +54,7 @@ def extents_of(fault: Extent, counts: Counts, *, spares_facilities: bool = False
     sizes = [sum(cell.total for cell in own) for own in by_setting]
     overall = [sum(cell.failed for cell in own) / (size or 1) for own, size in zip(by_setting, sizes, strict=True)]
     undated = [sum(cell.failed for cell in own if not _is_dated(cell)) for own in by_setting]
+    fault = replace(fault, digests=" ".join(filter(None, map(_digest, by_setting))))
     hides_stays = fault.column_names.split()[0] in _MARK_A_STAY
 
     def shares(month: int) -> Shares:
@@ -72,6 +74,13 @@ def extents_of(fault: Extent, counts: Counts, *, spares_facilities: bool = False
             first, *later = map(first_day, run)
             dated = replace(fault, first_month=first, last_month=max([first, *later]))
             yield replace(dated, row_share=rows, paid_share=paid, stay_share=stays)
+
+
+def _digest(cells: Sequence[Cell]) -> str:
+    failing = sorted(
+        repr((cell.setting, cell.first_month, cell.last_month, cell.failed)) for cell in cells if cell.failed
+    )
+    return hashlib.blake2b("".join(failing).encode(), digest_size=4).hexdigest() if failing else ""
 
 
 def _is_dated(cell: Cell) -> bool:

@@ -49,3 +49,8 @@ class Extent:
     """Whether it may be chance, so that nobody should be asked to fix it."""
     is_of_few_people: bool | None = None
     """Whether it may be about 1 to 10 people, so that no dollars may be given for it."""
+    digests: str | None = None
+    """Of how many records fail in each month, one for each care setting that has failures, separated by spaces.
+
+    Two checks that share one have all but certainly failed for the same records.
+    """

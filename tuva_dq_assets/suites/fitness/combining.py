@@ -6,7 +6,7 @@ from functools import cache
 
 from tuva_dq_assets.contract.marts import Mart
 from tuva_dq_assets.engine.view import ELIGIBILITY
-from tuva_dq_assets.results.extents import ABSENT, ENROLLED, RECORDS, Fit
+from tuva_dq_assets.results.extents import ABSENT, ENROLLED, Fit
 from tuva_dq_assets.suites.fitness.evidence import Fault
 from tuva_dq_assets.suites.fitness.weighing import CAUTION, Effect, by_size, reached
 
@@ -47,25 +47,22 @@ def _counted_once(effects: Sequence[Effect], calendar: range) -> Mapping[Fault, 
     may_be_one = cache(_may_be_one)
     parts: dict[Fault, dict[int, float]] = {}
     for month in calendar:
-        counted: list[Effect] = []
-        sizes = {each: share for each in effects if (share := each.shares.get(month))}
-        for effect in sorted(sizes, key=sizes.__getitem__, reverse=True):
-            if not any(may_be_one(effect, other) for other in counted):
-                counted.append(effect)
-                parts.setdefault(effect.fault, {})[month] = sizes[effect]
+        counted: list[Fault] = []
+        sizes = {each.fault: share for each in effects if (share := each.shares.get(month))}
+        for fault in sorted(sizes, key=sizes.__getitem__, reverse=True):
+            if not any(may_be_one(fault, other) for other in counted):
+                counted.append(fault)
+                parts.setdefault(fault, {})[month] = sizes[fault]
     return parts
 
 
-def _may_be_one(first: Effect, second: Effect) -> bool:
-    """Whether two checks may have failed for the same records. Only counts are known, so this goes by their columns."""
-    one, other = first.fault, second.fault
+def _may_be_one(one: Fault, other: Fault) -> bool:
+    """Whether two checks may have failed for the same records, going by their counts and their columns."""
     if one.about.input_table_name != other.about.input_table_name:
         return _may_unlink(one, other) or _may_unlink(other, one)
-    if _sees_only_nulls(one, other) or _sees_only_nulls(other, one):
-        return False
-    # Records that lack several values fail several tests, to the same extent in every month.
-    are_twins = first.shares == second.shares and RECORDS not in (*one.columns, *other.columns)
-    return are_twins or bool(one.subjects & other.subjects)
+    if set((one.about.digests or "").split()) & set((other.about.digests or "").split()):
+        return True
+    return bool(one.subjects & other.subjects) and not (_sees_only_nulls(one, other) or _sees_only_nulls(other, one))
 
 
 def _may_unlink(of_roster: Fault, of_claims: Fault) -> bool:
@@ -76,9 +73,4 @@ def _may_unlink(of_roster: Fault, of_claims: Fault) -> bool:
 def _sees_only_nulls(one: Fault, other: Fault) -> bool:
     """Whether `one` tests a column for nulls, and `other` looks only at what that test passes over."""
     is_of_values = (other.is_logical and "_null" not in other.about.check_name) or other.about.check_name == ABSENT
-    return (
-        one.is_logical
-        and one.about.check_name.endswith("_null")
-        and is_of_values
-        and bool(one.subjects & other.subjects)
-    )
+    return one.is_logical and one.about.check_name.endswith("_null") and is_of_values

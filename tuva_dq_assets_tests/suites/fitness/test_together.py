@@ -45,7 +45,7 @@ UNMATCHED = fault("medical_claim__no_matching_eligibility_span", "enrolled", 0.0
         pytest.param([UNPAID, fault("duplicate_claims", "copies", 0.039)], "caution", id="too low and too high"),
         pytest.param([UNDATED, fault("medical_claim__claim_start_date_old", "claim_start_date", 0.02)], "caution", id="null and wrong"),
         pytest.param([UNPAID, fault("a rule", "paid_amount", 0.04), fault("amount_shift", "paid_amount", 0.03)], "usable", id="three checks of one column"),
-        pytest.param([null(name, 0.04) for name in ("paid_amount", "person_id", "claim_start_date")], "usable", id="blank rows"),
+        pytest.param([null(name, 0.04) for name in ("paid_amount", "person_id", "claim_start_date")], "not usable", id="of one size"),
         pytest.param([UNMATCHED, null("enrollment_start_date", 0.04, "eligibility")], "usable", id="spans and their claims"),
         pytest.param([UNPAID, null("hcpcs_code", 0.04), null("allowed_amount", 0.04)], "usable", id="columns it does not need"),
         pytest.param([NOBODY, fault("medical_claim__paid_amount_lt_zero", "paid_amount", 0.04, is_mild=True)], "usable", id="normal in claims"),
@@ -73,11 +73,12 @@ def test_a_sum_reaches_as_far_as_the_mart_looks():
 
 
 @pytest.mark.slow
-def test_five_faults_of_under_four_percent_leave_no_month_of_pmpm_usable():
+def test_five_faults_of_under_four_percent_leave_no_month_usable_and_one_that_two_tests_see_counts_once():
     changes = ("paid_amount = NULL", "person_id = NULL", "plan = 'x'", "claim_start_date = NULL")
     five = [f"UPDATE medical_claim SET {each} WHERE hash(claim_id) % 26 = {part}" for part, each in enumerate(changes)]
     five.append("UPDATE pharmacy_claim SET paid_amount = NULL WHERE hash(claim_id) % 26 = 0")
-    deliver({"five": "; ".join(five), "one": five[1]})
+    blank = "UPDATE medical_claim SET person_id = NULL, claim_start_date = NULL WHERE hash(claim_id) % 26 = 1"
+    deliver({"five": "; ".join(five), "one": blank})
     result, complete = check("--json"), months("2023-01", "2024-08")
     assert list(Fitness(result, "five").unusable("financial_pmpm", complete)) == complete
     assert [Fitness(result, name).statuses["financial_pmpm"] for name in ("five", "one")] == ["not usable", "usable"]

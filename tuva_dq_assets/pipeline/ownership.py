@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.ownership import claim_database
+from tuva_dq_assets.pipeline.first_release import is_surely_described
 from tuva_dq_assets.plan.location import Location
 from tuva_dq_assets.plan.model import Plan
 from tuva_dq_assets.results.structural import MATRIX
@@ -39,12 +40,11 @@ WRAPPERS = Relation("input_layer_wrappers", Wrapper, Exposure.INTERNAL)
 
 
 class AnothersResultsError(TuvaDqError):
-    def __init__(self, plan: Plan, theirs: str) -> None:
+    def __init__(self, cause: str, when_to_take_over: str) -> None:
         super().__init__(
-            f"The results in {plan.location.output_schema} describe {theirs}, "
-            f"not the one in {_schemas(wrappers_of(plan))}. They were left as they are.",
+            f"{cause} They were left as they are.",
             "To keep both, set `output_schema` in tuva_dq.yml to a schema for each. To keep nothing of this run, give "
-            "`--no-publish`. If the input layer has really moved, run once with `--input-layer-moved`.",
+            f"`--no-publish`. {when_to_take_over}, run once with `--input-layer-moved`.",
         )
 
 
@@ -68,10 +68,22 @@ def refuse_anothers(plan: Plan, warehouse: Warehouse, store: Store) -> None:
         return
     if stored := store.read(WRAPPERS):
         if not _is_same(stored, wrappers_of(plan)):
-            raise AnothersResultsError(plan, f"the input layer in {_schemas(stored)}")
-    # Release 0.1.0 did not store what it described. It cannot have been a schema that is still to be built.
-    elif store.read(MATRIX) and not any(map(warehouse.has_schema, plan.wrappers.values())):
-        raise AnothersResultsError(plan, "an input layer that was built earlier")
+            raise AnothersResultsError(
+                f"The results in {plan.location.output_schema} describe the input layer in {_schemas(stored)}, "
+                f"not the one in {_schemas(wrappers_of(plan))}.",
+                "If the input layer has really moved",
+            )
+    elif is_unowned(store) and not is_surely_described(plan, warehouse, store):
+        raise AnothersResultsError(
+            f"Release 0.1.0 wrote the results in {plan.location.output_schema}, and did not store which input layer "
+            f"they describe. It may not be the one in {_schemas(wrappers_of(plan))}.",
+            "If it is this one",
+        )
+
+
+def is_unowned(store: Store) -> bool:
+    """Whether release 0.1.0 wrote the results, which did not store what they describe."""
+    return not store.read(WRAPPERS) and bool(store.read(MATRIX))
 
 
 def prepare_database(plan: Plan, warehouse: Warehouse) -> None:

@@ -1,6 +1,8 @@
 """Why a run could not go on. No message holds a record value or a secret."""
 
+import errno
 import logging
+import os
 import traceback
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -67,6 +69,9 @@ def sanitize_error(error: BaseException) -> TuvaDqError:
         return TuvaDqError(f"The system refused: {error}.", "Check the path, its rights and the free space.")
     if is_interruption(error):
         return TuvaDqError("The run was interrupted.", "Run it again.")
+    # DuckDB tells of it only in words.
+    if os.strerror(errno.ENOSPC) in str(error):
+        return TuvaDqError("The disk is full.", "Make room on it, and run again.")
     logging.getLogger(__name__).debug("%s", "".join(traceback.format_tb(error.__traceback__)))
     return TuvaDqError(
         f"tuva-dq met an unexpected {type(error).__name__}.",

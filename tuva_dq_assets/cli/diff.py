@@ -23,6 +23,7 @@ from tuva_dq_assets.diff.summary import sentence, verdict
 from tuva_dq_assets.errors import TuvaDqError, sanitize_error
 from tuva_dq_assets.names import printable
 from tuva_dq_assets.paths import write_whole
+from tuva_dq_assets.paths.full_disk import supersede
 from tuva_dq_assets.report.layout import section
 from tuva_dq_assets.settings import load_request
 
@@ -64,7 +65,7 @@ def diff_input_layers(
             if markdown:
                 _refuse_to_replace_data(markdown)
                 # So that CI never posts an earlier run's file, even if this one is killed.
-                write_whole(markdown, UNFINISHED.encode())
+                supersede(markdown, UNFINISHED.encode())
             with showing_progress(verbose):
                 other = Base(base, base_target, base_schema_prefix, base_files)
                 comparison = compare(load_request(config, as_settings(options)), other)

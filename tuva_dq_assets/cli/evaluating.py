@@ -13,6 +13,7 @@ from tuva_dq_assets.cli.options import as_settings
 from tuva_dq_assets.cli.output import exiting_on_error, keeping_a_log, show, showing_progress
 from tuva_dq_assets.errors import sanitize_error
 from tuva_dq_assets.paths import write_whole
+from tuva_dq_assets.paths.full_disk import supersede
 from tuva_dq_assets.pipeline.failing import failed_status, located, record_without_a_run
 from tuva_dq_assets.report.junit import junit, junit_of_error
 from tuva_dq_assets.results.vocabulary import State
@@ -53,11 +54,11 @@ def evaluate(
 def _errors_to(junit_file: Path | None) -> Iterator[None]:
     """So that CI never shows an earlier run's file, even if this one is killed."""
     if junit_file:
-        write_whole(junit_file, junit_of_error("The run did not finish."))
+        supersede(junit_file, junit_of_error("The run did not finish."))
     try:
         yield
     except (Exception, KeyboardInterrupt) as error:
         if junit_file:
             with suppress(OSError):
-                write_whole(junit_file, junit_of_error(str(sanitize_error(error))))
+                supersede(junit_file, junit_of_error(str(sanitize_error(error))))
         raise

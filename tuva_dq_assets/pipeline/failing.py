@@ -10,11 +10,12 @@ from tuva_dq_assets.contract.model import tables_of
 from tuva_dq_assets.errors import LockedError, TuvaDqError, is_interruption, sanitize_error
 from tuva_dq_assets.history.history import History
 from tuva_dq_assets.history.records import INCIDENTS
+from tuva_dq_assets.paths.full_disk import free_reserved_room
 from tuva_dq_assets.pipeline.build_state import EVIDENCE, BuildState
 from tuva_dq_assets.pipeline.finishing import Finisher, never_failing
 from tuva_dq_assets.pipeline.invalidation import invalidated
 from tuva_dq_assets.pipeline.lock import lock
-from tuva_dq_assets.pipeline.ownership import other_input_layer
+from tuva_dq_assets.pipeline.ownership import is_unowned, other_input_layer
 from tuva_dq_assets.pipeline.reading import all_relations, last_status
 from tuva_dq_assets.plan.location import Location, NothingToBuildError, locate
 from tuva_dq_assets.results.gate import SOURCE_STATUS
@@ -39,6 +40,8 @@ def record_error(
     False if the results are a later run's, and stand.
     """
     history = None
+    if not finisher.request.no_publish:
+        free_reserved_room(finisher.request.state)
     # If the warehouse has gone, a status that stays `running` closes the gate just as well.
     with suppress(TuvaDqError):
         if warehouse and finisher.location and not finisher.request.no_publish:
@@ -84,7 +87,8 @@ def record_without_a_run(
                 if not request.input_layer_moved and other_input_layer(location, store):
                     finisher.queue(failed, [])
                     return False
-                warehouse = opened
+                # Without a plan it cannot be told whose the results of release 0.1.0 are, so a note has to do.
+                warehouse = None if is_unowned(store) else opened
                 if History(opened, location.output_schema).has_run(failed.run_id):
                     return False
         except (TuvaDqError, OSError) as error:

@@ -6,6 +6,7 @@ from pathlib import Path
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.history.history import History
 from tuva_dq_assets.paths import StateDir, write_whole
+from tuva_dq_assets.paths.full_disk import supersede
 from tuva_dq_assets.plan.location import Location
 from tuva_dq_assets.report.html.page import is_report, page, with_banner
 from tuva_dq_assets.results.vocabulary import RunStatus
@@ -36,7 +37,7 @@ def remembered_reports(state: StateDir, location: Location | None) -> list[Path]
 def mark_report_as_old(path: Path, failed: RunStatus) -> None:
     _refuse_other_formats(path)
     earlier = path.read_text(encoding="utf-8") if path.exists() else ""
-    write_whole(path, with_banner(earlier, failed).encode())
+    supersede(path, with_banner(earlier, failed).encode(), short=with_banner("", failed).encode())
 
 
 def _refuse_other_formats(path: Path) -> None:

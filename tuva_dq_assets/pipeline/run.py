@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from tuva_dq_assets.errors import ChangedError, HeldError, TuvaDqError, sanitize_error
 from tuva_dq_assets.history.history import History
-from tuva_dq_assets.pipeline import ownership
+from tuva_dq_assets.pipeline import ownership, unrecorded
 from tuva_dq_assets.pipeline.build_state import BUILD, EVIDENCE, BuildState, step_fingerprints
 from tuva_dq_assets.pipeline.changed_input import change_since_check
 from tuva_dq_assets.pipeline.failing import failed_status, record_error
@@ -222,6 +222,8 @@ class Run:
         if self._is_shared and ((own and own.state is not State.RUNNING) or history.has_run(self.run_id)):
             self.phase = Phase.ENDED
             return
+        if not plan.request.no_publish:
+            unrecorded.prepare(plan.location)
         self._finisher.catch_up(history, None if own else last)
         self.build = BuildState.read(self.store, step_fingerprints(plan, self.steps))
         if self._is_shared and own:

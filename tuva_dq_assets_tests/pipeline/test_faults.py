@@ -9,11 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from tuva_dq_assets import Settings, require_release
+from tuva_dq_assets.errors import HeldError
 from tuva_dq_assets.pipeline.lock import lock
 from tuva_dq_assets.plan.location import locate
 from tuva_dq_assets.settings import Request
 from tuva_dq_assets_tests.support import servers
-from tuva_dq_assets_tests.support.claims import CLAIM, check, contract, create_claims
+from tuva_dq_assets_tests.support.claims import CLAIM, check, configure, contract, create_claims
 from tuva_dq_assets_tests.support.commands import ended, heed_ctrl_c, start, tuva_dq
 from tuva_dq_assets_tests.support.database import Database
 from tuva_dq_assets_tests.support.project import create_project, deliver, write_settings
@@ -127,6 +129,28 @@ def test_a_full_disk_leaves_whole_results(duck, room):
     ended(start("check", *duck.options, *contract(), preexec_fn=no_room)).refused()
     assert_whole(duck)
     assert_recovers(duck)
+
+
+def test_a_disk_without_one_free_byte_leaves_no_old_verdict_on_show(duck):
+    def no_room():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
+    create_claims(duck)
+    configure(report="latest.html")
+    arguments = ["check", *duck.options, *contract(), "--junit", "checks.xml"]
+    assert tuva_dq(*arguments).status == 0
+    assert "Ready" in Path("latest.html").read_text()
+
+    ended(start(*arguments, preexec_fn=no_room)).refused()
+
+    assert Path("latest.html").read_text() == Path("checks.xml").read_text() == ""
+    assert "The last attempt did not finish" in tuva_dq("explain", *duck.options).stdout
+    with pytest.raises(HeldError, match="The disk was full"):
+        require_release(Settings(warehouse=duck.url, schema_prefix=duck.prefix))
+    assert tuva_dq(*arguments).status == 0
+    assert sorted(past(duck, "runs", "state")) == [("error",), ("ready",), ("ready",)]
+    require_release(Settings(warehouse=duck.url, schema_prefix=duck.prefix))
 
 
 def test_a_server_that_stops_while_publishing_leaves_the_gate_closed():

@@ -58,14 +58,12 @@ def verdict_of_source(outcome: Outcome) -> Verdict:
         return not_ready(f"{len(tables)} of {len(outcome.rows(MATRIX))} tables do not pass the structural checks.")
     if holds := holds_of(outcome):
         return not_ready(f"The structure is sound, but the records fail {counted(len(holds), 'blocking check')}.")
-    sound, usability = "Every table passes the structural checks, or is waived.", outcome.usability.sentences()
     if requests := sum(bool(each.resend) for each in outcome.priorities):
         message = f"The structure is sound, but we ask you to correct {counted(requests, 'problem')}."
-        return Verdict("warn", "Corrections needed", " ".join([message, *usability]))
+        return Verdict("warn", "Corrections needed", message)
     if outcome.status.state is State.READY:
-        return ready(outcome, " ".join([sound, *usability]))
-    message = "The data has not been released, and may have more checks to pass."
-    return Verdict("none", "Structure passes", " ".join([message, *usability]))
+        return ready(outcome, "Every table passes the structural checks, or is waived.")
+    return Verdict("none", "Structure passes", "The data has not been released, and may have more checks to pass.")
 
 
 def past_of(source: str, past: Past) -> Past:

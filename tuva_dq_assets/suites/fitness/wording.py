@@ -28,6 +28,8 @@ from tuva_dq_assets.suites.fitness.judging import NO_RECORDS
 from tuva_dq_assets.suites.fitness.records import FITNESS, FIXES, REASONS, Fitness, FitnessFix, FitnessReason
 
 _LEADING = 4
+_MOST_REPEATED_RUNS = 2
+"""A letter lists a problem's months above its request, which repeats them only if they are few."""
 _REMEDIES = {
     RECORDS: "in full",
     COPIES: "with each claim and line once",
@@ -74,7 +76,8 @@ def fitness_priorities(judged: Judged) -> Iterator[Priority]:
         months = runs_in_words(_months(runs))
         remedy = _REMEDIES.get(fix.column_name, f"with {fix.column_name} corrected")
         remedy = AS_BEFORE if fix.check_name == FindingKind.RESTATED else remedy
-        resend = " ".join(filter(None, [fix.input_table_name, months])) + f", {remedy}."
+        when = "in those months" if runs[_MOST_REPEATED_RUNS:] else months
+        resend = " ".join(filter(None, [fix.input_table_name, when])) + f", {remedy}."
         about = (fix.data_source, fix.input_table_name, fix.check_name, fix.message)
         columns = [] if fix.column_name in _REMEDIES else [fix.column_name]
         yield Priority(urgency, *about, _stakes(fix), months, resend, fix.paid_amount, columns=columns)

@@ -10,6 +10,7 @@ from itertools import compress
 import duckdb
 from sqlglot import exp
 
+from tuva_dq_assets.contract.codes import stands_for_null
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import DATA_SOURCE, Table
 from tuva_dq_assets.files.nulls import MARKERS, NULLS, PADDING
@@ -130,9 +131,8 @@ def _survey(
     database: duckdb.DuckDBPyConnection, staged: exp.Table, texts: Sequence[str], nulls: Sequence[str]
 ) -> dict[str, Mapping[str, int]]:
     """For each column, how many values have each oddity, and how many there are in all."""
-    words = {"markers": _tuple(MARKERS), "padding": PADDING, "destroyed": _DESTROYED}
     measures = [exp.Count(this=quoted(name)) for name in texts]
-    oddities = (filled(_ODDITY, text=text, is_null=_is_null(text, nulls), **words) for text in map(quoted, texts))
+    oddities = (_oddities(name, nulls) for name in texts)
     query = exp.select(*measures, *oddities, copy=False).from_(staged, copy=False)
     (row,) = run(database, query.where(quoted(FAULTS).eq(""), copy=False))
     found: dict[str, Mapping[str, int]] = {}
@@ -141,6 +141,12 @@ def _survey(
         for kinds, count in (histogram or {}).items():
             counts.update(dict.fromkeys(kinds.split(), count))
     return found
+
+
+def _oddities(name: str, nulls: Sequence[str]) -> Expression:
+    text, markers = quoted(name), _tuple([each for each in MARKERS if stands_for_null(each, name)])
+    is_null = _is_null(text, nulls)
+    return filled(_ODDITY, text=text, is_null=is_null, markers=markers, padding=PADDING, destroyed=_DESTROYED)
 
 
 def _tidied(name: str, nulls: Sequence[str], is_indented: bool, is_float: bool) -> Expression:

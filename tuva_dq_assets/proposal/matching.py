@@ -97,8 +97,9 @@ def _candidates(layout: Layout, wanted: Mapping[str, Target]) -> Iterator[Candid
     telling = telling_words(wanted.values())
     for name, target in wanted.items():
         found = []
-        for column, values in layout.values.items():
+        for column, sampled in layout.values.items():
             if reading := reading_of(column, name, target, telling):
+                values = sampled.read_as(name)
                 evidence = weigh(name, target, column, values)
                 is_baseless = evidence.rules_out or (reading.is_unsure and (evidence.objects or not values))
                 if reading.is_exact or not is_baseless:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from tuva_dq_assets.contract.codes import ICD_10_CM_CATEGORY, stands_for_null
 from tuva_dq_assets.files.nulls import MARKERS
 
 MOST = 0.8
@@ -20,7 +21,7 @@ _DATE_FORMATS = (
 )
 _TIME = re.compile(r"([T :]\d\d?:\d\d.*|(?<=^\d{8})T?\d{6})$")
 _NUMBER = r"[-+(]?\$? ?[-(]?(\d[\d,]*\.?\d*|\.\d+)[-)]?|\$ *-"
-_ICD_10 = r"[A-Z]\d[0-9A-Z]\.?[0-9A-Z]{0,4}"
+_ICD_10 = ICD_10_CM_CATEGORY + r"\.?[0-9A-Z]{0,4}"
 _ICD_9 = r"(\d{3}|V\d\d|E\d{3})\.?\d{0,2}"
 _PCS = r"[0-9BCDFGHX][0-9A-HJ-NP-Z]{6}"
 # Excel's damage and lost zeros are for the checks to report, so they do not count against a column.
@@ -96,9 +97,18 @@ SHAPES = {
 class Values:
     """Of one column, in a sample. Nulls are left out."""
 
-    def __init__(self, cells: Iterable[str | None]) -> None:
-        self.counts = Counter(cell for cell in cells if cell and cell not in MARKERS)
+    def __init__(self, cells: Iterable[str | None], column: str = "") -> None:
+        self._cells = Counter(filter(None, cells))
+        self.counts = self._cells.copy()
+        for marker in MARKERS:
+            if stands_for_null(marker, column):
+                del self.counts[marker]
         self._shares: dict[object, float] = {}
+
+    def read_as(self, column: str) -> "Values":
+        """The same values, with those words for null that are codes in that column of the contract."""
+        has_such_code = any(each in self._cells and not stands_for_null(each, column) for each in MARKERS)
+        return Values(self._cells.elements(), column) if has_such_code else self
 
     def __bool__(self) -> bool:
         return bool(self.counts)

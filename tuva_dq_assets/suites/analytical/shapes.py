@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from tuva_dq_assets.contract.codes import stands_for_null
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.engine.view import View, sql
@@ -81,7 +82,8 @@ def is_placeholder(view: View, name: str) -> Expression | None:
 
 def stand_ins(name: str) -> tuple[str, ...]:
     words = (*_WORDS, *_UNKNOWN, *_FILLERS) if name in SYSTEMS or name in _IDENTIFIERS else _WORDS
-    return (*words, "00000", "99999", "XXXXX") if name.startswith("diagnosis_code_") or name == "hcpcs_code" else words
+    fillers = ("00000", "99999", "XXXXX") if name.startswith("diagnosis_code_") or name == "hcpcs_code" else ()
+    return tuple(word for word in (*words, *fillers) if stands_for_null(word, name))
 
 
 def is_npi(code: Expression) -> Expression:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from tuva_dq_assets.contract.codes import ICD_10_CM_CATEGORY
 from tuva_dq_assets.engine.binding import unit_column
 from tuva_dq_assets.engine.queries import flag_column
 from tuva_dq_assets.engine.view import View, month_number, sql
@@ -20,7 +21,7 @@ from tuva_dq_assets.warehouse.sql import Expression
 
 # The sets that still gain codes. A diagnosis of three characters is likelier cut short than new.
 _SHAPES = {
-    "icd_10_cm": "[A-Z][0-9][0-9A-Z][.]?[0-9A-Z]{1,4}",
+    "icd_10_cm": ICD_10_CM_CATEGORY + "[.]?[0-9A-Z]{1,4}",
     "icd_10_pcs": "[0-9BCDFGHX][0-9A-HJ-NP-Z]{6}",
     **dict.fromkeys(("ms_drg", "apr_drg"), "[0-9]{3}"),
     **dict.fromkeys(("place_of_service", "discharge_disposition"), "[0-9]{2}"),
@@ -32,6 +33,7 @@ _SHAPES = {
     "loinc": "[0-9]{1,7}-[0-9]",
     "snomed_ct": "[0-9]{6,18}",
 }
+# A few real codes look like these too, such as Z00.00, but none that is new.
 _FILLER = "[A-Z]?(0+|9+|X+|Z+)|[A-Z](00|99)[.]?(0+|9+)"
 _WIDELY = 5
 """People."""

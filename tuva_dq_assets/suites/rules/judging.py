@@ -35,6 +35,11 @@ def not_evaluated(rule: PlannedRule, reason: str, source: str | None = None) -> 
     )
 
 
+def listed_sources(rule: PlannedRule) -> list[str | None]:
+    """The sources that the rule is limited to, or else None, which stands for them all."""
+    return list(dict.fromkeys(rule.settings.sources or [None]))
+
+
 def judge_sources(rule: PlannedRule, counts: Sequence[Counts]) -> list[RuleResult]:
     by_source = {each.data_source: each for each in counts}
     sources = rule.settings.sources or sorted(by_source, key=lambda name: (name is None, name)) or [None]

@@ -10,11 +10,12 @@ from tuva_dq_assets.engine.rule import NotEvaluated, Readable, Rule
 from tuva_dq_assets.plan.location import Location
 from tuva_dq_assets.plan.model import Plan
 from tuva_dq_assets.results.checks import Kind, Subject
-from tuva_dq_assets.settings import Request
+from tuva_dq_assets.settings import Request, RuleType
 from tuva_dq_assets.suite.context import Context
 from tuva_dq_assets.suites.rules.data_contracts import rules_of
 from tuva_dq_assets.suites.rules.measuring import bound_rule
 from tuva_dq_assets.suites.rules.planning import PlannedRule, StatedRule, plan_rules, state
+from tuva_dq_assets.suites.rules.records import RULE_RESULTS
 from tuva_dq_assets.suites.rules.rows import CannotJudgeError, Rows
 from tuva_dq_assets.suites.rules.targets import Target, Targets
 from tuva_dq_assets.warehouse.engines import engine_of_url
@@ -50,7 +51,11 @@ def has_check(context: Context, subject: Subject) -> bool:
         if rule.name == subject.check_name and (rule.target and rule.target.name) == subject.table_name:
             if subject.kind == Kind.EVALUATION:
                 return rule.settings.block_on_failure
-            return not rule.settings.sources or subject.data_source in (None, *rule.settings.sources)
+            if subject.data_source is None and rule.settings.type is RuleType.CUSTOM_SQL:
+                # Once each of its results is some source's, no pass will come for the rule as a whole.
+                sources = {each.data_source for each in context.read(RULE_RESULTS) if each.rule_name == rule.name}
+                return not sources or None in sources
+            return not rule.settings.sources or subject.data_source in rule.settings.sources
     return False
 
 

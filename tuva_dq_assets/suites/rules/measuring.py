@@ -1,12 +1,9 @@
 """Runs users' rules: one scan for those of a table, and one query for each `custom_sql`."""
 
 import logging
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from decimal import Decimal
-from typing import Any
 
 from more_itertools import map_reduce
 from sqlglot import exp
@@ -19,8 +16,9 @@ from tuva_dq_assets.errors import QueryError, TooManySourcesError
 from tuva_dq_assets.results.extents import Extent
 from tuva_dq_assets.results.vocabulary import QUERY_FAILED
 from tuva_dq_assets.suites.rules.conditions import engine_rule
+from tuva_dq_assets.suites.rules.custom_sql import judge_answer
 from tuva_dq_assets.suites.rules.extents import rule_extents
-from tuva_dq_assets.suites.rules.judging import NO_ROW, judge, judge_schema, judge_sources, not_evaluated
+from tuva_dq_assets.suites.rules.judging import NO_ROW, judge_schema, judge_sources, listed_sources, not_evaluated
 from tuva_dq_assets.suites.rules.planning import PlannedRule
 from tuva_dq_assets.suites.rules.records import RuleResult, RuleSample
 from tuva_dq_assets.suites.rules.rows import CannotJudgeError, Rows, Tables
@@ -40,6 +38,8 @@ class RuleRunner:
     max_sources: int
     verify: Callable[[Target, Sequence[Counts]], None] = lambda target, counts: None
     """Raises if a scan did not see the records that it should have."""
+    known_sources: Collection[str | None] = ()
+    """Besides those of its own table, the sources that a `custom_sql` may name."""
 
     def results(self, rules: Sequence[PlannedRule]) -> tuple[list[RuleResult], list[Extent]]:
         by_name, extents = dict[str, list[RuleResult]](), list[Extent]()
@@ -49,7 +49,7 @@ class RuleRunner:
                 try:
                     by_name[rule.name] = self._judge(rule, scanned.get(rule.name, []))
                 except CannotJudgeError as error:
-                    by_name[rule.name] = [not_evaluated(rule, str(error))]
+                    by_name[rule.name] = [not_evaluated(rule, str(error), each) for each in listed_sources(rule)]
                 if isinstance(counts := scanned.get(rule.name), list):
                     extents += rule_extents(rule, by_name[rule.name], counts)
         return [result for rule in rules for result in by_name[rule.name]], extents
@@ -102,15 +102,19 @@ class RuleRunner:
             return [judge_schema(rule, self.rows(rule).table)]
         if not rule.settings.sql:
             return judge_sources(rule, counts)
-        tested = sum(each.tested for each in counts) if rule.target else None
-        if tested == 0:
+        if rule.target and not any(each.tested for each in counts):
             raise CannotJudgeError(NO_ROW)
+        query = exp.select("*").from_(custom_query(self.rows(rule)).subquery("q"))
+        # There is room for the null source, and for one row too many.
+        most_rows = self.max_sources + 1
         try:
-            answer = self.warehouse.fetch(exp.select("*").from_(custom_query(self.rows(rule)).subquery("q")).limit(2))
+            names, answer = self.warehouse.fetch_named(query.limit(most_rows + 1))
         except QueryError as error:
             error.raise_if_fatal()
             raise CannotJudgeError(f"{QUERY_FAILED}. {error.cause}") from None
-        return [judge(rule, None, tested, _the_count(answer))]
+        if len(answer) > most_rows:
+            raise CannotJudgeError("its query returns more than one row for each source")
+        return judge_answer(rule, names, answer, counts, self.known_sources)
 
 
 def bound_rule(rows: Rows) -> Rule:
@@ -140,12 +144,3 @@ def _alias(rows: Rows) -> str:
     """What the user's SQL may call the rule's own table."""
     assert rows.rule.target
     return rows.engine.fold(rows.rule.target.name.rpartition(".")[2])
-
-
-def _the_count(answer: Sequence[Sequence[Any]]) -> int:
-    if len(answer) != 1:
-        raise CannotJudgeError(f"its query returns {'more than one row' if answer else 'no row'}, not one count")
-    count = answer[0][0]
-    if type(count) not in (int, float, Decimal) or not math.isfinite(count) or not 0 <= count < 2**63 or count % 1:
-        raise CannotJudgeError("the first column of its query is not a count: a whole number, zero or more")
-    return int(count)

@@ -79,8 +79,9 @@ def shared_rules(source: str, tables: Collection[str], read: Read) -> Results:
     """A rule that did not run on this source may be another's, and named after it."""
     rows = [each for each in read(RULE_RESULTS) if each.data_source == source and each.reason != NO_ROW]
     unrun = (each for each in read(RULE_RESULTS) if each.status is Status.NOT_EVALUATED and each.data_source is None)
-    rows += [replace(each, reason="it could not run") for each in unrun if each.table_name in tables]
-    rows = [replace(each, rule_name="a rule") if each.status is Status.NOT_EVALUATED else each for each in rows]
+    rows += [each for each in unrun if each.table_name in tables]
+    anonymous = partial(replace, rule_name="a rule", reason="it could not run")
+    rows = [anonymous(each) if each.status is Status.NOT_EVALUATED else each for each in rows]
     wordings = [each for each in read(RULE_WORDINGS) if each.rule_name in {row.rule_name for row in rows}]
     return {RULE_RESULTS: [replace(each, owner=None, runbook=None) for each in rows], RULE_WORDINGS: wordings}
 

@@ -62,7 +62,9 @@ def test_each_type_counts_what_it_says(database):
 
     assert {rule: by_source(result, f"r{index}") for index, rule in enumerate(stated)} == {
         **{rule: {"a": a, "b": b} for rule, (a, b) in EXPECTED.items()},
-        **{f"type: custom_sql, {rule}": {None: counts} for rule, counts in CUSTOM.items()},
+        **{
+            f"type: custom_sql, {rule}": {"b" if "sources" in rule else None: counts} for rule, counts in CUSTOM.items()
+        },
     }
     assert database.read("rule_samples") == [("t", "a", "1"), ("t", "a", "2"), ("t", "b", "1")]
     assert result.status == 0

@@ -53,6 +53,7 @@ SEARCHES = {
 def run_on(cloud, rules=RULES):
     engine, queries = engine_of_adapter(cloud), []
     warehouse = SimpleNamespace(engine=engine, threads=1, fetch=lambda query: queries.append(query) or [])
+    warehouse.fetch_named = lambda query: ([], warehouse.fetch(query))
     stated = [
         state(RuleSettings(name=kind, type=kind, table=TABLE.name, **more), engine.dialect)
         for kind, more in rules.items()
@@ -87,7 +88,7 @@ def test_rules_and_profiles_render_with_known_functions_alone(cloud):
 def test_fabric_has_its_own_deviation_and_joins_a_key_as_text():
     sql = sql_on("fabric")
     assert ("STDEV(" in sql, "STDDEV" in sql) == (True, False)
-    assert "HASHBYTES('MD5', CONCAT([unit].[claim_id], [unit].[claim_line_number], " in sql
+    assert "HASHBYTES('MD5', CAST((CONCAT([unit].[claim_id], [unit].[claim_line_number], " in sql
 
 
 @pytest.mark.parametrize(

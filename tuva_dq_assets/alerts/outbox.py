@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from tuva_dq_assets.alerts.channels import Answer, fits, send, service_of
 from tuva_dq_assets.alerts.message import DAMAGED, Alert, Message, message, stand_in
-from tuva_dq_assets.alerts.paging import is_pager, page
+from tuva_dq_assets.alerts.paging import is_pager, page, runs_to_resolve
 from tuva_dq_assets.paths import StateDir, write_whole
 from tuva_dq_assets.results.vocabulary import Severity
 from tuva_dq_assets.settings import Channel
@@ -47,7 +47,8 @@ class Outbox:
     def put(self, alert: Alert) -> None:
         # Settings that cannot be read name no channel, though earlier runs had some and the next will.
         is_owed = not self.channels and self.name == UNLOCATED and self.state.path("alerts").is_dir()
-        if is_owed or any(message(alert, Severity(channel.min_severity)) for channel in self.channels):
+        levels = {Severity(channel.min_severity) for channel in self.channels}
+        if is_owed or any(message(alert, least) or any(runs_to_resolve(alert, least)) for least in levels):
             write_whole(self._folder / f"{time.time_ns()}.json", _JSON.dump_json(alert))
 
     def locked(self) -> FileLock:

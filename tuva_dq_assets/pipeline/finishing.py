@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from tuva_dq_assets.alerts.message import Alert
 from tuva_dq_assets.alerts.outbox import UNLOCATED, Outbox
+from tuva_dq_assets.alerts.paging import eased_runs, open_by_run
 from tuva_dq_assets.errors import is_interruption, sanitize_error
 from tuva_dq_assets.history.history import History
 from tuva_dq_assets.history.incidents import follow
@@ -18,7 +19,7 @@ from tuva_dq_assets.pipeline.reporting import mark_report_as_old, remember_repor
 from tuva_dq_assets.plan.location import Location
 from tuva_dq_assets.results.checks import Change, Incident, Kind
 from tuva_dq_assets.results.structural import MATRIX
-from tuva_dq_assets.results.vocabulary import Record, RunStatus, Severity, State
+from tuva_dq_assets.results.vocabulary import Record, RunStatus, State
 from tuva_dq_assets.settings import Request
 from tuva_dq_assets.structural.gate import rosters
 from tuva_dq_assets.suite.answer import in_lines
@@ -44,9 +45,11 @@ class Finisher:
         outcome = _despite_ctrl_c(lambda: read_outcome(context.store, history, status, self.request))
         if not self.request.no_publish:
             results = _despite_ctrl_c(lambda: outcome.results if is_measured else [run_result(status)])
+            earlier = _despite_ctrl_c(lambda: history.writable.read(INCIDENTS))
             incidents, outcome.changes = _despite_ctrl_c(lambda: _followed(context, status, results))
+            measured = outcome if is_measured else None
             # The alert is queued first: after a crash in between, it is told twice rather than never.
-            _despite_ctrl_c(lambda: self.queue(status, outcome.changes, outcome if is_measured else None, incidents))
+            _despite_ctrl_c(lambda: self.queue(status, outcome.changes, measured, incidents, earlier))
             sources = [KnownSource(*each) for each in sorted(rosters(outcome.rows(MATRIX))) if is_measured]
             stored = [each for each in results if not each.is_routine]
             _despite_ctrl_c(lambda: history.add_run(status, stored, incidents, sources))
@@ -97,6 +100,7 @@ class Finisher:
         changes: Sequence[Change],
         outcome: Outcome | None = None,
         incidents: Sequence[Incident] = (),
+        earlier_incidents: Sequence[Incident] = (),
     ) -> None:
         if not self._alerts:
             return
@@ -108,7 +112,9 @@ class Finisher:
         with never_failing("The alert could not be queued"):
             answer = in_lines(outcome.headlines, outcome.priorities) if outcome else ()
             unusable_count = outcome.usability.unusable_count if outcome else 0
-            self._outbox(self.location).put(Alert(run, link, changes, answer, _still_open(incidents), unusable_count))
+            still_open, eased = open_by_run(incidents), eased_runs(earlier_incidents, incidents)
+            alert = Alert(run, link, changes, answer, still_open, unusable_count=unusable_count, eased=eased)
+            self._outbox(self.location).put(alert)
 
     def deliver(self, *, also_stored: bool = True) -> bool:
         """Whether it is known that no alert is left."""
@@ -144,14 +150,6 @@ def _followed(context: Context, run: RunStatus, results: Sequence[Result]) -> tu
 
     loads = {(each.data_source, each.table_name): each.loaded_at for each in results if each.loaded_at}
     return follow(context.history.writable.read(INCIDENTS), results, run, loads, is_retired)
-
-
-def _still_open(incidents: Sequence[Incident]) -> dict[str, Severity]:
-    mildest_first = sorted(
-        (each for each in incidents if not each.closed_at), key=lambda each: each.worst_severity.rank
-    )
-    announced = ((run_id, each) for each in mildest_first for run_id in (each.opened_run_id, each.escalated_run_id))
-    return {run_id: each.worst_severity for run_id, each in announced if run_id}
 
 
 def _despite_ctrl_c(action: Callable[[], Record]) -> Record:

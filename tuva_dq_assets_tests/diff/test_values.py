@@ -9,7 +9,7 @@ import sqlglot
 from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
-from tuva_dq_assets.diff.values import Form
+from tuva_dq_assets.structural.values import Form
 from tuva_dq_assets.warehouse.engines import ENGINES, engine_of_adapter
 
 

@@ -54,7 +54,7 @@ def as_segment(finding: AnalyticalFinding, period: AnalyticalPeriod | None) -> C
     if not (where := " ".join(filter(None, [claims, months]))):
         return cause(None, None, "It is of the table as a whole: no claim type or months hold it.", None, None)
     column = "claim_type" if claims else EVENT_DATES.get(table, ("enrollment_start_date",))[0]
-    return cause(CauseKind.SEGMENT, column, f"It lies {where}, and not in the rest.", None, None)
+    return cause(CauseKind.SEGMENT, column, f"It lies {where}.", None, None)
 
 
 def _rule(finding: AnalyticalFinding, view: View) -> Rule | None:

@@ -186,7 +186,7 @@ def test_copies_are_traced_to_their_file_and_missing_claims_to_their_months():
     deliver({"a": f"{again} WHERE md5(claim_id) < '4'", "b": gap}, replace(MEDICARE, member_count=150, months=14))
     check()
     assert [each["column_name"] for each in causes("duplicate_claims")] == ["file_name"]
-    assert [each["message"] for each in causes("volume_drop")] == ["It lies in 2023-05, and not in the rest."]
+    assert [each["message"] for each in causes("volume_drop")] == ["It lies in 2023-05."]
 
 
 def test_a_repair_of_a_match_says_that_the_other_side_may_be_wrong():

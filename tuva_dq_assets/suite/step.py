@@ -59,8 +59,8 @@ def _reason(results: Sequence[Result]) -> str:
         for each in results
         if each.status is results[0].status and each.status is not Status.PASS
     ]
-    more = [f"and {len(reasons) - _REASONS_SHOWN:,} more in the details"] if reasons[_REASONS_SHOWN:] else []
-    return "; ".join([*reasons[:_REASONS_SHOWN], *more])
+    more = [f"And {len(reasons) - _REASONS_SHOWN:,} more in the details"] if reasons[_REASONS_SHOWN:] else []
+    return ". ".join(each.removesuffix(".") for each in [*reasons[:_REASONS_SHOWN], *more])
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from tuva_dq_assets_tests.support.claims import configure, write_claims_files
 from tuva_dq_assets_tests.support.commands import REPOSITORY, SCRIPTS, start, tuva_dq
 from tuva_dq_assets_tests.support.database import Database
 from tuva_dq_assets_tests.support.listeners import webhook
-from tuva_dq_assets_tests.support.servers import wait_for
+from tuva_dq_assets_tests.support.servers import free_port, listening, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -47,6 +47,52 @@ def test_a_scheduled_failure_and_its_recovery_are_each_told_once(home):
     assert [each["title"] for each in hook.received] == ["tuva-dq: 1 new", "tuva-dq: 1 recovered"]
     assert (first.tags["dagster/schedule_name"], first.is_failure) == ("refresh_schedule", True)
     assert f"http://127.0.0.1:3000/runs/{first.run_id}" in hook.received[0]["message"]
+
+
+def test_a_delivery_that_meets_a_typo_is_told_of_with_its_cause_and_runs_once_that_is_mended(home):
+    def statuses():
+        return [run.status.value for run in instance.get_runs(ascending=True)]
+
+    with webhook() as hook, Path("daemon.log").open("w") as log, dg.DagsterInstance.get() as instance:
+        settings = {
+            **FILES,
+            "alerts": [hook.url],
+            "logical": QUIET,
+            "arrivals": {"quiet_minutes": 0, "marker": "*.done"},
+        }
+        configure(**settings)
+        port = free_port()
+        # As under `tuva-dq ui`, the code server keeps what it loaded until it is told to load again.
+        loading = [
+            SCRIPTS / "dagster",
+            "api",
+            "grpc",
+            "-m",
+            "tuva_dq_assets.definitions",
+            "-h",
+            "127.0.0.1",
+            "-p",
+            str(port),
+        ]
+        processes = [subprocess.Popen(loading, stdout=log, stderr=log)]
+        try:
+            wait_for(lambda: listening(port), 400)
+            configure(**settings, rulez=[])
+            Path("in/march.done").touch()
+            ticking = [SCRIPTS / "dagster-daemon", "run", "--grpc-host", "127.0.0.1", "--grpc-port", str(port)]
+            processes.append(subprocess.Popen(ticking, stdout=log, stderr=log))
+            wait_for(lambda: hook.received, 400)
+            assert statuses() == ["FAILURE"]
+            configure(**settings)
+            wait_for(lambda: "SUCCESS" in statuses(), 400)
+        finally:
+            for process in reversed(processes):
+                process.terminate()
+                process.wait(200)
+        assert statuses() == ["FAILURE", "SUCCESS"]
+
+    assert hook.received[0]["title"] == "tuva-dq: could not evaluate"
+    assert "rulez" in hook.received[0]["message"]
 
 
 def test_a_killed_run_holds_back_no_tick_and_the_sensor_tells_of_it(home):

@@ -56,7 +56,8 @@ def test_two_connectors_share_a_code_location_a_file_and_a_run():
     merged = dg.Definitions.merge(*ours, dg.Definitions(jobs=[dg.define_asset_job("refresh")]))
     dg.Definitions.validate_loadable(merged)
     assert {each.name for each in (*ours[0].jobs, *ours[0].schedules, *ours[0].sensors)} | set(ours[0].resources) == {
-        *("north_refresh", "north_refresh_schedule", "north_tuva_dq_alerts", "north_tuva_dq")
+        *("north_refresh", "north_refresh_schedule", "north_tuva_dq_alerts", "north_tuva_dq"),
+        *("north_tuva_dq_recheck", "north_tuva_dq_changes"),
     }
     released = {each for each in materialized(materialize(merged)) if each.endswith("release")}
     assert released == {"north/data_quality/release"}

@@ -24,16 +24,18 @@ PATIENCE = 180_000
 
 
 @contextmanager
-def serving(*command):
+def serving(*command, in_background=False):
+    """A shell's background job, as under `nohup`, ignores SIGINT and is stopped with SIGTERM."""
     port = free_port()
     with Path("server.log").open("w") as log:
-        server = subprocess.Popen([*command, "--port", str(port)], stdout=log, stderr=log, preexec_fn=heed_ctrl_c)
+        prepare = (lambda: signal.signal(signal.SIGINT, signal.SIG_IGN)) if in_background else heed_ctrl_c
+        server = subprocess.Popen([*command, "--port", str(port)], stdout=log, stderr=log, preexec_fn=prepare)
     try:
         wait_for(lambda: listening(port) or server.poll() is not None)
         assert server.poll() is None, Path("server.log").read_text()
         yield f"http://127.0.0.1:{port}"
     finally:
-        server.send_signal(signal.SIGINT)
+        server.send_signal(signal.SIGTERM if in_background else signal.SIGINT)
         server.wait(120)
 
 
@@ -78,7 +80,7 @@ def test_reload_and_every_run_read_the_settings_file_again(page, monkeypatch):
     warehouse = Database("duckdb", ".tuva_dq/warehouse.duckdb", "")
     edit()
     with (
-        serving(sys.executable, "-c", without_exec, "ui", *write_claims_files()) as url,
+        serving(sys.executable, "-c", without_exec, "ui", *write_claims_files(), in_background=True) as url,
         dg.DagsterInstance.from_config("theirs") as instance,
     ):
         # The first rule is a step that the loaded definitions lack.
@@ -95,6 +97,10 @@ def test_reload_and_every_run_read_the_settings_file_again(page, monkeypatch):
         edit("claim_id", "paid_date")
         assert materialize_all()[0] == "FAILURE"
         assert warehouse.sql("SELECT released, held_by LIKE 'paid_date%' FROM data_quality.release") == [(False, True)]
+
+        edit()
+        status, log = materialize_all()
+        assert (status, "Press `Reload definitions`" in log) == ("FAILURE", True)
 
         edit("claim_id", rulez=[])
         status, log = materialize_all()
@@ -124,11 +130,12 @@ def test_the_broken_demo_shows_its_failed_check_and_the_command_line_waits_for_t
         screenshot(page, "run")
 
         page.goto(f"{url}/assets/data_quality/structural")
-        last_heading = page.get_by_text("key", exact=True)
+        page.set_viewport_size({"width": 1280, "height": 800})
+        failed_key = page.get_by_role("cell", name="key: fail", exact=True).last
         # Dagster puts the columns' schema first. The matrix below it must need no scrolling sideways.
-        last_heading.evaluate("cell => cell.closest('table').scrollIntoView({inline: 'start'})", timeout=PATIENCE)
-        expect(last_heading).to_be_in_viewport(ratio=1)
-        expect(page.get_by_text("not evaluated", exact=True)).to_be_in_viewport()
+        failed_key.evaluate("cell => cell.closest('table').scrollIntoView({inline: 'start'})", timeout=PATIENCE)
+        expect(failed_key).to_be_in_viewport(ratio=1)
+        expect(page.get_by_role("cell", name="populated: fail, key: not evaluated").last).to_be_in_viewport(ratio=1)
         screenshot(page, "matrix")
 
         page.goto(f"{url}/assets/data_quality/structural?view=checks&checkDetail=ready")
@@ -140,6 +147,9 @@ def test_the_broken_demo_shows_its_failed_check_and_the_command_line_waits_for_t
         page.goto(f"{url}/assets/data_quality/logical_medical_claim")
         see(page.get_by_text("Failed in"))
         screenshot(page, "blocked")
+        page.goto(f"{url}/assets/data_quality/logical_medical_claim?view=checks&checkDetail=severity_1")
+        see(page.get_by_text("the gate is closed"))
+        screenshot(page, "unevaluated")
     assert not re.search("DEBUG|Warning", Path("server.log").read_text())
     assert warehouse.sql("SELECT state, gate FROM data_quality.run_status") == [("not ready", "closed")]
     assert warehouse.sql("SELECT * FROM data_quality.logical_test_results") == []

@@ -96,6 +96,32 @@ def test_only_whole_evidence_of_this_build_and_these_settings_counts(ready, chan
         assert "Not measured on this build" in held(run, MATRIX)
 
 
+WAIVER = {"source": "a", "reason": "Known."}
+RULE = {"name": "keyed", "table": "medical_claim", "type": "not_null", "column": "claim_id"}
+BEHIND_THE_GATE = {LOGICAL, "analytical_results", "fitness_months", "causes", "monitor_results", RELEASE}
+
+
+@pytest.mark.parametrize(
+    ("settings", "outdated"),
+    [
+        ({"ui_url": "https://dagster.example.org", "recheck": {}}, set()),
+        ({"rules": [RULE]}, {"fitness_months", "causes", "monitor_results", RELEASE}),
+        ({"logical": {"block_on_severity": 1}}, BEHIND_THE_GATE - {"analytical_results"}),
+        ({"waivers": [WAIVER | {"check": "volume_drop"}]}, {"analytical_results", "fitness_months", "causes"}),
+        ({"fitness": {"require": ["financial_pmpm"]}}, {"fitness_months", "causes", RELEASE}),
+        ({"causes": {"checks": 1}}, {"causes"}),
+        ({"monitors": {"min_history": 5}}, {"monitor_results"}),
+        ({"sources": [{"name": "b"}]}, {MATRIX, *BEHIND_THE_GATE}),
+        ({"waivers": [WAIVER | {"check": "table_populated", "tables": ["eligibility"], "owner": "me"}]}, {MATRIX, *BEHIND_THE_GATE}),
+    ],
+)  # fmt: skip
+def test_a_setting_outdates_the_steps_that_it_decides_and_no_other(ready, settings, outdated):
+    configure(**settings)
+    with later(ready) as run:
+        done = run.build.done
+    assert {"structural_primary_key_tests", MATRIX, *BEHIND_THE_GATE} - done == outdated
+
+
 def test_nothing_is_measured_until_all_that_failed_to_build_has_been_built(ready):
     with later(ready) as run, run.building(["a", "b"], known="ab"):
         run.built("a")

@@ -17,17 +17,16 @@ from tuva_dq_assets.cli.options import as_settings, locating_options
 from tuva_dq_assets.cli.output import exiting_on_error, print_parts, showing_progress
 from tuva_dq_assets.diagnosis.explanation import Advice, Explanation
 from tuva_dq_assets.errors import QueryError, TuvaDqError
-from tuva_dq_assets.names import counted, printable, source_name
+from tuva_dq_assets.names import printable, source_name
 from tuva_dq_assets.pipeline.blaming import by_blame, in_their_words
 from tuva_dq_assets.pipeline.explaining import causes, explanations, last_run, the_one_with_records
 from tuva_dq_assets.pipeline.reading import read_outcome
 from tuva_dq_assets.report.layout import cells, fix_block, section, table
 from tuva_dq_assets.report.mapping import mapping_sections
 from tuva_dq_assets.results.causes import Cause
-from tuva_dq_assets.results.vocabulary import Gate, RunStatus, State, Status
+from tuva_dq_assets.results.vocabulary import Gate, RunStatus, State
 from tuva_dq_assets.results.wording import moment
 from tuva_dq_assets.settings import load_request
-from tuva_dq_assets.suite.context import Context
 from tuva_dq_assets.suite.outcome import Outcome
 from tuva_dq_assets.warehouse.connection import Warehouse
 
@@ -35,7 +34,9 @@ from tuva_dq_assets.warehouse.connection import Warehouse
 @click.command()
 @click.argument("subject", metavar="[TABLE, TEST, KIND or MART]", required=False)
 @locating_options
-@click.option("--source", metavar="NAME", help="Only this data source.")
+@click.option(
+    "--source", "sources", metavar="NAME", multiple=True, help="Only this data source. `--export` takes several."
+)
 @click.option("--sql", is_flag=True, help="Print only the query that lists the failing records.")
 @click.option("--json", "as_json", is_flag=True, help="Print only the causes, as one JSON object.")
 @click.option(
@@ -44,10 +45,12 @@ from tuva_dq_assets.warehouse.connection import Warehouse
 @click.option(
     "--export", type=Path, metavar="FILE", help="Write the failing records' keys as CSV. These are patient data."
 )
+@click.option("--all-sources", is_flag=True, help="Let `--export` write every source's keys to the one file.")
 def explain(
     subject: str | None,
     config: Path | None,
-    source: str | None,
+    sources: tuple[str, ...],
+    all_sources: bool,
     sql: bool,
     as_json: bool,
     rows: int | None,
@@ -62,13 +65,21 @@ def explain(
             raise TuvaDqError("`--json` prints nothing but the causes.", "Leave out `--sql` and `--rows`.")
         if export and (sql or rows or as_json):
             raise TuvaDqError("`--export` writes nothing but the keys.", "Leave out `--sql`, `--rows` and `--json`.")
+        if all_sources and sources:
+            raise TuvaDqError(
+                "`--source` leaves out the other sources.", "Give `--source` or `--all-sources`, not both."
+            )
+        if not export and (all_sources or len(set(sources)) > 1):
+            raise TuvaDqError("Only `--export` takes several sources.", "Give one `--source`, or none for all.")
         if export:
             refuse_unfit(export)
+        source = sources[0] if len(set(sources)) == 1 else None
         with showing_progress(), last_run(load_request(config, as_settings(options))) as (status, context):
             outcome = read_outcome(context.store, context.history, status, context.plan.request)
             found, warehouse = explanations(outcome, context, subject, source), context.warehouse
             if export:
-                click.echo(printable(_exported(export, the_one_with_records(found, subject), outcome, context, source)))
+                chosen = the_one_with_records(found, subject)
+                click.echo(printable(export_keys(export, chosen, outcome, warehouse, sources, of_all=all_sources)))
                 return
             why = [] if sql else causes(outcome, context, subject, source, of_all=as_json)
             if sql:
@@ -92,17 +103,6 @@ def explain(
             _print_json(status, why)
         else:
             print_parts(parts)
-
-
-def _exported(path: Path, explanation: Explanation, outcome: Outcome, context: Context, source: str | None) -> str:
-    failed = (each for each in outcome.results if each.check_name == explanation.check_name)
-    failing = {each.data_source for each in failed if each.status is Status.FAIL}
-    sources = [each for each in failing if source in (None, each)]
-    names = outcome.lineage.names(sources[0], explanation.table) if len(sources) == 1 else {}
-    count = export_keys(path, explanation, context.warehouse, names)
-    mixed = " It may hold several sources' keys: give `--source` before you send it to one." if sources[1:] else ""
-    wrote = f"Wrote the keys of {counted(count, 'record')} to {path}."
-    return f"{wrote} This is patient data: store and send it as such.{mixed}"
 
 
 def _explanations(

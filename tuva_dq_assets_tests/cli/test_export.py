@@ -61,3 +61,28 @@ def test_it_takes_one_check_and_no_more_records_than_its_limit(monkeypatch):
     monkeypatch.setattr(exporting, "MAX_RECORDS", 1)
     tuva_dq("explain", "dated", "--export", "keys.csv").refused("the limit of an export")
     assert not Path("keys.csv").exists()
+
+
+def test_several_sources_share_a_file_only_when_asked_to(duck):
+    def export(*options):
+        Path("keys.csv").unlink(missing_ok=True)
+        return tuva_dq("explain", "dated", "--export", "keys.csv", *duck.options, *options)
+
+    create_claims(duck, ["a", "b", "c"])
+    configure(rules=[DATED])
+    check_warehouse(duck)
+    export().refused("several sources", "a, b, c", "--source", "--all-sources")
+    assert not Path("keys.csv").exists()
+    for options, sources in (("--source b", "b"), ("--source a --source c", "ac"), ("--all-sources", "abc")):
+        assert export(*options.split()).status == 0
+        assert [row[-1] for row in exported()[1:]] == list(sources)
+    export("--source", "a", "--source", "z").refused("no source 'z'")
+    export("--source", "a", "--all-sources").refused("not both")
+    tuva_dq("explain", "--all-sources", *duck.options).refused("Only `--export`")
+
+
+def test_values_that_cannot_be_cast_are_not_mixed_either(duck):
+    create_claims(duck, ["a", "b"])
+    duck.create("medical_claim", CLAIM.replace(" date", " varchar"), [("c", 1, "soon", each) for each in "ab"])
+    check_warehouse(duck)
+    tuva_dq("explain", "medical_claim.paid_date", "--export", "keys.csv", *duck.options).refused("several sources")

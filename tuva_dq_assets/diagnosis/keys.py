@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import DATA_SOURCE, LOAD_TIMES
 from tuva_dq_assets.diagnosis.casts import column_named
 from tuva_dq_assets.engine.rule import Readable
@@ -15,16 +16,31 @@ from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.sql import Expression, count_rows, is_among, is_null, literal, quoted, sum_where
 
 LOAD_COLUMNS = ("file_name", "file_date", "ingest_datetime")
+_IDENTITY_COLUMNS = (
+    "person_id",
+    "patient_id",
+    "first_name",
+    "last_name",
+    "birth_date",
+    "sex",
+    "gender",
+    "social_security_number",
+)
+_MOST_NAMED_COLUMNS = 8
 _COPIES = exp.column("tuva_dq_copies")
 
 
 @dataclass(frozen=True)
 class Repeats:
-    """Counts of records."""
+    """Counts of the records whose key is repeated, by how the rows of that key differ."""
 
     identical: int
     reloaded: int
-    adjusted: int
+    """They differ in nothing but the file and the time in which they came."""
+    differing: int
+    """They differ in their data, so that keeping one would lose some."""
+    of_two_people: int
+    """Those of the `differing` that differ in who the person is."""
     columns: dict[str, int]
 
 
@@ -55,14 +71,16 @@ class Keyed:
         def any_of(names: Collection[str]) -> Expression:
             return exp.or_(*(flags[name].eq(1) for name in names)) if names else literal(0).eq(1)
 
-        conditions = [literal(1).eq(1), any_of(others), any_of([name for name in others if name not in LOAD_COLUMNS])]
+        data = [name for name in others if name not in LOAD_COLUMNS]
+        identity = [name for name in others if name in _IDENTITY_COLUMNS]
+        conditions = [literal(1).eq(1), any_of(others), any_of(data), any_of(identity)]
         sums = (
             sum_where(each, exp.column("records")) for each in (*conditions, *(flag.eq(1) for flag in flags.values()))
         )
         (row,) = warehouse.fetch(exp.select(*sums).from_(groups.subquery("repeats")))
-        repeated, differing, adjusted, *by_column = (int(count or 0) for count in row)
+        repeated, unequal, differing, of_two_people, *by_column = (int(count or 0) for count in row)
         columns = {name: count for name, count in zip(others, by_column, strict=True) if count}
-        return Repeats(repeated - differing, differing - adjusted, adjusted, columns)
+        return Repeats(repeated - unequal, unequal - differing, differing, of_two_people, columns)
 
     def _counted(self, sources: Collection[str | None]) -> exp.Select:
         copies = exp.Window(this=count_rows(), partition_by=self._exact_key()).as_(_COPIES.name)
@@ -83,30 +101,46 @@ class Keyed:
         return quoted(self.table.fields[name].physical_name)
 
 
-def repeats_in_words(repeats: Repeats) -> Iterator[str]:
+def repeats_in_words(repeats: Repeats, key: Collection[str]) -> Iterator[str]:
     if repeats.identical:
-        yield f"{repeats.identical:,} records are identical rows, as a join or a resent file makes. Select DISTINCT."
+        yield f"{repeats.identical:,} records are identical rows, as a join or a resent file makes."
     if repeats.reloaded:
         names = ", ".join(name for name in LOAD_COLUMNS if name in repeats.columns)
-        yield f"{repeats.reloaded:,} records differ only in {names}: a file was loaded twice. Keep the newest."
-    if repeats.adjusted:
-        by_count = sorted(repeats.columns.items(), key=lambda each: -each[1])
-        named = some([f"{name} ({count:,})" for name, count in by_count if name not in LOAD_COLUMNS], 8)
-        yield f"{repeats.adjusted:,} records differ in {named}, as adjusted claims do. Keep each key's final version."
+        yield f"{repeats.reloaded:,} records differ only in {names}: a file was loaded twice."
+    if repeats.differing:
+        by_count = sorted(repeats.columns.items(), key=lambda each: (each[0] not in _IDENTITY_COLUMNS, -each[1]))
+        named = [f"{name} ({count:,})" for name, count in by_count if name not in LOAD_COLUMNS]
+        yield f"{repeats.differing:,} records differ in {some(named, _MOST_NAMED_COLUMNS)}."
+    if repeats.of_two_people:
+        yield (
+            f"{repeats.of_two_people:,} of them differ in who the person is, so two people may share an id. "
+            "Ask the source which is which, and give each an id of their own, in every table."
+        )
+    if repeats.differing > repeats.of_two_people:
+        others = "the others" if repeats.of_two_people else "they"
+        yield (
+            f"Ask the source whether {others} are versions of a claim. If a later one replaces the earlier, choose it "
+            "by the column that marks it as final. If it reverses or adds to it, both count: give each its own key."
+            if "claim_id" in key
+            else f"Ask the source whether {others} are corrections. If so, choose by the column that marks the final "
+            "version. If they are separate records, give each its own key."
+        )
 
 
-def keeping_one(keyed: Keyed) -> str:
-    """Numbers each key's rows, the newest first."""
-    engine = keyed.engine
-    newest = [
-        exp.Ordered(this=column_named(engine, keyed.table.fields[name].physical_name), desc=True)
-        for name in (*LOAD_TIMES, "paid_date")
-        if name in keyed.table.fields
+def numbering_copies(keyed: Keyed) -> str:
+    """Numbers the rows that are equal in all but their load, the newest first.
+
+    It stays in the connector and meets every source and every later delivery, so it must not go by the key alone.
+    """
+    engine, fields = keyed.engine, keyed.table.fields
+    columns = {name: column_named(engine, field.physical_name) for name, field in fields.items()}
+    newest = [exp.Ordered(this=columns[name], desc=True) for name in LOAD_TIMES if name in fields]
+    # Not every type can be compared, and BigQuery cannot partition by a float.
+    as_text = (Family.UNSUPPORTED, Family.NUMERIC) if engine.name == "bigquery" else (Family.UNSUPPORTED,)
+    data = [
+        exp.cast(columns[name], "text") if field.family in as_text else columns[name]
+        for name, field in fields.items()
+        if name in keyed.key or name not in LOAD_COLUMNS
     ]
-    order = exp.Order(expressions=newest or [exp.column(keyed.key[0])])
-    number = exp.Window(
-        this=exp.RowNumber(),
-        partition_by=[column_named(engine, keyed.table.fields[name].physical_name) for name in keyed.key],
-        order=order,
-    )
-    return engine.render(number)
+    order = exp.Order(expressions=newest or [columns[keyed.key[0]].copy()])
+    return engine.render(exp.Window(this=exp.RowNumber(), partition_by=data, order=order))

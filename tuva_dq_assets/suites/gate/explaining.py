@@ -1,6 +1,6 @@
 """Explains what holds the gate: the stored fixes, with what a scan can add to them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from more_itertools import map_reduce
@@ -11,16 +11,16 @@ from tuva_dq_assets.contract.model import DATA_SOURCE, FILE_NAME
 from tuva_dq_assets.diagnosis.casts import caution, column_named, conversions, is_lost, least_loss, select_line
 from tuva_dq_assets.diagnosis.columns import stand_in
 from tuva_dq_assets.diagnosis.explanation import Advice, Explanation
-from tuva_dq_assets.diagnosis.keys import LOAD_COLUMNS, Keyed, keeping_one, repeats_in_words
+from tuva_dq_assets.diagnosis.keys import LOAD_COLUMNS, Keyed, Repeats, numbering_copies, repeats_in_words
 from tuva_dq_assets.engine.rule import Field, Readable
-from tuva_dq_assets.names import source_name
+from tuva_dq_assets.names import counted, source_name
 from tuva_dq_assets.results.gate import FIXES, Fix
 from tuva_dq_assets.results.structural import KEY_FAILURE_COUNTS, MATRIX, Check, KeyFailure
 from tuva_dq_assets.structural.columns import ACTUAL_COLUMNS, COLUMN_DETAILS, columns_by_name
 from tuva_dq_assets.suite.context import Context
 from tuva_dq_assets.suite.explaining import Question
 from tuva_dq_assets.suites.gate.steps import mapped
-from tuva_dq_assets.warehouse.sql import is_among, is_null, quoted
+from tuva_dq_assets.warehouse.sql import count_rows, is_among, is_null, quoted
 
 
 def explain_gate(question: Question) -> Iterator[Explanation]:
@@ -78,22 +78,30 @@ def _keys(context: Context, table: str, fixes: Sequence[Fix]) -> Explanation:
     ]
 
     def advise() -> Advice:
-        lines = [
-            f"{source_name(each.data_source)}: {line}"
+        repeats = {
+            each.data_source: keyed.repeats(context.warehouse, each.data_source)
             for each in counts
             if each.failure_type is KeyFailure.DUPLICATE_VALUE
-            for line in repeats_in_words(keyed.repeats(context.warehouse, each.data_source))
+        }
+        lines = [
+            f"{source_name(source)}: {line}"
+            for source, own in repeats.items()
+            for line in repeats_in_words(own, keyed.key)
         ]
         # Null keys come first, since records that lack one also repeat each other.
-        nulls = [each.primary_key_columns for each in counts if each.failure_type is KeyFailure.NULL_VALUE]
-        if table in mapped(context).entries:
-            return Advice(
-                [*lines, f"`tuva-dq explain {table} --export FILE` writes their keys.", _of_entry(table, nulls)]
-            )
-        advice, paste = (
-            _without_nulls(context, table, keyed, nulls) if nulls else _without_repeats(context, table, keyed)
+        nulls = list(
+            dict.fromkeys(each.primary_key_columns for each in counts if each.failure_type is KeyFailure.NULL_VALUE)
         )
-        return Advice([*lines, f"`tuva-dq explain {table} --sql` lists the records.", advice], paste)
+        if table in mapped(context).entries:
+            exporting = f"`tuva-dq explain {table} --export FILE` writes their keys."
+            return Advice([*lines, exporting, _of_entry(table, nulls, repeats.values())])
+        lines.append(f"`tuva-dq explain {table} --sql` lists the records.")
+        if not nulls and any(each.differing for each in repeats.values()):
+            return Advice([*lines, "No SQL is offered, because keeping one row of each key would lose data."])
+        advice, paste = (
+            _without_nulls(context, table, keyed, nulls) if nulls else _without_copies(context, table, keyed)
+        )
+        return Advice([*lines, advice], paste)
 
     problem = "\n".join(fix.problem for fix in fixes)
     records, shown = partial(keyed.failing_records, sources), [*keyed.key, *LOAD_COLUMNS]
@@ -103,14 +111,17 @@ def _keys(context: Context, table: str, fixes: Sequence[Fix]) -> Explanation:
     )
 
 
-def _of_entry(table: str, nulls: Sequence[str]) -> str:
+def _of_entry(table: str, nulls: Sequence[str], repeats: Collection[Repeats]) -> str:
     if nulls:
         return (
             f"See how `files.tables.{table}` in tuva_dq.yml maps {', '.join(nulls)}. If that is right, ask the payer."
         )
+    if any(each.of_two_people for each in repeats):
+        return f"If a column tells the people apart, add it to the key's mapping in `files.tables.{table}`."
     return (
-        f"If a later file sends a key again, set `repeats: latest` in `files.tables.{table}`. If one file repeats it, "
-        "ask the payer, or add to the key's mapping the column that tells the rows apart, such as a version."
+        f"If a later file's row replaces the earlier one, set `repeats: latest` in `files.tables.{table}`. "
+        "If both count, or one file repeats a key, ask the payer, "
+        "or add to the key's mapping the column that tells the rows apart, such as a version."
     )
 
 
@@ -131,13 +142,18 @@ def _without_nulls(context: Context, table: str, keyed: Keyed, names: Sequence[s
         )
     where = engine.render(exp.and_(*(exp.not_(is_null(column)) for column in columns.values())))
     advice, paste = mapping.filtering(table, where)
-    return f"Best map the real values. If these are no real records, this drops them. {advice}", paste
+    lacking = exp.select(count_rows()).from_(keyed.table.source).where(exp.or_(*map(is_null, columns.values())))
+    lost = f"{counted(int(context.warehouse.fetch(lacking)[0][0]), 'record')}, in all sources together"
+    return (
+        f"Best map the real values. Use this only if they are no real records: it drops {lost}, "
+        f"and every later one that lacks its key. {advice}",
+        paste,
+    )
 
 
-def _without_repeats(context: Context, table: str, keyed: Keyed) -> tuple[str, str]:
-    advice, paste = mapped(context).filtering(table, "version_rank = 1", keeping_one(keyed))
-    caveat = "Among equals the choice is arbitrary, so add to ORDER BY whatever marks the final version."
-    return f"This keeps one record of each key. {caveat} {advice}", paste
+def _without_copies(context: Context, table: str, keyed: Keyed) -> tuple[str, str]:
+    advice, paste = mapped(context).filtering(table, "version_rank = 1", numbering_copies(keyed))
+    return f"This keeps the newest of the rows that are equal in all their data, so nothing is lost. {advice}", paste
 
 
 def _keyed(context: Context, table: str) -> Keyed:

@@ -19,6 +19,7 @@ from tuva_dq_assets.files.rows import Casting, is_typed, uncast
 from tuva_dq_assets.warehouse.sql import quoted
 
 ARRIVED_AT = "tuva_dq_arrived_at"
+_FIRST_SEEN_AT = "tuva_dq_first_seen_at"
 
 _FROM_FILES = """\
 -- The payer's files, as text. In another warehouse, select the same columns from the table that your loader fills.
@@ -56,6 +57,26 @@ _FROM_COPIES = """\
 -- delivery, or select the same columns from the table that your loader fills.
 select * from read_parquet({pattern}, union_by_name = true, hive_partitioning = false)
 """
+_ARRIVALS = """\
+-- Every version of every file that a build has met, with a digest of its rows. A copy of a file has a new modification
+-- time and the same digest, so it keeps the load time of the original. A full refresh must not forget them.
+{{{{ config(materialized='incremental', full_refresh=false) }}}}
+
+select {file}, {arrived_at}, cast(sum(md5_number_lower(
+    concat_ws(chr(31), *columns(* exclude ({file}, {position}, {arrived_at})))
+)) as varchar) as digest
+from {{{{ ref('{text}') }}}}
+group by {file}, {arrived_at}
+{{% if is_incremental() %}}
+except select * from {{{{ this }}}}
+{{% endif %}}
+"""
+_WITH_FIRST_SEEN = """
+left join (
+    select {file}, {arrived_at}, max(first_seen_at) as {first_seen_at}
+    from (select *, min({arrived_at}) over (partition by digest) as first_seen_at from {{{{ ref('{arrivals}') }}}})
+    group by {file}, {arrived_at}
+) as arrivals using ({file}, {arrived_at})"""
 _MAPPED = """\
 with cells as (
     select
@@ -84,7 +105,7 @@ select
         {faults}
     ) as {fault_column},
     {file}
-from typed
+from typed{first_seen}
 """
 _TABLE = """\
 with entries as (
@@ -118,6 +139,10 @@ class EntryModels:
         return f"{self.name}__mapped"
 
     @property
+    def arrivals_name(self) -> str:
+        return f"{self.name}__arrivals"
+
+    @property
     def replaces(self) -> bool:
         return self.files[0].batch.entry.repeats == "latest"
 
@@ -148,6 +173,11 @@ class EntryModels:
             arrived_at=ARRIVED_AT,
         )
 
+    def arrivals(self) -> dict[str, str]:
+        """The model that remembers when each content was first seen, by name, unless the files bring a load time."""
+        model = _ARRIVALS.format(text=self.text_name, file=FILE, position=POSITION, arrived_at=ARRIVED_AT)
+        return {self.arrivals_name: model} if self.files[-1].is_dated_by_arrival else {}
+
     def mapped(self, macros: Macros, floats: Collection[str]) -> str:
         """`floats` are the columns whose values lose a `.0`."""
         rows, casting = self.files[-1], self._casting
@@ -163,7 +193,10 @@ class EntryModels:
             for each in rows.table.columns
             if each.name in rows.sources and is_typed(each)
         }
-        fillings = {FILE_NAME: FILE, INGEST_DATETIME: ARRIVED_AT}
+        fillings = {FILE_NAME: FILE, INGEST_DATETIME: f"coalesce({_FIRST_SEEN_AT}, {ARRIVED_AT})"}
+        first_seen = _WITH_FIRST_SEEN.format(
+            arrivals=self.arrivals_name, file=FILE, arrived_at=ARRIVED_AT, first_seen_at=_FIRST_SEEN_AT
+        )
 
         def value(column: Column) -> str:
             if column in typed:
@@ -181,6 +214,7 @@ class EntryModels:
             columns=_listed([f"{value(each)} as {_name(each.name)}" for each in rows.table.columns], 4),
             faults=_listed([*faults] or ["null"], 8),
             fault_column=FAULTS,
+            first_seen=first_seen if rows.is_dated_by_arrival else "",
             file=FILE,
         )
 

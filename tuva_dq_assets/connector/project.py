@@ -49,7 +49,8 @@ A dbt project that builds Tuva's Input Layer from the payers' files, on DuckDB. 
 
 | Folder | |
 |---|---|
-| `models/staging` | For each entry of the mapping, `__text` reads its files, and `__mapped` maps and casts them |
+| `models/staging` | For each entry of the mapping, `__text` reads its files, and `__mapped` maps and casts them.\
+ `__arrivals` remembers when each file's content was first seen |
 | `models/final` | One model for each input table, under the name that Tuva refers to |
 | `models/input_layer` | Stand-ins for Tuva's own wrappers. Delete this folder when you add Tuva's package |
 | `macros` | How text is cleaned and cast |

@@ -97,7 +97,8 @@ class Writer:
         else:
             by_label = map_reduce(staging.mapped.values(), lambda rows: rows.batch.label)
             entries = [EntryModels(_entry_name(files[0], batches), files) for files in by_label.values()]
-            mapped = {each.mapped_name: each.mapped(self.macros, staging.tidied.floats) for each in entries}
+            mapped = {name: model for each in entries for name, model in each.arrivals().items()}
+            mapped |= {each.mapped_name: each.mapped(self.macros, staging.tidied.floats) for each in entries}
             self.files[final] = models.table_model(table, entries)
             self.files[f"tests/{table.name}_is_whole.sql"] = guards.wholeness(entries, max_reject_rate)
             self.files[f"tests/{table.name}_has_no_rejects.sql"] = guards.rejects(entries)
@@ -150,7 +151,10 @@ class Writer:
         return len(self.loader.database.execute(self._compiled(test)).fetchall())
 
     def _compiled(self, model: str) -> str:
-        return jinja2.Template(f"{self.macros}\n{model}").render(ref=lambda other: quoted(other).sql("duckdb"))
+        """As dbt's first build would."""
+        return jinja2.Template(f"{self.macros}\n{model}").render(
+            ref=lambda other: quoted(other).sql("duckdb"), config=lambda **_: "", is_incremental=lambda: False
+        )
 
     def _copy_text(self, rows: MappedRows, rows_before: int) -> None:
         cells = [quoted(loaded_name(name)).as_(name, quoted=True) for name in rows.file.columns]

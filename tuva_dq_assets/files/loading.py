@@ -15,6 +15,7 @@ from tuva_dq_assets.contract.families import type_family
 from tuva_dq_assets.contract.model import DATA_SOURCE, DOMAIN_OF_TABLE, Contract, Table, wrapper_name
 from tuva_dq_assets.engine.rule import ROW_NUMBER, Field, Readable, Rule
 from tuva_dq_assets.errors import TooManySourcesError
+from tuva_dq_assets.files.arrivals import remember_arrivals
 from tuva_dq_assets.files.discovery import TERMINOLOGY, Batch, Delivery, find_files, refuse_unmatched
 from tuva_dq_assets.files.left_out import (
     in_other_format,
@@ -110,6 +111,8 @@ class Loader:
         quarantine.begin()
         staging = Staging(quarantine, table, self.request.state, self.request.as_of or self.time, on_text)
         staging.read(batches)
+        arrivals = {start: rows.arrival for start, rows in staging.mapped.items() if rows.is_dated_by_arrival}
+        remember_arrivals(self.database, table, staged, self._table(schema, table.name), arrivals)
         return staging
 
     def _stage_tables(

@@ -9,6 +9,7 @@ import duckdb
 from sqlglot import exp
 
 from tuva_dq_assets.contract.model import DATA_SOURCE, FILE_NAME, INGEST_DATETIME, LOAD_TIMES, Column, Table
+from tuva_dq_assets.files.arrivals import Arrival
 from tuva_dq_assets.files.casting import TYPES
 from tuva_dq_assets.files.dates import slash_format
 from tuva_dq_assets.files.discovery import Batch
@@ -43,6 +44,7 @@ class MappedRows:
     text: exp.Table
     """Where the file's text is to be laid."""
     now: datetime
+    arrival: Arrival
 
     @cached_property
     def sources(self) -> dict[str, Source]:
@@ -67,7 +69,12 @@ class MappedRows:
     @property
     def arrived_at(self) -> datetime:
         """The time of the run would make every file look new, and no check of freshness could fail."""
-        return min(self.part.arrived_at, self.now.replace(microsecond=0))
+        return min(self.arrival.first_seen_at, self.now.replace(microsecond=0))
+
+    @property
+    def is_dated_by_arrival(self) -> bool:
+        """Says whether the table has a load time that the mapping leaves to the loader."""
+        return INGEST_DATETIME not in self.sources and any(each.name == INGEST_DATETIME for each in self.table.columns)
 
     def refuse_mistakes(self) -> None:
         """After the query has failed. DuckDB's message about a record quotes its value, so it is not passed on."""

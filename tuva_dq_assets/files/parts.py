@@ -39,7 +39,7 @@ class Part:
         return bool(re.search(f"{DATA_SUFFIX}$", self.name.lower()))
 
     @property
-    def arrived_at(self) -> datetime:
+    def modified_at(self) -> datetime:
         """A member's own time has no zone, and says when it was made."""
         return datetime.fromtimestamp(int(self.path.stat().st_mtime), UTC)
 

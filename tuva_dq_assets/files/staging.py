@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.model import Column, Table
 from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.files.arrivals import arrival_of
 from tuva_dq_assets.files.casting import TYPES
 from tuva_dq_assets.files.discovery import Batch
 from tuva_dq_assets.files.mapped_rows import MappedRows
@@ -98,7 +99,10 @@ class Staging:
                 self._account_for(batch, part, self.quarantine, start)
                 return
             text = replace(self.quarantine, staged=exp.table_("tuva_dq_text", "main", "temp"))
-            rows = self.mapped[start] = MappedRows(database, batch, part, file, self.table, text.staged, self.now)
+            rows = MappedRows(
+                database, batch, part, file, self.table, text.staged, self.now, arrival_of(database, part, path)
+            )
+            self.mapped[start] = rows
             own = _with_origin(self._own_rows(batch, part, file, rows.keys), part.name, 0)
             create(database, text.staged, own, temporary=True)
         self._account_for(batch, part, text, 0)

@@ -28,12 +28,18 @@ def survey(path: Path, delimiter: str, width: int) -> Survey:
     """Of a file that has been read as UTF-8, whose lines should have `width` fields."""
     too_many, others = delimiter.encode() * width, bytes({*range(256)} - {*f"{delimiter}\r\n".encode()})
     has_quote, has_slash, has_wider_line, marks = False, False, False, b""
+    for chunk in chunks(path):
+        has_quote, has_slash = has_quote or b'"' in chunk, has_slash or b"/" in chunk
+        marks = marks[-width:] + chunk.translate(None, others)
+        has_wider_line = has_wider_line or too_many in marks
+    return Survey(has_quote, has_slash, has_wider_line)
+
+
+def chunks(path: Path) -> Iterator[bytes]:
+    """Yields the file's bytes, uncompressed."""
     with _opener(path)(path, "rb") as file:
         while chunk := file.read(_CHUNK):
-            has_quote, has_slash = has_quote or b'"' in chunk, has_slash or b"/" in chunk
-            marks = marks[-width:] + chunk.translate(None, others)
-            has_wider_line = has_wider_line or too_many in marks
-    return Survey(has_quote, has_slash, has_wider_line)
+            yield chunk
 
 
 def not_in_encoding(name: str, encoding: str) -> TuvaDqError:

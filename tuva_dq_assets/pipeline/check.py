@@ -1,9 +1,12 @@
 """`tuva-dq check`: every step in order, without dbt or Dagster."""
 
+import logging
 from contextlib import ExitStack, suppress
 from functools import partial
+from pathlib import Path
 
 from tuva_dq_assets.errors import HeldError, TuvaDqError
+from tuva_dq_assets.files.arrivals import copy_arrivals
 from tuva_dq_assets.names import some, source_name
 from tuva_dq_assets.paths.scratch import scratch_folder
 from tuva_dq_assets.pipeline.building import FILES, load_files
@@ -15,15 +18,28 @@ from tuva_dq_assets.settings import Request
 from tuva_dq_assets.suite.outcome import Outcome
 from tuva_dq_assets.warehouse.engines.duckdb import open_file
 
+log = logging.getLogger(__name__)
+
 
 def check(request: Request, run_id: str) -> Outcome:
     with ExitStack() as stack:
         if request.no_publish and (request.demo or request.files.dir):
             scratch = stack.enter_context(scratch_folder()) / "scratch.duckdb"
+            _carry_over_arrivals(request, scratch)
             request = request.model_copy(update={"warehouse": str(scratch)})
         with recording_failure(request, run_id, builds=False):
             run = stack.enter_context(Run(make_plan(request, builds=False), run_id))
         return take_every_step(run)
+
+
+def _carry_over_arrivals(request: Request, scratch: Path) -> None:
+    """Without them, files that were copied since the last load would look fresh."""
+    warehouse = Path(request.warehouse or request.state.path("warehouse.duckdb"))
+    if request.files.tables and not request.demo and warehouse.is_file():
+        try:
+            copy_arrivals(warehouse, scratch)
+        except TuvaDqError as error:
+            log.warning("%s Each file's load time is taken from its modification time.", error.cause)
 
 
 def take_every_step(run: Run) -> Outcome:

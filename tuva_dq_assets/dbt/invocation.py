@@ -25,6 +25,7 @@ from tuva_dq_assets.dbt.messages import WITHHELD, without_secrets, without_value
 from tuva_dq_assets.dbt.project import Project
 from tuva_dq_assets.dbt.versions import silent_level
 from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.paths.privacy import OTHERS
 
 _RESULTS = ("LogModelResult", "LogTestResult")
 # dbt 2 ignores the first.
@@ -41,14 +42,17 @@ class NodeResult:
     failures: int
 
 
-def invoke(project: Project, command: Sequence[str]) -> Iterator[NodeResult]:
-    """Yields each model or test as it ends. Tests that fail are results; any other failure raises."""
+def invoke(project: Project, command: Sequence[str], *, private: bool = False) -> Iterator[NodeResult]:
+    """Yields each model or test as it ends. Tests that fail are results; any other failure raises.
+
+    If `private`, other users cannot read the files that dbt creates.
+    """
     log.info("Running dbt %s", command[0])
     project.state.create()
     errors, printed, has_started = [], [], False
     manifest = project.given_manifest or project.manifest_file
     project_words = cache(lambda: words_of(manifest.read_text(encoding="utf-8")))
-    with _leaving_no_sql(project, command), _start(project, command) as process:
+    with _leaving_no_sql(project, command), _start(project, command, private) as process:
         assert process.stdout is not None
         try:
             for line in process.stdout:
@@ -80,11 +84,13 @@ def invoke(project: Project, command: Sequence[str]) -> Iterator[NodeResult]:
         raise TuvaDqError(f"dbt {command[0]} failed:\n{told}", "Correct what dbt reports, then run again.")
 
 
-def invoke_on(project: Project, command: Sequence[str], selectors: Iterable[str]) -> Iterator[NodeResult]:
+def invoke_on(
+    project: Project, command: Sequence[str], selectors: Iterable[str], *, private: bool = False
+) -> Iterator[NodeResult]:
     """In several calls, in the order of `selectors`, if one command line cannot hold them. Without any, in none."""
     selecting = [*command, "--select"]
     for share in shares(selectors, _command_line(project, selecting), _executable(project)):
-        yield from invoke(project, [*selecting, *share])
+        yield from invoke(project, [*selecting, *share], private=private)
 
 
 def _executable(project: Project) -> str:
@@ -116,10 +122,11 @@ def _command_line(project: Project, command: Sequence[str]) -> list[str]:
     return [sys.executable, "-I", "-S", watchdog.__file__, _executable(project), *command, *valued, *flags]
 
 
-def _start(project: Project, command: Sequence[str]) -> subprocess.Popen[str]:
+def _start(project: Project, command: Sequence[str], private: bool) -> subprocess.Popen[str]:
     return subprocess.Popen(
         _command_line(project, command),
         start_new_session=True,
+        umask=OTHERS if private else -1,
         # For the watchdog to inherit the run's lock.
         close_fds=False,
         cwd=project.folder,

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from tuva_dq_assets.paths.state import StateDir
+from tuva_dq_assets.paths.state import StateDir, clean_up_after_killed_runs
 from tuva_dq_assets.paths.writing import replacing, write_whole
 
-__all__ = ["StateDir", "bundled", "replacing", "write_whole"]
+__all__ = ["StateDir", "bundled", "clean_up_after_killed_runs", "replacing", "write_whole"]
 
 _PACKAGE = Path(__file__).parents[1]
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from fnmatch import fnmatchcase
 from pathlib import Path
+from tempfile import gettempdir
 
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.paths.privacy import PRIVATE_FOLDER, make_private
@@ -55,10 +56,13 @@ class StateDir:
         return scratch_folder(self.create())
 
     def secure(self) -> None:
-        """Closes it to other users, and removes what killed runs have left. It creates nothing, and never fails.
+        """Closes it to other users, and removes what killed runs left there and in the temporary folder.
 
         A `state_dir` that the user made keeps its mode, and only what holds records in it is closed.
         """
+        with suppress(OSError):
+            # On a full disk there may be no temporary folder.
+            remove_abandoned(Path(gettempdir()))
         with suppress(OSError):
             if self._is_ours():
                 make_private(self.folder)
@@ -81,3 +85,10 @@ class StateDir:
             and ignore.read_bytes() == _OLD_GITIGNORE
             and all(any(fnmatchcase(each.name, own) for own in _OLD_ENTRIES.split()) for each in self.folder.iterdir())
         )
+
+
+def clean_up_after_killed_runs() -> None:
+    """Looks in the places that are known without any settings."""
+    with suppress(OSError):
+        StateDir(Path.cwd() / DEFAULT_NAME).secure()
+        remove_abandoned(Path.cwd())

@@ -16,6 +16,8 @@ from tuva_dq_assets.engine.rule import Readable, Rule
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.loading import Loader
 from tuva_dq_assets.names import counted
+from tuva_dq_assets.paths.privacy import creating_privately, is_private
+from tuva_dq_assets.pipeline.refusing import noting_refused_files
 from tuva_dq_assets.pipeline.run import Run
 from tuva_dq_assets.plan.model import Plan
 from tuva_dq_assets.results.vocabulary import Results
@@ -34,7 +36,13 @@ def load_files(
     plan, folder = run.plan, run.plan.location.files
     assert folder
     # Dagster's resource leaves its connection open if the body raises; the connection's own block does not.
-    with run.building([FILES], known), opening() as database, database:
+    with (
+        noting_refused_files(run, folder),
+        run.building([FILES], known),
+        creating_privately(),
+        opening() as database,
+        database,
+    ):
         if plan.request.demo:
             shutil.rmtree(folder, ignore_errors=True)
             write_demo(folder, plan.contract)
@@ -58,10 +66,14 @@ def run_models(plan: Plan, unique_ids: Collection[str], selection: Sequence[str]
     """
     project, manifest = plan.location.project, plan.manifest
     assert project and manifest
+    # What dbt writes beside a private database holds its records too.
+    private = is_private(plan.location.duckdb_file)
     if selection:
-        results = invoke(project, ["run", *selection])
+        results = invoke(project, ["run", *selection], private=private)
     else:
-        results = invoke_on(project, ["run"], map(manifest.selector, manifest.parents_first(unique_ids)))
+        results = invoke_on(
+            project, ["run"], map(manifest.selector, manifest.parents_first(unique_ids)), private=private
+        )
     waiting = set(unique_ids)
     for result in results:
         if result.unique_id in waiting and result.status in BUILT:

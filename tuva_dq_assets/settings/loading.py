@@ -41,6 +41,8 @@ def load_request(config: Path | None, options: Mapping[str, Any]) -> Request:
         raise SettingsError(error.cause, Request.model_validate(promised), False, error.next_step) from None
     settings = _valid_part(Settings, _with_environment(written, problems, path), problems, path)
     request = _valid_part(Request, _merged(_beside(settings, options), options), problems, None)
+    # Every command that has a state folder comes by here, and so does Dagster.
+    request.state.secure()
     if problems:
         is_located = not any(get_close_matches(str(key), _LOCATING_KEYS, cutoff=0.75) for key in problems)
         raise SettingsError("\n".join(problems.values()), request, is_located)

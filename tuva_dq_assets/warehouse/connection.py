@@ -3,7 +3,8 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -13,6 +14,7 @@ from sqlglot import exp
 from sqlglot.errors import UnsupportedError
 
 from tuva_dq_assets.errors import QueryError, TuvaDqError, is_interruption
+from tuva_dq_assets.paths.privacy import creating_privately, is_private
 from tuva_dq_assets.results.vocabulary import TableName
 from tuva_dq_assets.warehouse import logins
 from tuva_dq_assets.warehouse.address import Address
@@ -217,7 +219,7 @@ class Warehouse:
     def _connected(self) -> Iterator[sa.Connection]:
         connection = self._open()
         try:
-            with self.engine.interruptible(_driver(connection)):
+            with self._as_private_as_its_file(), self.engine.interruptible(_driver(connection)):
                 yield connection
             self._answered_at = monotonic()
         except KeyboardInterrupt:
@@ -235,6 +237,11 @@ class Warehouse:
             logins.note_loss(self.address)
             lost = f"The connection to {self.address} was lost: {told}"
             raise TuvaDqError(lost, "Check the server, then run again.") from None
+
+    def _as_private_as_its_file(self) -> AbstractContextManager[None]:
+        """An embedded database writes records to a log and to spill files, and does not give them its own mode."""
+        is_closed = self.engine.is_embedded and is_private(Path(str(self.address.url.database)))
+        return creating_privately() if is_closed else nullcontext()
 
     def _open(self) -> sa.Connection:
         if self._is_abandoned:

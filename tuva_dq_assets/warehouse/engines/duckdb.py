@@ -13,6 +13,8 @@ import sqlalchemy as sa
 from sqlglot import exp
 
 from tuva_dq_assets.errors import LockedError, TuvaDqError
+from tuva_dq_assets.paths.privacy import creating_privately
+from tuva_dq_assets.paths.scratch import remove_abandoned_spill
 from tuva_dq_assets.warehouse.address import Address
 from tuva_dq_assets.warehouse.engines.base import QUARTILES, Engine, Fetch, PhysicalColumn, Profile, collate
 from tuva_dq_assets.warehouse.engines.dbapi import adopt
@@ -119,7 +121,8 @@ def file_url(path: Path) -> sa.URL:
 
 def create_file(path: Path) -> None:
     if not path.exists():
-        duckdb.connect(path).close()
+        with creating_privately():
+            duckdb.connect(path).close()
 
 
 def require_file(path: Path) -> None:
@@ -134,6 +137,8 @@ def require_file(path: Path) -> None:
 def open_file(path: Path, read_only: bool = False) -> duckdb.DuckDBPyConnection:
     """Waits a while for another program to let go of the file."""
     require_file(path)
+    if not read_only:
+        remove_abandoned_spill(path)
     deadline = time.monotonic() + LOCK_WAIT_SECONDS
     waiting = False
     while True:

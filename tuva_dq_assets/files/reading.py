@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 from sqlglot import exp
 
-from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.errors import TuvaDqError, sanitize_error
 from tuva_dq_assets.files.headers import MAX_LINE_BYTES, Header, read_header, refuse_repeated
 from tuva_dq_assets.files.nulls import NULLS
 from tuva_dq_assets.files.parts import Part
@@ -124,6 +124,9 @@ def loaded_name(name: str) -> str:
 
 
 def unreadable(name: str, error: duckdb.Error) -> TuvaDqError:
+    # A failed commit is the disk's fault, and its text may quote a record.
+    if isinstance(error, duckdb.TransactionException | duckdb.FatalException):
+        return sanitize_error(error)
     if isinstance(error, duckdb.IOException | duckdb.OutOfMemoryException):
         return TuvaDqError(f"{name} cannot be loaded: {str(error).splitlines()[0]}", "Correct that and run again.")
     if name.lower().endswith(".parquet"):

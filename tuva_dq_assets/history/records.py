@@ -43,6 +43,8 @@ class Measurement:
     lower_limit: float | None
     upper_limit: float | None
     status: ChartStatus
+    is_screened: bool | None = None
+    """Whether the rule on small cells was applied to it. Earlier releases stored the means of a few people too."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Baseline:
 
 @dataclass(frozen=True)
 class DeliveredMonth:
-    """A month of a table or a claim type, in one of a source's last two deliveries. Of 1 to 10 people, no figures."""
+    """A month of a table or a claim type, in one of a source's last two deliveries. A hidden one has no figures."""
 
     data_source: str | None
     input_table_name: str
@@ -79,6 +81,10 @@ class DeliveredMonth:
     paid_log_sum: float | None = None
     claims_squared: float | None = None
     paid_squared: float | None = None
+    is_complement: bool | None = None
+    """Whether it has many people, and its figures are null only to protect those of a few."""
+    amount_bins: str | None = None
+    """The people, counted by the remainder of their total, from which to tell how many a later change is about."""
 
 
 @dataclass(frozen=True)

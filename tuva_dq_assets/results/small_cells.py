@@ -6,6 +6,7 @@ failing or not, are no such figures. Everything is judged on the true figures, a
 
 import math
 from collections.abc import Iterable, Mapping
+from decimal import ROUND_CEILING, Decimal
 from typing import TypeVar
 
 MIN_PEOPLE = 11
@@ -45,6 +46,12 @@ def people_changed(before: Iterable[float], after: Iterable[float]) -> float:
 def coarsened(figure: float, digits: int = 2) -> float:
     """The figure's leading digits, for where an exact one could be subtracted from another."""
     return float(f"{figure:.{digits}g}")
+
+
+def rounded_up(share: float) -> float:
+    """A share's leading digit. It is rounded up, so that whatever is judged by it cannot pass for that reason."""
+    exact = Decimal(str(share))
+    return float(exact.quantize(Decimal(1).scaleb(exact.adjusted()), ROUND_CEILING))
 
 
 def upper_bound(greatest: float) -> float:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.analytical.counts import ClaimCounts
-from tuva_dq_assets.suites.analytical.finding import SMALL_CELL, Found, against_normal, is_small
+from tuva_dq_assets.suites.analytical.finding import Found, against_normal
 from tuva_dq_assets.suites.analytical.series import Series, Span, ratio
 from tuva_dq_assets.suites.analytical.statistics import DOUBTFUL, Departures, trend
 from tuva_dq_assets.suites.analytical.volume import volume_of
@@ -26,7 +27,7 @@ def missing_admissions(
     for span in volume.spans(period, doubting):
         others, factor = inside & ~span.mask(len(stays)), volume.factor(span)
         is_chance = factor > 1 or span.sum(volume.expected - stays) < _LEAST_MISSING if doubting else factor > _MOST
-        if is_chance or stays[others].sum() < SMALL_CELL:
+        if is_chance or stays[others].sum() < MIN_PEOPLE:
             continue
         # Of the months' means, since one transplant would double the mean of them all.
         price = float(np.median(ratio(counts.admission_paid, stays)[others & (stays > 0)]))
@@ -37,12 +38,21 @@ def missing_admissions(
             continue
         what = f"inpatient stays per member are {against_normal(factor)}"
         observed, expected = span.sum(stays) / span.sum(members), span.sum(volume.expected) / span.sum(members)
-        if span.sum(stays) < SMALL_CELL:
-            what = "there are next to no inpatient stays"
-        figures = (None if is_small(span.sum(stays)) else observed, expected)
+        what = what if span.sum(stays) else "there are next to no inpatient stays"
         cause = "Were inpatient claims left out?"
         yield Found(
-            FindingKind.VOLUME_DROP, 1, span, what, cause, *figures, -missing or None, "institutional", is_of_stays=True
+            FindingKind.VOLUME_DROP,
+            1,
+            span,
+            what,
+            cause,
+            observed,
+            expected,
+            -missing or None,
+            "institutional",
+            is_of_stays=True,
+            people=span.max(stays),
+            without_figures="there are too few inpatient stays",
         )
 
 
@@ -69,4 +79,6 @@ def stay_prices(counts: ClaimCounts, completion: Series, period: Span) -> Iterat
             paid - paid / factor,
             "institutional",
             is_of_stays=True,
+            people=span.max(stays),
+            without_figures="paid per inpatient stay is below normal",
         )

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from tuva_dq_assets.engine.view import ELIGIBILITY, EVENT_DATES, MEDICAL, PHARMACY
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.analytical.counts import TableCounts
+from tuva_dq_assets.suites.analytical.disclosure import Cells, Segment, cells_of
 from tuva_dq_assets.suites.analytical.finding import Found, Verdicts
 from tuva_dq_assets.suites.analytical.runout import Runout
 from tuva_dq_assets.suites.analytical.series import Series, Span
@@ -30,6 +32,11 @@ class Analysis:
     """As enrolled. The `volume` is judged by members with the roster's faults mended."""
     doubts: list[Found] = field(default_factory=list)
     """What the same judges find with a lower bar. They raise no alarm, and only fitness hears of them."""
+
+    @cached_property
+    def cells(self) -> Mapping[Segment, Cells]:
+        """Which months may be shown, for each segment. It is asked for only once the period is known."""
+        return cells_of(self.counts, self.period)
 
     def found(self, *kinds: FindingKind) -> list[Found]:
         return [

@@ -1,14 +1,14 @@
 """Which complete months differ between two deliveries, by more than runout, late changes and chance explain."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
 import numpy as np
 
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE, people_changed
 from tuva_dq_assets.suites.analytical.delivery import Delivery, Figures
-from tuva_dq_assets.suites.analytical.finding import SMALL_CELL
 from tuva_dq_assets.suites.analytical.runout import COMPLETE
 from tuva_dq_assets.suites.analytical.series import Mask, Series, Span, months_of, ratio
 from tuva_dq_assets.suites.analytical.window import rolled_off
@@ -46,9 +46,15 @@ class Change:
 
     @cached_property
     def judged(self) -> Mask:
-        """A hidden month counts as empty only beside one of many people."""
-        is_many = np.maximum(self.before.people, self.after.people) >= _FEW * SMALL_CELL
-        return np.asarray(self.months & (is_many | ~(self.before.is_hidden | self.after.is_hidden)))
+        return np.asarray(self.months & _are_comparable(self.before, self.after))
+
+    @cached_property
+    def people(self) -> Series:
+        """The fewest people whose claims or enrollment can have made each month's difference."""
+        before, after = self.before, self.after
+        by_bins = np.array(list(map(people_changed, before.bins.T, after.bins.T))) / self.type_count
+        has_bins = before.bins.any(axis=0) & after.bins.any(axis=0)
+        return np.asarray(np.maximum(abs(after.people - before.people), by_bins * has_bins))
 
     @cached_property
     def runout(self) -> Series:
@@ -61,7 +67,7 @@ class Change:
         old, new = self.before.count, self.after.count
         if self.is_roster:
             beyond = _beyond(new - old, -self.runout * old, self.runout * old)
-            return self._months(span for span, size in self._material(beyond, old) if size >= SMALL_CELL * len(span))
+            return self._months(span for span, size in self._material(beyond, old) if size >= MIN_PEOPLE * len(span))
         return self._in_numbers(old, new)
 
     @cached_property
@@ -91,7 +97,7 @@ class Change:
         beyond = _beyond(after.paid - before.paid, np.zeros(len(old)), self.runout * old)
         squares = abs(after.paid_squared - before.paid_squared)
         for span, size in self._material(beyond, old):
-            are_many = abs(span.sum(after.people - before.people)) >= max(SMALL_CELL, _FEW * len(span))
+            are_many = abs(span.sum(after.people - before.people)) >= max(MIN_PEOPLE, _FEW * len(span))
             theirs = np.maximum((after.count - before.count) * np.sign(beyond), 0) * (not are_many)
             # No n claims move a sum by more than the root of n times what they move its squares, nor over n months.
             is_large = size**2 > (_LARGE_CLAIMS + span.sum(theirs)) * span.sum(squares)
@@ -131,10 +137,33 @@ def changes(before: Delivery, after: Delivery) -> dict[str | None, Change]:
     complete = (completion >= COMPLETE) & (months < months[-1]) & ~rolled_off(before, after)
     ages = np.maximum(months[completion > 0].max(initial=0) - months, 0)
     types = sorted(filter(None, {*before.segments, *after.segments}))
+    figures = [(None, (before.whole, after.whole)), *_by_claim_type(before, after, types).items()]
     return {
-        name: Change(before.figures(name), after.figures(name), complete, ages, after.is_roster, type_count)
-        for name, type_count in ({None: len(types) or 1} | dict.fromkeys(types, 1)).items()
+        name: Change(old, new, complete, ages, after.is_roster, 1 if name else len(types) or 1)
+        for name, (old, new) in figures
     }
+
+
+def _are_comparable(before: Figures, after: Figures) -> Mask:
+    """A month that is hidden for its few people counts as empty, but only beside one of many people."""
+    is_many = np.maximum(before.people, after.people) >= _FEW * MIN_PEOPLE
+    return np.asarray((is_many | ~(before.is_hidden | after.is_hidden)) & ~(before.is_complement | after.is_complement))
+
+
+def _by_claim_type(before: Delivery, after: Delivery, types: Sequence[str]) -> dict[str, tuple[Figures, Figures]]:
+    """A claim type that is hidden as a complement is compared together with the small ones that it protects."""
+    pairs = {name: (before.figures(name), after.figures(name)) for name in types}
+    stands_alone = {name: _are_comparable(*pair) for name, pair in pairs.items()}
+    has_remainder = ~(before.whole.is_hidden | after.whole.is_hidden)
+    for name, (old, new) in pairs.items():
+        months = has_remainder & (old.is_complement | new.is_complement)
+        has_remainder &= ~months
+        old, new = (
+            own.with_remainder(months, side.whole, [(side.figures(each), stands_alone[each]) for each in types])
+            for own, side in ((old, before), (new, after))
+        )
+        pairs[name] = old, new
+    return pairs
 
 
 def _beyond(change: Series, low: Series, high: Series) -> Series:

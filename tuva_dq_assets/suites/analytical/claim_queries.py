@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from tuva_dq_assets.engine.view import MEDICAL, View, month_number, sql
+from tuva_dq_assets.suites.analytical.counts import AMOUNT_BINS
 from tuva_dq_assets.suites.analytical.roster_query import roster_rows, spans_of
 from tuva_dq_assets.warehouse.sql import Expression
 
@@ -23,11 +24,13 @@ _CLAIMS = """
 """
 SERVICE = "{source}, segment, service_month, person_id, service_day, provider, low_code, high_code, line_count"
 """Claims that differ in nothing but their id and amount are for one service."""
-_MEMBERS = """
-    SELECT {source}, segment, service_month, CAST(COUNT(*) AS DOUBLE) AS claim_count,
+_MEMBERS = f"""
+    SELECT {{source}}, segment, service_month, CAST(COUNT(*) AS DOUBLE) AS claim_count,
         CAST(COUNT(CASE WHEN paid > 0.005 THEN 1 END) AS DOUBLE) AS positives,
-        SUM(CASE WHEN paid > 0.005 THEN LN(paid) ELSE 0 END) AS log_paid, MAX(is_admission) AS is_admission
-    FROM claims GROUP BY {source}, segment, service_month, person_id
+        SUM(CASE WHEN paid > 0.005 THEN LN(paid) ELSE 0 END) AS log_paid, MAX(is_admission) AS is_admission,
+        SUM(paid) AS paid, MAX(varied_lines * is_even) AS repeated_lines,
+        (CAST(FLOOR(ABS(SUM(paid)) * 100 + 0.5) AS BIGINT) + COUNT(*)) % {AMOUNT_BINS} AS amount_bin
+    FROM claims GROUP BY {{source}}, segment, service_month, person_id
 """
 _REPEATED_SERVICES = f"""
     SELECT {{source}}, segment, service_month, person_id, low_code, SUM(paid) AS paid,
@@ -37,6 +40,8 @@ _REPEATED_SERVICES = f"""
 """
 _IS_COPIED = "positives - negatives > 1 AND person_id IS NOT NULL AND (spread < 0.005 OR low_code IS NOT NULL)"
 _IS_TWIN = "varied_lines = 0 AND line_count <= 3 AND is_even = 1"
+_PAID_PEOPLE = "COUNT(CASE WHEN ABS(paid) > 0.005 THEN 1 END)"
+BIN_FIELDS = [f"bin_{place}" for place in range(AMOUNT_BINS)]
 # The fields of `ClaimCounts`, by what they are summed over. One chain of groups would carry them all through each.
 _COUNTS = {
     "claims": {
@@ -64,6 +69,9 @@ _COUNTS = {
         "log_paid_by_count": "SUM(log_paid * positives)",
         "positives_squared": "SUM(positives * positives)",
         "admission_count": "SUM(is_admission)",
+        "paid_person_count": _PAID_PEOPLE,
+        "repeated_person_count": "COUNT(CASE WHEN repeated_lines > 0 THEN 1 END)",
+        **{name: f"COUNT(CASE WHEN amount_bin = {place} THEN 1 END)" for place, name in enumerate(BIN_FIELDS)},
     },
     "services": {
         "copy_count": f"SUM(CASE WHEN {_IS_COPIED} THEN positives - negatives - 1 END)",
@@ -76,14 +84,14 @@ _COUNTS = {
 }
 _PEOPLE = """
     SELECT {source}, service_month, person_id, CAST(COUNT(*) AS DOUBLE) AS row_count, SUM(paid) AS paid
-    FROM events WHERE service_month IS NOT NULL GROUP BY {source}, service_month, person_id
+    FROM events GROUP BY {source}, service_month, person_id
 """
 _IS_DEAD = "people.service_month > deaths.death_month + 1"
 _IS_UNLINKED = "spans.person_id IS NULL AND (deaths.death_month IS NULL OR people.service_month <= deaths.death_month)"
 _PEOPLE_COUNTS = f"""
     SELECT people.source_0, people.service_month, COUNT(*), SUM(row_count), SUM(row_count * row_count),
         SUM(CASE WHEN {_IS_UNLINKED} THEN 1 ELSE 0 END), SUM(CASE WHEN {_IS_UNLINKED} THEN paid ELSE 0 END),
-        SUM(CASE WHEN {_IS_DEAD} THEN 1 ELSE 0 END), SUM(CASE WHEN {_IS_DEAD} THEN paid ELSE 0 END)
+        SUM(CASE WHEN {_IS_DEAD} THEN 1 ELSE 0 END), SUM(CASE WHEN {_IS_DEAD} THEN paid ELSE 0 END), {_PAID_PEOPLE}
     FROM people
     LEFT JOIN spans ON {{same_span}} AND people.service_month BETWEEN spans.first_new_month AND spans.last_month
     LEFT JOIN deaths ON {{same_death}}

@@ -37,6 +37,7 @@ def duplicates(table: str, segment: str, counts: ClaimCounts) -> Iterator[Found]
                 span.sum(counts.copy_paid),
                 segment,
                 "claim_id",
+                people=span.max(counts.copied_person_count),
             )
 
 
@@ -90,6 +91,7 @@ def repeated_headers(table: str, segment: str, counts: ClaimCounts) -> Iterator[
             excess,
             segment,
             "paid_amount",
+            people=span.max(counts.repeated_person_count),
         )
 
 

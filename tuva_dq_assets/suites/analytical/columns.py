@@ -8,9 +8,10 @@ import numpy as np
 
 from tuva_dq_assets.contract.model import LOAD_TIMES
 from tuva_dq_assets.names import some
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.analytical.counts import ColumnCounts, TableCounts
-from tuva_dq_assets.suites.analytical.finding import SMALL_CELL, Found, percent
+from tuva_dq_assets.suites.analytical.finding import Found, percent
 from tuva_dq_assets.suites.analytical.series import Series, Span, ratio
 from tuva_dq_assets.suites.analytical.shapes import SYSTEMS
 from tuva_dq_assets.suites.analytical.statistics import Departures, raised
@@ -170,7 +171,7 @@ def _raised(bad: Series, total: Series, period: Span | None, least: float) -> It
     inside = period.mask(len(bad)) if period else np.zeros(len(bad), bool)
     spans = raised(bad * inside, total * inside, least, LEAST_ROWS / 2)
     yield from ((span, span.sum(bad) / span.sum(total)) for span in spans)
-    if not spans and bad.sum() >= max(SMALL_CELL, least * total.sum()):
+    if not spans and bad.sum() >= max(MIN_PEOPLE, least * total.sum()):
         yield None, bad.sum() / total.sum()
 
 

@@ -11,6 +11,8 @@ import numpy as np
 from tuva_dq_assets.suites.analytical.series import Series, Span
 
 MAX_LAG = 24
+AMOUNT_BINS = 31
+"""People are counted by the remainder of their month's total. It is a prime, so that round amounts spread too."""
 
 Counts = TypeVar("Counts", "ClaimCounts", "PeopleCounts")
 
@@ -55,6 +57,9 @@ class ClaimCounts:
     admission_copy_count: Series
     paid_squared: Series
     """Over claims: it shows how much a few large ones weigh."""
+    paid_person_count: Series
+    """The people whose claims do not sum to zero."""
+    repeated_person_count: Series
 
     @property
     def net_count(self) -> Series:
@@ -71,6 +76,8 @@ class PeopleCounts:
     dead_person_count: Series
     """Those whose month is at least the second after that of their death."""
     dead_paid: Series
+    paid_person_count: Series
+    """The people whose amounts do not sum to zero."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +125,11 @@ class TableCounts:
     commonest: dict[str, tuple[float, float]] = field(default_factory=dict)
     """By column: the rows of its commonest value, and the rows that are filled."""
     people: PeopleCounts | None = None
+    undated_people: float = 0
+    """The people behind the records that have no month."""
     claims: dict[str, ClaimCounts] = field(default_factory=dict)
+    amount_bins: dict[str, Series] = field(default_factory=dict)
+    """By claim type, the people in each of the `AMOUNT_BINS`, as a series for each bin."""
     lags: dict[str, Lags] = field(default_factory=dict)
     roster: Roster | None = None
     parts: dict[tuple[str, str], "TableCounts"] = field(default_factory=dict)

@@ -1,7 +1,7 @@
-"""One delivery of a source's table, by month, as the history keeps it. It has no figure of 1 to 10 people."""
+"""One delivery of a source's table, by month: as it was measured, and as the history keeps it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -12,25 +12,29 @@ from more_itertools import map_reduce
 from tuva_dq_assets.engine.view import ELIGIBILITY, MEDICAL
 from tuva_dq_assets.history.records import DeliveredMonth
 from tuva_dq_assets.results.months import first_day, month_of
+from tuva_dq_assets.results.small_cells import is_small
 from tuva_dq_assets.suites.analytical.analysis import Analysis
-from tuva_dq_assets.suites.analytical.counts import ClaimCounts
+from tuva_dq_assets.suites.analytical.counts import AMOUNT_BINS, ClaimCounts, TableCounts
 from tuva_dq_assets.suites.analytical.enrollment import sent_through
-from tuva_dq_assets.suites.analytical.finding import is_small, spoils_totals
+from tuva_dq_assets.suites.analytical.finding import spoils_totals
 from tuva_dq_assets.suites.analytical.series import Mask, Series, months_of
 
 _ROSTER_COMPLETION = (0.85, 0.9, 0.93, 0.97, 0.98, 0.99, 1)
 """By a month's age. People are enrolled and dropped after the fact, mostly within three months."""
 _SAME_ROWS, _SAME_MONTH = 0.001, 0.01
 """A few records that are mended make no new delivery."""
+_SUMS = ("people", "count", "paid", "positive_count", "log_paid", "claims_squared", "paid_squared", "bins")
 
 
 @dataclass(frozen=True)
 class Figures:
-    """Of a table or a claim type. They are zero in a month that `is_hidden`."""
+    """The months of a table or a claim type. The figures are zero in a month that `is_hidden`."""
 
     completion: Series
     has_finding: Mask
     is_hidden: Mask
+    is_complement: Mask
+    """Whether the month is hidden although it has many people, so that it cannot be taken for nearly empty."""
     people: Series
     count: Series
     """Of claims, or else of members."""
@@ -39,6 +43,20 @@ class Figures:
     log_paid: Series
     claims_squared: Series
     paid_squared: Series
+    bins: Series
+    """The people by the remainder of their total, as a series for each bin. Earlier releases stored none."""
+
+    def with_remainder(self, months: Mask, whole: "Figures", others: Sequence[tuple["Figures", Mask]]) -> "Figures":
+        """In these months, the figures become the whole table's less those of the `others` where their mask holds."""
+        sums = {
+            name: np.where(
+                months,
+                getattr(whole, name) - sum(getattr(other, name) * mask for other, mask in others),
+                getattr(self, name),
+            )
+            for name in _SUMS
+        }
+        return replace(self, is_hidden=self.is_hidden & ~months, is_complement=self.is_complement & ~months, **sums)
 
 
 @dataclass(frozen=True)
@@ -46,6 +64,16 @@ class Delivery:
     months: Sequence[DeliveredMonth]
     month_count: int
     """Of its series. They end with the as-of month of this run, whatever run stored it."""
+    to_hide: Collection[tuple[str | None, date]] = ()
+    """The segments and months that have their true figures here, and must be stored without them."""
+
+    @cached_property
+    def stored(self) -> "Delivery":
+        """The delivery as the history may keep it."""
+        months = [
+            _without_figures(each) if (each.segment, each.month) in self.to_hide else each for each in self.months
+        ]
+        return Delivery(months, self.month_count)
 
     @property
     def table(self) -> str:
@@ -67,12 +95,16 @@ class Delivery:
     def figures(self, segment: str | None) -> Figures:
         return self.segments.get(segment) or _figures((), self.month_count)
 
+    def has_as_many_rows(self, other: "Delivery") -> bool:
+        own, others = self.months[0].table_row_count, other.months[0].table_row_count
+        return abs(own - others) <= _SAME_ROWS * own
+
     def is_same(self, other: "Delivery") -> bool:
         """By the months that had ended when each was seen: the later ones change with the as-of date."""
         own, others = self.months[0], other.months[0]
         ended = month_of(min(own.delivered_on, others.delivered_on))
         pairs = [(self.figures(name), other.figures(name)) for name in {*self.segments, *other.segments}]
-        return abs(own.table_row_count - others.table_row_count) <= _SAME_ROWS * own.table_row_count and all(
+        return self.has_as_many_rows(other) and all(
             np.allclose(one[:ended], two[:ended], rtol=_SAME_MONTH, atol=0.1)
             for first, second in pairs
             for one, two in ((first.count, second.count), (first.paid, second.paid))
@@ -87,15 +119,30 @@ def delivery_of(source: str | None, analysis: Analysis, row_count: int, today: d
     is_covered = period.mask(count)
     has_finding = months_of((each.span for each in analysis.found() if spoils_totals(each)), count)
     months = [
-        DeliveredMonth(
-            *(source, counts.table, True, today, row_count, segment, first_day(month)),
-            *(round(float(completion[month] * is_covered[month]), 4), bool(has_finding[month])),
-            *(() if is_small(people[month]) else (int(people[month]), *_of_claims(claims, month))),
+        replace(
+            DeliveredMonth(
+                *(source, counts.table, True, today, row_count, segment, first_day(month)),
+                *(round(float(completion[month] * is_covered[month]), 4), bool(has_finding[month])),
+                *(int(people[month]), *_of_claims(claims, month)),
+            ),
+            amount_bins=_bins(counts, segment, month),
         )
         for segment, completion, people, claims in _series(analysis)
         for month in map(int, np.flatnonzero(is_covered | (people > 0)))
     ]
-    return Delivery(months, count) if months else None
+    hidden = (each for each in months if analysis.cells[each.segment].is_hidden[month_of(each.month)])
+    return Delivery(months, count, {(each.segment, each.month) for each in hidden}) if months else None
+
+
+def _without_figures(row: DeliveredMonth) -> DeliveredMonth:
+    about = (row.data_source, row.input_table_name, row.is_latest, row.delivered_on, row.table_row_count)
+    is_complement = not is_small(row.person_count or 0)
+    return DeliveredMonth(*about, row.segment, row.month, row.completion, row.has_finding, is_complement=is_complement)
+
+
+def _bins(counts: TableCounts, segment: str | None, month: int) -> str | None:
+    own = [bins[:, month] for name, bins in counts.amount_bins.items() if segment in (None, name)]
+    return " ".join(f"{each:.0f}" for each in np.sum(own, axis=0)) if own else None
 
 
 def _series(analysis: Analysis) -> Iterator[tuple[str | None, Series, Series, ClaimCounts | None]]:
@@ -119,11 +166,12 @@ def _of_claims(claims: ClaimCounts | None, month: int) -> tuple[Any, ...]:
 
 
 def _figures(months: Sequence[DeliveredMonth], month_count: int) -> Figures:
-    cells = np.zeros((10, month_count))
+    cells, bins = np.zeros((11, month_count)), np.zeros((AMOUNT_BINS, month_count))
     for each in months:
         if (month := month_of(each.month)) < month_count:
             count = each.person_count if each.input_table_name == ELIGIBILITY else each.claim_count
             sums = (each.paid_amount, each.positive_count, each.paid_log_sum, each.claims_squared, each.paid_squared)
-            row = (each.completion, each.has_finding, each.person_count is None, each.person_count, count, *sums)
-            cells[:, month] = [figure or 0 for figure in row]
-    return Figures(cells[0], cells[1] > 0, cells[2] > 0, *cells[3:])
+            flags = (each.has_finding, each.person_count is None, each.is_complement)
+            cells[:, month] = [figure or 0 for figure in (each.completion, *flags, each.person_count, count, *sums)]
+            bins[:, month] = each.amount_bins.split() if each.amount_bins else 0
+    return Figures(cells[0], *(cells[1:4] > 0), *(*cells[4:], bins))

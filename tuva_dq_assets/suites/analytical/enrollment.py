@@ -1,24 +1,21 @@
 """Judges the roster: who is enrolled when, and whether the claims agree."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE, coarsened, is_small
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.analytical.counts import PeopleCounts, Roster
-from tuva_dq_assets.suites.analytical.finding import (
-    SMALL_CELL,
-    Found,
-    against_normal,
-    claims_in_words,
-    is_small,
-    percent,
-)
+from tuva_dq_assets.suites.analytical.finding import Found, against_normal, claims_in_words, percent
 from tuva_dq_assets.suites.analytical.runout import Runout
 from tuva_dq_assets.suites.analytical.series import Mask, Series, Span, months_of
-from tuva_dq_assets.suites.analytical.statistics import raised
+from tuva_dq_assets.suites.analytical.statistics import raised, without_sound_months
 
 _LEAST_STEP, _LEAST_MEMBERS = 0.1, 6
+_LEAST_DEAD_SHARE = 0.001
+"""Of the people with a record, month by month."""
 
 
 def enrolled_period(roster: Roster, last_claim: int | None) -> Span | None:
@@ -88,26 +85,31 @@ def without_enrollment(enrolled: Span, claims: Span, people: PeopleCounts, paid:
         Span(claims.first, min(enrolled.first - 1, claims.last)),
         Span(max(enrolled.last + 1, claims.first), claims.last),
     ):
-        if gap.sum(people.person_count) >= SMALL_CELL:
+        if gap.sum(people.person_count) >= MIN_PEOPLE:
             share = gap.sum(people.row_count) / claims.sum(people.row_count)
             what = f"there is no enrollment for {percent(share)} of the claim lines,"
             cause = "Do the extracts cover different months?"
             severity = 1 if share >= 0.1 else 2 if share >= 0.02 else 3
-            found.append(Found(FindingKind.COVERAGE_MISMATCH, severity, gap, what, cause, share, 0, -gap.sum(paid)))
+            # The finding is the roster's, so nothing else keeps its dollars from giving away a hidden month of claims.
+            paid_people = people.paid_person_count[gap.mask(len(paid))]
+            fewest, impact = min(filter(None, paid_people), default=0), coarsened(-gap.sum(paid))
+            found.append(
+                Found(FindingKind.COVERAGE_MISMATCH, severity, gap, what, cause, share, 0, impact, people=fewest)
+            )
     return found
 
 
 def linkage_drops(people: PeopleCounts, judged: Mask, table: str) -> list[Found]:
     """By people, since one sick member can have most of a small source's claims."""
     found = []
-    for span in raised(people.unlinked_person_count * judged, people.person_count * judged, 0.08, SMALL_CELL):
-        most = people.unlinked_person_count[span.mask(len(judged))].max()
+    for span in raised(people.unlinked_person_count * judged, people.person_count * judged, 0.08, MIN_PEOPLE):
+        most = span.max(people.unlinked_person_count)
         if most < 3:
             continue
         share = span.sum(people.unlinked_person_count * judged) / span.sum(people.person_count * judged)
         what = f"{percent(share)} of the people with {claims_in_words(table, None)} are not enrolled"
         cause = "Did the format of the ids change, or is a roster missing?"
-        impact = None if is_small(most) else -span.sum(people.unlinked_paid * judged)
+        impact = -span.sum(people.unlinked_paid * judged)
         found.append(
             Found(
                 FindingKind.LINKAGE_DROP,
@@ -119,6 +121,7 @@ def linkage_drops(people: PeopleCounts, judged: Mask, table: str) -> list[Found]
                 0,
                 impact,
                 column="person_id",
+                people=most,
             )
         )
     return found
@@ -137,25 +140,45 @@ def enrollment_after_death(roster: Roster, period: Span) -> list[Found]:
         return []
     share, cause = months / period.sum(roster.members), "Are spans closed at death?"
     severity = 1 if share >= 0.1 else 2
-    if is_small(count):
-        what = f"fewer than {SMALL_CELL} members stay enrolled for months after their death"
-        return [Found(FindingKind.AFTER_DEATH, severity, None, what, cause, column="enrollment_end_date")]
-    span = Span.around(period.mask(len(roster.overrun)) & (roster.overrun > 0))
+    # The months after a few people's death would date it.
+    span = None if is_small(count) else Span.around(period.mask(len(roster.overrun)) & (roster.overrun > 0))
     what = f"{count:,} members stay enrolled after their death, for {months:,.0f} member months"
-    return [Found(FindingKind.AFTER_DEATH, severity, span, what, cause, months, 0, column="enrollment_end_date")]
+    few = f"fewer than {MIN_PEOPLE} members stay enrolled for months after their death"
+    return [
+        Found(
+            FindingKind.AFTER_DEATH,
+            severity,
+            span,
+            what,
+            cause,
+            months,
+            0,
+            column="enrollment_end_date",
+            people=count,
+            without_figures=few,
+        )
+    ]
 
 
 def services_after_death(people: PeopleCounts, table: str) -> list[Found]:
-    """The counts are of people by month, so the same person may be in all of them, and none is shown."""
-    count = people.dead_person_count.sum()
-    if count < SMALL_CELL or count < 0.001 * people.person_count.sum():
+    """The counts are of people by month, so the same person may be in all of them."""
+    dead, everyone = people.dead_person_count, people.person_count
+    months = Span.around(dead > 0)
+    if not months or dead.sum() < max(MIN_PEOPLE, _LEAST_DEAD_SHARE * everyone.sum()):
         return []
-    share, is_shown = count / people.person_count.sum(), people.dead_person_count.max() >= SMALL_CELL
-    span = Span.around(people.dead_person_count > 0) if is_shown else None
     what = f"there are {claims_in_words(table, None)} of people who had died more than a month before"
-    figures = (share, 0, people.dead_paid.sum() or None) if is_shown else (None, None, None)
     cause = "Is the death date wrong, or do two people share an id?"
-    return [Found(FindingKind.AFTER_DEATH, 1 if share >= 0.1 else 2, span, what, cause, *figures)]
+
+    def found(span: Span) -> Found:
+        share = span.sum(dead) / span.sum(everyone)
+        figures = (share, 0, span.sum(people.dead_paid) or None)
+        severity = 1 if share >= 0.1 else 2
+        return Found(FindingKind.AFTER_DEATH, severity, span, what, cause, *figures, people=span.max(dead))
+
+    if is_small(dead.max()):
+        # The months after a few people's death would date it.
+        return [replace(found(Span(0, len(dead) - 1)), span=None)]
+    return [found(span) for span in without_sound_months(months, dead, everyone, _LEAST_DEAD_SHARE)]
 
 
 def _there_and_back(series: Series, period: Span, least: float) -> Iterator[Span]:
@@ -206,8 +229,18 @@ def _shift(series: Series, span: Span, noun: str) -> Found:
     expected = float(series[span.first - 1] + series[span.last + 1]) / 2
     what = f"{noun} are {against_normal(factor)}" if factor else "nobody is enrolled"
     cause = "Was a roster left out?" if factor < 1 else "Was a roster loaded twice?"
-    figures = (None if is_small(observed) else observed, None if is_small(expected) else expected)
-    return Found(FindingKind.ENROLLMENT_SHIFT, 1 if abs(factor - 1) >= 0.2 else 2, span, what, cause, *figures)
+    # The months on either side are what it is compared with.
+    beside = min(filter(None, series[[span.first - 1, span.last + 1]]), default=0)
+    return Found(
+        FindingKind.ENROLLMENT_SHIFT,
+        1 if abs(factor - 1) >= 0.2 else 2,
+        span,
+        what,
+        cause,
+        observed,
+        expected,
+        people=beside,
+    )
 
 
 def _last_start(roster: Roster) -> int:

@@ -6,13 +6,14 @@ from functools import partial
 
 from tuva_dq_assets.engine.view import ELIGIBILITY, OTHER
 from tuva_dq_assets.results.extents import COPIES, ENROLLED, RECORDS, Extent, Fit
+from tuva_dq_assets.results.small_cells import rounded_up
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.analytical.analysis import Analysis
 from tuva_dq_assets.suites.analytical.counts import TableCounts
+from tuva_dq_assets.suites.analytical.disclosure import is_of_few_people, published
 from tuva_dq_assets.suites.analytical.finding import Found, spoils_totals
 from tuva_dq_assets.suites.analytical.reservations import monthly, reservations, within
 from tuva_dq_assets.suites.analytical.series import ratio
-from tuva_dq_assets.suites.analytical.small_cells import without_small_cells
 
 _TOUCHES = {
     **dict.fromkeys((FindingKind.VOLUME_DROP, FindingKind.COVERAGE_MISMATCH, FindingKind.ENROLLMENT_SHIFT), RECORDS),
@@ -30,6 +31,16 @@ _NETTED = 0.09
 
 
 def extents_of(source: str | None, analysis: Analysis, skip: Collection[FindingKind]) -> Iterator[Extent]:
+    """The exact shares of a few people, times their months' published totals, would give their figures."""
+    for each in _exact_extents(source, analysis, skip):
+        if each.is_of_few_people:
+            rows, paid, stays = map(rounded_up, (each.row_share, each.paid_share, each.stay_share))
+            yield replace(each, row_share=rows, paid_share=paid, stay_share=stays)
+        else:
+            yield each
+
+
+def _exact_extents(source: str | None, analysis: Analysis, skip: Collection[FindingKind]) -> Iterator[Extent]:
     """A kind that is skipped raises no alarm, but what it finds is still there."""
     counts, about = analysis.counts, partial(Extent, source, analysis.counts.table)
     findings = analysis.found()
@@ -38,11 +49,12 @@ def extents_of(source: str | None, analysis: Analysis, skip: Collection[FindingK
         replace(each, severity=3, cause="It may be chance.") for each in analysis.doubts if not _is_told(each, findings)
     ]
     for found in (*findings, *doubts):
-        shown, is_doubt = without_small_cells(found, counts), found in doubts or found.kind in skip
+        shown, is_doubt = published(found, counts.table, analysis.cells), found in doubts or found.kind in skip
         shown = replace(shown, paid_impact=None) if is_doubt else shown
         worst = Fit.CAUTION if is_doubt or found.severity == 3 or found.kind is FindingKind.RESTATED else Fit.NOT_USABLE
         impact = float(round(shown.paid_impact)) if shown.paid_impact else None
         fault = about(found.kind, _columns(found), shown.message, worst, paid_impact=impact, is_doubt=is_doubt)
+        fault = replace(fault, is_of_few_people=is_of_few_people(found, analysis.cells) and not impact)
         if found.kind is FindingKind.AFTER_DEATH and counts.roster and analysis.period:
             yield from monthly(fault, analysis.period, ratio(counts.roster.overrun, counts.roster.members))
         else:
@@ -80,8 +92,7 @@ def _size(found: Found, table: str) -> float:
     ):
         return 1
     if observed is None:
-        # Its figures are of a few people. A few dead change no total, but what is nearly all gone does.
-        return 0 if found.kind is FindingKind.AFTER_DEATH else 1
+        return 1
     if found.kind is FindingKind.COMPLETENESS_SHIFT and expected:
         return abs(observed - expected) / max(observed, expected)
     if expected:

@@ -8,9 +8,6 @@ from tuva_dq_assets.results.wording import dollars
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.analytical.series import Span
 
-SMALL_CELL = 11
-"""As CMS's cell-size policy asks, no figure is shown of fewer people than this, unless they are none."""
-
 _OF_TOTALS = (
     FindingKind.VOLUME_DROP,
     FindingKind.VOLUME_SPIKE,
@@ -40,6 +37,10 @@ class Found:
     """The other columns that have the same fault."""
     is_of_stays: bool = False
     is_correction: bool = False
+    people: float = 0
+    """The fewest people whom it is sure to be about, if it is not about everyone in its segment and months."""
+    without_figures: str | None = None
+    """The sentence that stands for `what` if the people are too few, where its kind's usual one does not fit."""
 
     @property
     def message(self) -> str:
@@ -55,10 +56,6 @@ Verdicts = dict[FindingKind, Sequence[Found] | str]
 
 def spoils_totals(found: Found) -> bool:
     return found.kind in _OF_TOTALS and found.severity < 3
-
-
-def is_small(people: float) -> bool:
-    return 0 < people < SMALL_CELL
 
 
 def claims_in_words(table: str, segment: str | None) -> str:

@@ -7,6 +7,7 @@ from operator import add
 import numpy as np
 
 from tuva_dq_assets.engine.view import ELIGIBILITY, MEDICAL, OTHER, PATIENT, PHARMACY
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.analytical.admissions import missing_admissions, stay_prices
 from tuva_dq_assets.suites.analytical.amounts import amount_shifts, merged, usual_price
@@ -32,7 +33,7 @@ from tuva_dq_assets.suites.analytical.enrollment import (
     without_claims,
     without_enrollment,
 )
-from tuva_dq_assets.suites.analytical.finding import SMALL_CELL, Found
+from tuva_dq_assets.suites.analytical.finding import Found
 from tuva_dq_assets.suites.analytical.levels import LEAST_MEMBER_MONTHS, implausible_levels, unexplained_entitlement
 from tuva_dq_assets.suites.analytical.runout import Runout, from_paid_dates, from_the_tail
 from tuva_dq_assets.suites.analytical.segments import judge_segments
@@ -95,7 +96,7 @@ def _judge_roster(analysis: Analysis, roster: Roster, claims: Sequence[Analysis]
                 analysis.add(found, FindingKind.COVERAGE_MISMATCH)
         return None
     shifts = enrollment_shifts(roster, period, medical) if len(period) >= 3 else []
-    if len(period) >= 3 and roster.members.max() >= SMALL_CELL:
+    if len(period) >= 3 and roster.members.max() >= MIN_PEOPLE:
         analysis.add(shifts, FindingKind.ENROLLMENT_SHIFT)
     analysis.verdicts[FindingKind.AFTER_DEATH] = (
         enrollment_after_death(roster, period) if roster.dead_count else "no member has a death date"

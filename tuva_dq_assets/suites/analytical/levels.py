@@ -8,10 +8,11 @@ from itertools import chain, islice
 import numpy as np
 
 from tuva_dq_assets.engine.view import MEDICAL, OTHER, PHARMACY
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 from tuva_dq_assets.results.wording import dollars
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.analytical.counts import Roster, TableCounts
-from tuva_dq_assets.suites.analytical.finding import SMALL_CELL, Found, claims_in_words, is_small, percent
+from tuva_dq_assets.suites.analytical.finding import Found, claims_in_words, percent
 from tuva_dq_assets.suites.analytical.series import Mask, Series, Span, ratio
 
 # Tuva's reference ranges of July 2024, in dollars per member month. Medicare's spans Medicare Advantage too.
@@ -82,12 +83,22 @@ class _Levels:
             cause, figures = "Are outpatient claims marked as inpatient?", (count / thousands, high)
         elif self.table.fills("bill_type_code") and count + 3 < low * thousands:
             what = "there are next to no admissions"
-            cause, figures = "Were inpatient claims left out?", (None if count else 0, low)
+            cause, figures = "Were inpatient claims left out?", (count / thousands, low)
         else:
             return
-        what = f"{what}, which is not believable of {self._payers},"
+        unbelievable = f"which is not believable of {self._payers},"
+        few = f"there are {'next to no' if figures[0] < low else 'very many'} admissions, {unbelievable}"
         yield _found(
-            2, self.period, what, cause, *figures, segment="institutional", column="bill_type_code", is_of_stays=True
+            2,
+            self.period,
+            f"{what}, {unbelievable}",
+            cause,
+            *figures,
+            segment="institutional",
+            column="bill_type_code",
+            is_of_stays=True,
+            people=count,
+            without_figures=few,
         )
 
     def _range(self, ranges: Mapping[str, tuple[int, int]]) -> Series:
@@ -103,10 +114,11 @@ class _Levels:
 def unexplained_entitlement(roster: Roster) -> Iterator[Found]:
     count, young = roster.unexplained_count, roster.under_65_count
     if count >= 3 and count >= 0.2 * young:
-        some = f"fewer than {SMALL_CELL}" if is_small(count) else f"{count:,}"
-        what = f"{some} Medicare members are under 65 and have no entitlement reason"
+        what = "Medicare members are under 65 and have no entitlement reason"
         cause = "Is original_reason_entitlement_code mapped? Risk scores need it."
-        share = None if is_small(count) else count / young
-        yield Found(
-            FindingKind.IMPLAUSIBLE_LEVEL, 2, None, what, cause, share, 0, column="original_reason_entitlement_code"
+        yield _found(
+            *(2, None, f"{count:,} {what}", cause, count / young, 0),
+            column="original_reason_entitlement_code",
+            people=count,
+            without_figures=f"fewer than {MIN_PEOPLE} {what}",
         )

@@ -10,7 +10,8 @@ from more_itertools import map_reduce
 
 from tuva_dq_assets.engine.view import ELIGIBILITY, EVENT_DATES, MEDICAL, OTHER, PHARMACY, View
 from tuva_dq_assets.results.months import month_of
-from tuva_dq_assets.suites.analytical.claim_queries import claims_query, lags_query, people_query
+from tuva_dq_assets.results.small_cells import people_behind
+from tuva_dq_assets.suites.analytical.claim_queries import BIN_FIELDS, claims_query, lags_query, people_query
 from tuva_dq_assets.suites.analytical.column_queries import ColumnScan, sample
 from tuva_dq_assets.suites.analytical.counts import (
     MAX_LAG,
@@ -20,6 +21,7 @@ from tuva_dq_assets.suites.analytical.counts import (
     TableCounts,
     counts_of,
     roster_of,
+    tabulated,
 )
 from tuva_dq_assets.suites.analytical.roster_query import roster_query
 from tuva_dq_assets.warehouse.engines.base import Fetch
@@ -64,9 +66,13 @@ def measure_table(
     for source, rows in map_reduce(fetch(people_query(view, roster or view)), lambda row: row[0]).items():
         if source in tables:
             tables[source].people = counts_of(PeopleCounts, (row[1:] for row in rows), count)
+            undated = (people_behind(people, paid) for _, month, people, *_, paid in rows if month is None)
+            tables[source].undated_people = float(sum(undated))
     if view.table in (MEDICAL, PHARMACY):
-        for table, segment, rows in grouped(claims_query(view, view.claim_type, _FIELDS)):
-            table.claims[segment] = counts_of(ClaimCounts, rows, count)
+        for table, segment, rows in grouped(claims_query(view, view.claim_type, [*_FIELDS, *BIN_FIELDS])):
+            figures = tabulated(rows, len(_FIELDS) + len(BIN_FIELDS), count)[:, :-1]
+            table.claims[segment] = ClaimCounts(*figures[: len(_FIELDS)])
+            table.amount_bins[segment] = figures[len(_FIELDS) :]
         for table, segment, rows in grouped(lags_query(view)):
             table.lags[segment] = _lags(rows, count)
         for column in filter(view.has, segments):

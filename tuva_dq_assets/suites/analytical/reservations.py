@@ -8,10 +8,10 @@ import numpy as np
 from tuva_dq_assets.engine.view import MEDICAL
 from tuva_dq_assets.results.extents import ABSENT, COPIES, RECORDS, RUNOUT, Extent, Fit
 from tuva_dq_assets.results.months import first_day
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.analytical.analysis import Analysis
 from tuva_dq_assets.suites.analytical.counts import ClaimCounts, TableCounts
-from tuva_dq_assets.suites.analytical.finding import SMALL_CELL
 from tuva_dq_assets.suites.analytical.runout import COMPLETE
 from tuva_dq_assets.suites.analytical.series import Series, Span, months_of, ratio
 from tuva_dq_assets.suites.analytical.statistics import raised
@@ -60,7 +60,7 @@ def within(fault: Extent, span: Span | None) -> Extent:
 
 
 def _absences(absent: Extent, counts: TableCounts) -> Iterator[Extent]:
-    has_stays = not (counts.table == MEDICAL and counts.claims) or counts.whole.admission_count.sum() >= SMALL_CELL
+    has_stays = not (counts.table == MEDICAL and counts.claims) or counts.whole.admission_count.sum() >= MIN_PEOPLE
     if not has_stays:
         message = "There are too few inpatient stays to judge."
         yield replace(absent, column_names=RECORDS, message=message, worst=Fit.NOT_EVALUATED, row_share=0, paid_share=0)
@@ -81,7 +81,7 @@ def _absences(absent: Extent, counts: TableCounts) -> Iterator[Extent]:
 def _doubts(doubt: Extent, claims: ClaimCounts, period: Span, judged: Series) -> Iterator[Extent]:
     """In a small source, one stay that is sent again moves a month's figures."""
     paid, stays = ratio(claims.copy_paid, abs(claims.paid)), ratio(claims.admission_copy_count, claims.admission_count)
-    copied = replace(doubt, check_name=FindingKind.DUPLICATE_CLAIMS, column_names=COPIES)
+    copied = replace(doubt, check_name=FindingKind.DUPLICATE_CLAIMS, column_names=COPIES, is_of_few_people=True)
     # Two fills of one drug on a day are common, and one dear drug is much of a month.
     is_large = judged & (np.maximum(paid, stays) >= 0.05) & (doubt.input_table_name == MEDICAL)
     yield from monthly(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tuva_dq_assets.names import counted
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.analytical.changes import Change, changes
 from tuva_dq_assets.suites.analytical.delivery import Delivery
@@ -25,6 +26,10 @@ def restatements(before: Delivery, after: Delivery) -> list[Found] | str:
     if not (by_segment[None].judged & (before.whole.people > 0)).any():
         return NOTHING_COMPLETE
     spans = restated_spans(by_segment)
+    is_hidden = by_segment[None].months & (before.whole.is_hidden | after.stored.whole.is_hidden)
+    if is_hidden.any() and not spans:
+        months = counted(int(is_hidden.sum()), "month")
+        return f"the figures of {months} are withheld, and cannot be compared; the other months have not changed"
     return [_graded(_found(by_segment, span, after.table), by_segment[None], span) for span in spans]
 
 
@@ -98,19 +103,24 @@ def _found(by_segment: Changes, span: Span, table: str) -> Found:
     column = "claim_type" if is_retyped else "paid_amount" if of_paid else None
     cause = "Did the payer re-price them?" if column == "paid_amount" else "Did the payer re-cut its history?"
 
-    def told(what: str) -> Found:
-        what = f"compared with the last delivery, {what}"
-        return Found(FindingKind.RESTATED, 2, span, what, cause, observed, expected, impact, segment, column)
+    subject = f"what is paid on {noun} has" if of_paid else f"{noun} have"
+    direction = (
+        "moved" if is_retyped or abs(observed - expected) < moved / 2 else "fallen" if observed < expected else "risen"
+    )
+    # Something has changed, so it is about one person at least.
+    people = max(span.max(change.people * change.judged), 1)
 
-    if not observed and span.sum(change.after.is_hidden):
-        return replace(told(f"nearly all {noun} are gone"), observed=None, paid_impact=None)
+    def told(what: str) -> Found:
+        what, few = (f"compared with the last delivery, {each}" for each in (what, f"{subject} {direction}"))
+        figures = (observed, expected, impact, segment, column)
+        return Found(FindingKind.RESTATED, 2, span, what, cause, *figures, people=people, without_figures=few)
+
     if not expected and span.sum(change.before.is_hidden):
         return replace(told(f"nearly all {noun} are new"), expected=None, paid_impact=None)
     if is_retyped:
         return told(f"{percent(moved / abs(expected or moved))} of {noun} have another claim type")
     if abs(observed - expected) < moved / 2:
         share = moved / 2 / float(abs(old).sum() or moved)
-        subject = f"what is paid on {noun} has" if of_paid else f"{noun} have"
         what = f"{percent(share)} of {subject} moved between the months"
         return replace(told(what), observed=share, expected=None, paid_impact=None)
     return told((_paid_in_words if of_paid else _count_in_words)(noun, observed, expected))

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from tuva_dq_assets.engine.view import OTHER
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 from tuva_dq_assets.suites.analytical.amounts import amount_shifts, usual_price
 from tuva_dq_assets.suites.analytical.analysis import LEAST_MONTHS, Analysis
 from tuva_dq_assets.suites.analytical.counts import TableCounts
-from tuva_dq_assets.suites.analytical.finding import SMALL_CELL, Found
+from tuva_dq_assets.suites.analytical.finding import Found
 from tuva_dq_assets.suites.analytical.runout import Runout
 from tuva_dq_assets.suites.analytical.series import Span
 from tuva_dq_assets.suites.analytical.volume import volume_findings, volume_of
@@ -19,7 +20,7 @@ def judge_segments(analysis: Analysis, eligibility: TableCounts, runout: Runout,
     for (column, value), part in analysis.counts.parts.items():
         counts, own = part.claims[OTHER], eligibility.parts.get((column, value))
         members = own.roster.members if own and own.roster else eligibility.roster.members
-        if value is None or counts.person_count.max() < SMALL_CELL or len(period) < LEAST_MONTHS:
+        if value is None or counts.person_count.max() < MIN_PEOPLE or len(period) < LEAST_MONTHS:
             continue
         volume = volume_of(counts.net_count, counts.claims_squared, members, completion, period)
         price = usual_price(counts, completion >= 0.8)

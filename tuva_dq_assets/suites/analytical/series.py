@@ -52,6 +52,9 @@ class Span:
     def sum(self, series: Series) -> float:
         return float(series[self.first : self.last + 1].sum())
 
+    def max(self, series: Series) -> float:
+        return float(series[self.first : self.last + 1].max(initial=0))
+
     def mask(self, count: int) -> Mask:
         return (np.arange(count) >= self.first) & (np.arange(count) <= self.last)
 

@@ -1,10 +1,13 @@
 """Which delivery this one is compared with, and what the history keeps for the next run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from tuva_dq_assets.history.records import DeliveredMonth
 from tuva_dq_assets.results.months import month_of
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 from tuva_dq_assets.suites.analytical.changes import changes
 from tuva_dq_assets.suites.analytical.delivery import Delivery
 from tuva_dq_assets.suites.analytical.finding import Found
@@ -25,11 +28,57 @@ def judge_delivery(
         for wanted in (False, True)
     )
     if not latest:
-        return FIRST_DELIVERY, list(current.months)
-    if latest.is_same(current):
-        return restatements(previous, current) if previous else FIRST_DELIVERY, list(stored)
-    before = _without_what_is_put_back(previous, latest, current) if previous else latest
-    return restatements(before, current), [*(replace(each, is_latest=False) for each in before.months), *current.months]
+        return FIRST_DELIVERY, list(current.stored.months)
+    if latest.is_same(current.stored):
+        # With the few records that were mended, or else they would show as its difference from `analytical_months`.
+        figures = {(each.segment, each.month): each for each in current.stored.months}
+        before, kept = (
+            previous,
+            [_with_figures(each, figures.get((each.segment, each.month), each)) for each in latest.months],
+        )
+    else:
+        before = _without_what_is_put_back(previous, latest, current) if previous else latest
+        kept = list(current.stored.months)
+    if not before:
+        return FIRST_DELIVERY, kept
+    return restatements(before, current), [*_without_small_differences(before, current), *kept]
+
+
+def _without_small_differences(before: Delivery, current: Delivery) -> Iterator[DeliveredMonth]:
+    """A month that may differ by only a few people gets its current figures, unless a finding rests on it."""
+    by_segment = changes(before, current)
+    is_restated = months_of(restated_spans(by_segment), current.month_count)
+    is_small_change = np.any(
+        [
+            ((each.before.count != each.after.count) | (each.before.paid != each.after.paid))
+            & (each.people < MIN_PEOPLE)
+            for each in by_segment.values()
+        ],
+        axis=0,
+    )
+    hidden_months = {
+        each.month for side in (before, current.stored) for each in side.months if each.person_count is None
+    }
+    figures = {(each.segment, each.month): each for each in current.stored.months}
+    for row in before.months:
+        month, now = month_of(row.month), figures.get((row.segment, row.month))
+        is_replaced = (
+            now
+            and row.person_count is not None
+            and not is_restated[month]
+            and (is_small_change[month] or row.month in hidden_months)
+        )
+        yield replace(_with_figures(row, now) if now and is_replaced else row, is_latest=False)
+
+
+def _with_figures(row: DeliveredMonth, figures: DeliveredMonth) -> DeliveredMonth:
+    return replace(
+        figures,
+        delivered_on=row.delivered_on,
+        table_row_count=row.table_row_count,
+        completion=row.completion,
+        has_finding=row.has_finding,
+    )
 
 
 def _without_what_is_put_back(previous: Delivery, latest: Delivery, current: Delivery) -> Delivery:
@@ -38,9 +87,9 @@ def _without_what_is_put_back(previous: Delivery, latest: Delivery, current: Del
     doubted = [span for span in restated_spans(earlier) if not is_mended(earlier[None], span)]
     if not doubted:
         return latest
-    if previous.is_same(current):
-        return previous
     still = restated_spans(changes(previous, current))
+    if previous.has_as_many_rows(current) and not still:
+        return previous
     spans = restated_spans(changes(latest, current))
     is_back = months_of(
         (span for span in spans if any(map(span.overlaps, doubted)) and not any(map(span.overlaps, still))),

@@ -1,0 +1,132 @@
+"""Applies the rule on small cells to one source's table. Every relation and the history hide the same cells."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tuva_dq_assets.engine.view import OTHER
+from tuva_dq_assets.results.small_cells import cells_to_hide, coarsened, is_small, people_behind
+from tuva_dq_assets.settings import FindingKind
+from tuva_dq_assets.suites.analytical.counts import ClaimCounts, PeopleCounts, TableCounts
+from tuva_dq_assets.suites.analytical.finding import Found, claims_in_words
+from tuva_dq_assets.suites.analytical.series import Mask, Series, Span
+
+# These count failing records, and have no amounts.
+_OF_THE_LAYOUT = (FindingKind.CODE_FORMAT, FindingKind.PLACEHOLDER_VALUES, FindingKind.COMPLETENESS_SHIFT)
+# Apart from their dollars, these count failing records too.
+_OF_FAILING_RECORDS = (FindingKind.DUPLICATE_CLAIMS, FindingKind.HEADER_AMOUNT_REPEATED, FindingKind.COVERAGE_MISMATCH)
+_WITHOUT_FIGURES = {
+    FindingKind.VOLUME_DROP: "there are too few {}",
+    FindingKind.VOLUME_SPIKE: "there are too many {}",
+    FindingKind.DUPLICATE_CLAIMS: "many {} repeat a service under a new claim id",
+    FindingKind.REVERSALS: "many {} are cancelled by a negative twin",
+    FindingKind.AMOUNT_SHIFT: "what is paid on {} is not believable",
+    FindingKind.HEADER_AMOUNT_REPEATED: "many {} for several services are paid the same on every line",
+    FindingKind.ENROLLMENT_SHIFT: "members drop or jump and come back",
+    FindingKind.COVERAGE_MISMATCH: "enrollment and claims do not overlap",
+    FindingKind.LINKAGE_DROP: "some of the people with {} are not enrolled",
+    FindingKind.AFTER_DEATH: "there are {} of people who had died more than a month before",
+    FindingKind.IMPLAUSIBLE_LEVEL: "a rate among the {} is not believable for the payer type",
+}
+# The values of these columns divide up a claim type, so their sum would give away a hidden one.
+_WITHIN_CLAIM_TYPES = ("place_of_service_code", "bill_type_code")
+
+Segment = str | tuple[str, str] | None
+"""A claim type, a column of `analytical.segments` with its value, or None for the whole table."""
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The months of one segment."""
+
+    people: Series
+    """The number of people whom each month's figures describe."""
+    is_hidden: Mask
+
+
+def cells_of(counts: TableCounts, period: Span | None) -> dict[Segment, Cells]:
+    """Claim types add up to a month, as do the values of a column, and the months add up to the table's profile."""
+    if counts.roster:
+        return {None: Cells(counts.roster.members, _are_small(counts.roster.members))}
+    if not counts.people:
+        return {}
+    whole = _whole_table(_people(counts.people), counts.undated_people, period)
+    claim_types = _parts({name: _people(each) for name, each in counts.claims.items()}, whole.is_hidden)
+    hides_a_type = np.any([whole.is_hidden, *(each.is_hidden for each in claim_types.values())], axis=0)
+    cells = {None: whole, **claim_types}
+    for column in {column for column, _ in counts.parts}:
+        values = {key: _people(part.claims[OTHER]) for key, part in counts.parts.items() if key[0] == column}
+        cells |= _parts(dict(values.items()), hides_a_type if column in _WITHIN_CLAIM_TYPES else whole.is_hidden)
+    return cells
+
+
+def is_of_few_people(found: Found, cells: Mapping[Segment, Cells]) -> bool:
+    """Whether its dollars would describe 1 to 10 people, as they stand or once the shown months are subtracted."""
+    return found.kind not in _OF_THE_LAYOUT and (is_small(found.people) or is_small(_hidden_people(found, cells)))
+
+
+def published(found: Found, table: str, cells: Mapping[Segment, Cells]) -> Found:
+    """The finding as it may be shown. Its kind and its severity are never changed."""
+    if found.kind in _OF_THE_LAYOUT:
+        return found
+    hidden_people = _hidden_people(found, cells)
+    if not is_of_few_people(found, cells):
+        return _coarsened(found) if hidden_people else found
+    if found.kind in _OF_FAILING_RECORDS and not is_small(hidden_people):
+        return replace(found, paid_impact=None)
+    is_of_a_column = (found.column, found.segment) in cells
+    what = found.without_figures or _WITHOUT_FIGURES[found.kind]
+    what = what.format(claims_in_words(table, None if is_of_a_column else found.segment))
+    what = f"where {found.column} is {found.segment}, {what}" if is_of_a_column else what
+    hidden = replace(found, what=what, observed=None, expected=None, paid_impact=None)
+    if found.kind is FindingKind.VOLUME_DROP and not is_small(_own_cells(found, cells).people.max()):
+        # What is missing is estimated from the months of many people.
+        return _coarsened(replace(hidden, expected=found.expected, paid_impact=found.paid_impact))
+    return replace(hidden, cause=f"{found.cause} The people are too few for figures.")
+
+
+def _people(counts: ClaimCounts | PeopleCounts) -> Series:
+    return np.array(list(map(people_behind, counts.person_count, counts.paid_person_count)))
+
+
+def _are_small(people: Series) -> Mask:
+    return np.array(list(map(is_small, people)))
+
+
+def _whole_table(people: Series, undated_people: float, period: Span | None) -> Cells:
+    """The complement is a month that is not shown anyway, or else the latest, which is the least complete."""
+    months = sorted(range(len(people)), key=lambda at: (bool(period and period.first <= at <= period.last), -at))
+    hidden = cells_to_hide({None: undated_people, **{month: people[month] for month in months}})
+    return Cells(people, np.array([month in hidden for month in range(len(people))]))
+
+
+def _parts(people: Mapping[Segment, Series], all_hidden: Mask) -> dict[Segment, Cells]:
+    """The complement is the smallest part that would be shown. In the months of `all_hidden`, no part is shown."""
+    is_hidden = {name: all_hidden & (each > 0) for name, each in people.items()}
+    # The records that have no value are not shown, and so can be worked out like any other single part.
+    names = sorted(people, key=lambda name: (isinstance(name, tuple) and not name[1], people[name].sum(), str(name)))
+    for month in np.flatnonzero(sum(people.values())):
+        for name in cells_to_hide({name: people[name][month] for name in names}):
+            is_hidden[name][month] = True
+    return {name: Cells(people[name], is_hidden[name]) for name in people}
+
+
+def _own_cells(found: Found, cells: Mapping[Segment, Cells]) -> Cells:
+    return cells.get((str(found.column), str(found.segment))) or cells.get(found.segment) or cells[None]
+
+
+def _hidden_people(found: Found, cells: Mapping[Segment, Cells]) -> float:
+    """The people of the fullest hidden month that the finding covers. The same ones may be in all the others."""
+    own = _own_cells(found, cells)
+    hidden = own.people * own.is_hidden
+    if found.span:
+        return found.span.max(hidden)
+    return float(hidden.max() if is_small(own.people.max()) else 0)
+
+
+def _coarsened(found: Found) -> Found:
+    observed, expected, impact = (
+        each and coarsened(each) for each in (found.observed, found.expected, found.paid_impact)
+    )
+    return replace(found, observed=observed, expected=expected, paid_impact=impact)

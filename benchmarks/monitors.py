@@ -53,7 +53,7 @@ def watch_table(warehouse: Warehouse, watch: Watch, table: Table, rows: str, loa
     profile = Profiler(warehouse, table, readable, counts).profile(10**9, watch.as_of)
     for source, count in counts.items():
         columns = [each for each in profile.columns if each.data_source == source]
-        watch.chart(Load(source, table.name, count, loaded), metrics(count, columns, {}))
+        watch.chart(Load(source, table.name, count, loaded), metrics(count, columns, {}, profile.people[source]))
 
 
 def simulate(warehouse: Warehouse, seed: int, tally: Counter[str]) -> None:

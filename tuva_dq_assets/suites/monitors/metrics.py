@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from tuva_dq_assets.history.records import SeriesKind
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 from tuva_dq_assets.suites.monitors.records import ColumnProfile
 
 
@@ -16,6 +17,8 @@ class Metric:
     """Of a share or a mean: how many rows `total` was summed over. A count has none."""
     spread: float = 0
     """Of a mean: the column's deviation."""
+    least_units: float = 0
+    """Of a mean: how many rows `MIN_PEOPLE` people have on average. A smaller load is taken to be a few people's."""
 
     @property
     def value(self) -> float:
@@ -23,9 +26,15 @@ class Metric:
 
 
 def metrics(
-    row_count: int, profiles: Sequence[ColumnProfile], validations: Mapping[str, tuple[int, int]]
+    row_count: int,
+    profiles: Sequence[ColumnProfile],
+    validations: Mapping[str, tuple[int, int]],
+    people: Mapping[str, float],
 ) -> Iterator[Metric]:
-    """`validations` has each column's failed and tested counts, summed over its tests and rules."""
+    """`validations` has each column's failed and tested counts, summed over its tests and rules.
+
+    `people` has the number of people behind each column that has a mean.
+    """
     yield Metric(SeriesKind.TABLE_ROW_COUNT, None, row_count)
     yield Metric(SeriesKind.WEEKDAY_ROW_COUNT, None, row_count)
     for each in profiles:
@@ -35,7 +44,9 @@ def metrics(
         if each.distinct_count:
             yield Metric(SeriesKind.COLUMN_DISTINCT_COUNT, name, each.distinct_count)
         if each.mean is not None:
-            yield Metric(SeriesKind.COLUMN_AVG, name, each.mean * (rows - nulls), rows - nulls, each.stddev or 0)
+            filled = rows - nulls
+            least = MIN_PEOPLE * filled / people[name]
+            yield Metric(SeriesKind.COLUMN_AVG, name, each.mean * filled, filled, each.stddev or 0, least)
     for name, (failed, tested) in validations.items():
         if tested:
             yield Metric(SeriesKind.COLUMN_VALIDATION_FAILURE_PCT, name, 100 * failed, tested)

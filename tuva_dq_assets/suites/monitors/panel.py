@@ -94,4 +94,5 @@ def _points(history: History, series: Sequence[MonitorResult]) -> Sequence[Measu
     names = ("data_source", "input_table_name", "series_kind", "column_name")
     column = history.readable.column
     conditions = (exp.and_(*(is_among(column(name), [getattr(each, name)]) for name in names)) for each in series)
-    return history.readable.select(MEASUREMENTS, exp.or_(*conditions))
+    points = history.readable.select(MEASUREMENTS, exp.or_(*conditions))
+    return [each for each in points if each.is_screened or each.series_kind is not SeriesKind.COLUMN_AVG]

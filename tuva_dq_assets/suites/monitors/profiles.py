@@ -14,6 +14,7 @@ from tuva_dq_assets.contract.model import DATA_SOURCE, LOAD_TIMES, Table
 from tuva_dq_assets.engine.binding import UNIT, aliased, unit_column
 from tuva_dq_assets.engine.queries import source_of
 from tuva_dq_assets.engine.rule import Readable
+from tuva_dq_assets.results.small_cells import is_small, lower_bound, people_behind, upper_bound
 from tuva_dq_assets.suites.monitors.records import ColumnProfile
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.engines.base import QUARTILES
@@ -25,6 +26,9 @@ _QUARTILES = dict(zip(("q25", "q50", "q75"), QUARTILES, strict=True))
 
 MANY_SOURCES = FEW_ROWS = 100
 """Among more sources than this, one with fewer rows gets no column profile: its shares would be noise, and costly."""
+_EXACT_UP_TO_ROWS = 100_000
+_MOST_OVERESTIMATE = 2
+"""In a larger table the people are counted approximately, and the count is divided by this to stay on the safe side."""
 
 Measures = dict[tuple[str, str], Expression]
 """By column and statistic."""
@@ -34,6 +38,8 @@ Measures = dict[tuple[str, str], Expression]
 class TableProfile:
     columns: list[ColumnProfile]
     watermarks: dict[str | None, datetime]
+    people: dict[str | None, dict[str, float]]
+    """By source and column of amounts, the number of people whom its statistics describe."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,11 @@ class Profiler:
         newest = {
             source: _first([values.get((name, "newest")) for name in LOAD_TIMES]) for source, values in times.items()
         }
-        return TableProfile(columns, {source: moment for source, moment in newest.items() if moment})
+        people = {
+            source: {name: self._people(name, values) for name in self._names if (name, "mean") in values}
+            for source, values in found.items()
+        }
+        return TableProfile(columns, {source: moment for source, moment in newest.items() if moment}, people)
 
     @property
     def _names(self) -> list[str]:
@@ -65,6 +75,7 @@ class Profiler:
     def _measures(self) -> Iterator[tuple[tuple[str, str], Expression]]:
         engine = self.warehouse.engine
         yield ("", "rows"), count_rows()
+        yield ("", "people"), self._count_people(None)
         for name in self._names:
             field = self.readable.fields[name]
             yield (name, "filled"), exp.Count(this=unit_column(field), big_int=True)
@@ -75,10 +86,30 @@ class Profiler:
                 amount = exp.case().when(exp.Abs(this=number.copy()) < 1e100, number)
                 functions = {"min_value": exp.Min, "max_value": exp.Max, "mean": exp.Avg}
                 yield from (((name, label), function(this=amount.copy())) for label, function in functions.items())
+                yield (name, "people"), self._count_people(amount.copy().neq(0))
                 yield (name, "stddev"), engine.deviation(amount.copy())
                 for label, share in _QUARTILES.items():
                     if quartile := engine.quantile(amount.copy(), share):
                         yield (name, label), quartile
+
+    @property
+    def _counts_exactly(self) -> bool:
+        return sum(self.row_counts.values()) <= _EXACT_UP_TO_ROWS
+
+    def _count_people(self, condition: Expression | None) -> Expression:
+        """Records that name nobody may all be one person's, so a table without `person_id` has one."""
+        field = self.readable.fields.get("person_id")
+        person = unit_column(field) if field else literal(1)
+        person = exp.case().when(condition, person) if condition else person
+        if self._counts_exactly:
+            return exp.Count(this=exp.Distinct(expressions=[person]))
+        return self.warehouse.engine.distinct_count(person)
+
+    def _people(self, name: str, values: Mapping[tuple[str, str], Any]) -> float:
+        has_amounts = any(values.get((name, label)) for label in ("min_value", "max_value"))
+        with_amounts = max(int(values[name, "people"]), 1) if has_amounts else 0
+        people = people_behind(max(int(values["", "people"]), 1), with_amounts)
+        return people if self._counts_exactly else people / _MOST_OVERESTIMATE
 
     def _load_times(self, as_of: datetime) -> Iterator[tuple[tuple[str, str], Expression]]:
         for name in LOAD_TIMES:
@@ -113,6 +144,11 @@ class Profiler:
         rows, filled = int(values["", "rows"]), int(values[name, "filled"])
         is_sampled = rows < self.row_counts[source]
         labels = ("min_value", "max_value", "mean", "stddev", *_QUARTILES)
+        is_of_few = is_small(self._people(name, values))
+        least, greatest, *others = (None if is_of_few else _rounded(values.get((name, label))) for label in labels)
+        distinct = min(filled, int(values[name, "distinct"]))
+        # Some tables list providers or places, and no patients.
+        hides_distinct = is_of_few and "person_id" in self.readable.fields
         return ColumnProfile(
             source,
             self.table.name,
@@ -122,8 +158,10 @@ class Profiler:
             is_sampled,
             100 * (rows - filled) / rows,
             # A sample's says little of the table's.
-            None if is_sampled else min(filled, int(values[name, "distinct"])),
-            *(_rounded(values.get((name, label))) for label in labels),
+            None if is_sampled or hides_distinct else distinct,
+            least and lower_bound(least),
+            greatest and upper_bound(greatest),
+            *others,
         )
 
 

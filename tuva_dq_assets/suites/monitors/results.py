@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from tuva_dq_assets.history.records import ChartStatus
+from tuva_dq_assets.history.records import ChartStatus, SeriesKind
 from tuva_dq_assets.results.checks import Subject
 from tuva_dq_assets.results.vocabulary import Severity, Status
 from tuva_dq_assets.results.wording import figure
@@ -15,12 +15,13 @@ from tuva_dq_assets.suite.sections import preview
 from tuva_dq_assets.suite.step import AssetCheck, Summary
 from tuva_dq_assets.suite.suite import Judged, Unevaluated
 from tuva_dq_assets.suites.monitors.health import fresh_within_days
-from tuva_dq_assets.suites.monitors.records import ALARMS, MONITOR_RESULTS, TABLE_HEALTH, Alarm, Health
+from tuva_dq_assets.suites.monitors.records import ALARMS, MONITOR_RESULTS, TABLE_HEALTH, Alarm, Health, MonitorResult
 
 FRESHNESS, CHART = "freshness", "chart"
 
 _HEALTH = {Health.HEALTHY: Status.PASS, Health.STALE: Status.FAIL, Health.UNKNOWN: Status.NOT_EVALUATED}
 _TOO_FEW_LOADS = "there are too few loads in the history"
+_TOO_FEW_PEOPLE = "the latest load may be of too few people for a mean"
 
 
 def monitor_results(read: Read, _: Request) -> Iterator[Result]:
@@ -66,9 +67,19 @@ def unmonitored(judged: Judged) -> Iterator[Unevaluated]:
             # What comes before is the table's age.
             reason = health.health_reason.rpartition("; ")[2]
             yield reason, f"freshness of {health.input_table_name}", health.data_source
-    young = (each for each in read(MONITOR_RESULTS) if each.status is ChartStatus.INSUFFICIENT_HISTORY)
+    young = (
+        each
+        for each in read(MONITOR_RESULTS)
+        if each.status is ChartStatus.INSUFFICIENT_HISTORY and not _is_withheld(each)
+    )
+    for each in filter(_is_withheld, read(MONITOR_RESULTS)):
+        yield _TOO_FEW_PEOPLE, f"mean of {each.input_table_name}.{each.column_name}", each.data_source
     for table, source in dict.fromkeys((each.input_table_name, each.data_source) for each in young):
         yield _TOO_FEW_LOADS, f"control charts of {table}", source
+
+
+def _is_withheld(result: MonitorResult) -> bool:
+    return result.series_kind is SeriesKind.COLUMN_AVG and result.latest_value is None
 
 
 def _in_bounds(context: Context, results: Sequence[Result]) -> Summary:

@@ -53,6 +53,11 @@ class Series:
         """Of a row count: whether loads add to the table, rather than replace it."""
         return 4 * sum(value <= 0 for value in self.baseline) <= len(self.baseline)
 
+    @property
+    def added_units(self) -> float:
+        """The number of rows that the latest load added to a share or a mean."""
+        return (self.now.units or 0) - (self.before.units or 0) if self.now and self.before else 0
+
     def at(self, load: str, metric: Metric) -> "Series":
         """Ready to be judged. The same load is judged again in its place, so that a mended mapping shows."""
         now = Total(metric.total, metric.units)
@@ -74,7 +79,7 @@ class Series:
         total, units = self.now
         if units is None:
             return (None if self.before is None else total - self.before.total), 0
-        if table_grows and self.before and (new_units := units - (self.before.units or 0)) > 0:
+        if table_grows and self.before and (new_units := self.added_units) > 0:
             value = (total - self.before.total) / new_units
             # Otherwise older rows have changed too, and only the whole table's share means anything.
             if kind is SeriesKind.COLUMN_AVG or 0 <= value <= 100:

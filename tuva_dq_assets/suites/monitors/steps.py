@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from more_itertools import map_reduce
 
@@ -22,7 +23,14 @@ from tuva_dq_assets.suites.logical.relations import LOGICAL_RESULTS
 from tuva_dq_assets.suites.monitors.health import fresh_within_days, table_health, unknown_health
 from tuva_dq_assets.suites.monitors.metrics import Metric, metrics
 from tuva_dq_assets.suites.monitors.profiles import Profiler, TableProfile
-from tuva_dq_assets.suites.monitors.records import ALARMS, ASSETS, COLUMN_PROFILES, MONITOR_RESULTS, TABLE_HEALTH
+from tuva_dq_assets.suites.monitors.records import (
+    ALARMS,
+    ASSETS,
+    COLUMN_PROFILES,
+    MONITOR_RESULTS,
+    TABLE_HEALTH,
+    ColumnProfile,
+)
 from tuva_dq_assets.suites.monitors.results import ASSET_CHECKS
 from tuva_dq_assets.suites.monitors.watching import Load, Watch
 from tuva_dq_assets.suites.rules.records import RULE_RESULTS
@@ -38,26 +46,39 @@ def refuse_unknown_tables(request: Request, _: Location) -> None:
 
 def monitor_steps(plan: Plan) -> Iterator[Step]:
     if plan.request.monitors.enabled:
-        yield Step(Role.ADVISORY, ASSETS, _monitor, (LOGICAL_RESULTS, RULE_RESULTS), ASSET_CHECKS, [ALARMS])
+        yield Step(
+            Role.ADVISORY,
+            ASSETS,
+            _monitor,
+            (LOGICAL_RESULTS, RULE_RESULTS),
+            ASSET_CHECKS,
+            [ALARMS],
+            fingerprint=(plan.request.monitors, plan.request.sources),
+        )
 
 
 def _monitor(context: Context) -> Contents:
     history, settings = context.history, context.plan.request.monitors
     watch = Watch.resume(settings, context.run_id, context.as_of, history.writable.read(BASELINES))
-    profiles, health = [], []
+    profiles, health = list[ColumnProfile](), []
     for table, profile in zip(context.plan.contract.tables, _profiles(context), strict=True):
         row_counts = context.row_counts(table.name)
         if isinstance(profile, QueryError):
             log.warning("%s could not be profiled. %s", table.name, profile.cause)
             health += [unknown_health(source, table.name, profile.cause) for source in row_counts]
             continue
-        profiles += profile.columns
         _chart(context, watch, table.name, profile)
+        profiles += (_published(each, watch) for each in profile.columns)
         for source in row_counts:
             limit = fresh_within_days(context.plan, source, table.name)
             health.append(table_health(source, table.name, profile.watermarks.get(source), limit, context.as_of))
     history.add_measurements(watch.measurements, watch.baselines)
     return {MONITOR_RESULTS: watch.results, TABLE_HEALTH: health, COLUMN_PROFILES: profiles, ALARMS: watch.alarms}
+
+
+def _published(profile: ColumnProfile, watch: Watch) -> ColumnProfile:
+    key = (profile.data_source, profile.input_table_name, SeriesKind.COLUMN_AVG, profile.column_name)
+    return replace(profile, mean=None, stddev=None) if key in watch.withheld else profile
 
 
 def _profiles(context: Context) -> list[TableProfile | QueryError]:
@@ -67,7 +88,7 @@ def _profiles(context: Context) -> list[TableProfile | QueryError]:
     def profile(reader: Warehouse, table: Table) -> TableProfile | QueryError:
         readable, row_counts = inputs[table.name]
         if not isinstance(readable, Readable) or not row_counts:
-            return TableProfile([], {})
+            return TableProfile([], {}, {})
         log.info("Profiling %s", table.name)
         try:
             profiler = Profiler(
@@ -85,7 +106,8 @@ def _chart(context: Context, watch: Watch, table: str, profile: TableProfile) ->
     columns, validations = map_reduce(profile.columns, lambda each: each.data_source), _validations(context, table)
     for source, rows in context.row_counts(table).items():
         load = Load(source, table, rows, profile.watermarks.get(source))
-        watch.chart(load, metrics(rows, columns.get(source, []), validations[source] if source in columns else {}))
+        tested = validations[source] if source in columns else {}
+        watch.chart(load, metrics(rows, columns.get(source, []), tested, profile.people.get(source, {})))
     for files in context.store.read(FILE_LOADS):
         if files.input_table_name == table:
             load = Load(None, table, files.rows_read, max(profile.watermarks.values(), default=None))

@@ -7,12 +7,15 @@ from functools import cached_property
 
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.history.records import Baseline, ChartStatus, Measurement, SeriesKind
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE, coarsened
 from tuva_dq_assets.settings import MonitorSettings
 from tuva_dq_assets.suites.monitors.alarms import deserves_alert
 from tuva_dq_assets.suites.monitors.charts import Limits, same_weekday, shewhart
 from tuva_dq_assets.suites.monitors.metrics import Metric
 from tuva_dq_assets.suites.monitors.records import Alarm, MonitorResult
 from tuva_dq_assets.suites.monitors.series import Point, Series
+
+_MEAN_DIGITS = 3
 
 Key = tuple[str | None, str, SeriesKind, str | None]
 
@@ -44,6 +47,8 @@ class Watch:
     results: list[MonitorResult] = field(default_factory=list)
     alarms: list[Alarm] = field(default_factory=list)
     measurements: list[Measurement] = field(default_factory=list)
+    withheld: set[Key] = field(default_factory=set)
+    """The means that may not be published now, since they differ from the stored ones by a few people's records."""
 
     @classmethod
     def resume(cls, settings: MonitorSettings, run_id: str, as_of: datetime, baselines: Sequence[Baseline]) -> "Watch":
@@ -65,7 +70,19 @@ class Watch:
     def _chart(self, load: Load, metric: Metric, table_grows: bool) -> None:
         key = (load.source, load.table, metric.kind, metric.column)
         stored = self._stored(key)
+        if metric.least_units and stored.now and (stored.now.units or 0) < MIN_PEOPLE:
+            # An earlier release charted the mean of a few people, which must not become the usual one.
+            stored = Series()
         series = stored.at(load.name(stored.load), metric)
+        is_mean = metric.kind is SeriesKind.COLUMN_AVG
+        if is_mean and table_grows and 0 < series.added_units < metric.least_units:
+            # The state stays as it is, so that this load is judged together with the next.
+            self.withheld.add(key)
+            self.results.append(MonitorResult(*key, None, None, None, None, None, ChartStatus.INSUFFICIENT_HISTORY))
+            return
+        if is_mean and series.before and not (table_grows and series.added_units > 0):
+            # The whole table's mean is judged. The earlier total would only show what a few records changed.
+            series = replace(series, before=series.now)
         day = series.latest.day if series.latest else self._day(load, series)
         for since in self._new_normals(key, day):
             series = series.since(since)
@@ -97,8 +114,14 @@ class Watch:
         mean, sigma, lower, upper = _figures(limits)
         self.results.append(MonitorResult(*key, value, mean, sigma, lower, upper, status))
         if (series.load, series.now) != (stored.load, stored.now):
+            of_table, of_load = metric.value, value
+            if is_mean:
+                # A record that is mended adds a point, which would differ from the last by just that record.
+                of_table, of_load = coarsened(of_table, _MEAN_DIGITS), of_load and coarsened(of_load, _MEAN_DIGITS)
             self.measurements.append(
-                Measurement(self.run_id, self.as_of, *key, metric.value, value, mean, lower, upper, status)
+                Measurement(
+                    self.run_id, self.as_of, *key, of_table, of_load, mean, lower, upper, status, is_screened=True
+                )
             )
 
     def _stored(self, key: Key) -> Series:

@@ -21,7 +21,7 @@ def watch(sizes, nulls=None, every=7, **settings):
         day = MONDAY + timedelta(every * number)
         last = Watch(MonitorSettings(**settings), "", day, states)
         column = [Metric(SeriesKind.COLUMN_NULL_PCT, "c", 100 * null, rows)] if nulls else []
-        last.chart(Load("a", "t", rows, day), [*metrics(rows, [], {}), *column])
+        last.chart(Load("a", "t", rows, day), [*metrics(rows, [], {}, {}), *column])
     return last
 
 

@@ -6,8 +6,8 @@ import pytest
 from tuva_dq_assets_tests.support.claims import CLAIM, CONTRACT, configure, contract, create_claims
 from tuva_dq_assets_tests.support.commands import tuva_dq
 
-MORE = "{name: paid_amount, config: {meta: {data_type: float}}}, {name: ingest_datetime, config: {meta: {data_type: timestamp}}},"
-COLUMNS = f"{CLAIM}, paid_amount double precision, ingest_datetime timestamp"
+MORE = "{name: person_id, config: {meta: {data_type: varchar}}}, {name: paid_amount, config: {meta: {data_type: float}}}, {name: ingest_datetime, config: {meta: {data_type: timestamp}}},"
+COLUMNS = f"{CLAIM}, paid_amount double precision, ingest_datetime timestamp, person_id varchar"
 LOADED = datetime(2025, 3, 1, 12)  # noqa: DTZ001
 
 
@@ -16,7 +16,7 @@ def deliver(database, amounts, loaded=LOADED):
     database.create(
         "medical_claim",
         COLUMNS,
-        [(f"c{n}", 1, date(2025, 1, 1), "a", amount, loaded) for n, amount in enumerate(amounts)],
+        [(f"c{n}", 1, date(2025, 1, 1), "a", amount, loaded, f"p{n}") for n, amount in enumerate(amounts)],
     )
 
 
@@ -36,8 +36,8 @@ def measured(database):
 
 
 def test_each_column_is_profiled_and_each_table_has_its_health(database):
-    deliver(database, [10, 20, 30, 40, 50, None, None, None])
-    configure(sources=[{"name": "a", "fresh_within_days": 8}], monitors={"sample_above_rows": 8})
+    deliver(database, [10, 20, 30, 40, 50, None, None, None] * 3)
+    configure(sources=[{"name": "a", "fresh_within_days": 8}], monitors={"sample_above_rows": 24})
 
     result = check(database)
 
@@ -45,8 +45,8 @@ def test_each_column_is_profiled_and_each_table_has_its_health(database):
     amount = profiles["paid_amount"]
     assert [
         amount[name] for name in ("row_count", "is_estimated", "null_pct", "min_value", "max_value", "mean", "q50")
-    ] == [8, False, 37.5, 10, 50, 30, 30]
-    assert (amount["stddev"], amount["distinct_count"]) == (pytest.approx(250**0.5), 5)
+    ] == [24, False, 37.5, 10, 100, 30, 30]
+    assert (amount["stddev"], amount["distinct_count"]) == (pytest.approx((3000 / 14) ** 0.5), 5)
     assert (
         profiles["paid_date"]["distinct_count"],
         profiles["paid_date"]["min_value"],
@@ -60,6 +60,29 @@ def test_each_column_is_profiled_and_each_table_has_its_health(database):
     )
     incidents = f"{database.prefix}_data_quality_history.incidents"
     assert database.sql(f"SELECT seconds_to_detect FROM {incidents} WHERE kind = 'freshness'") == [(9.5 * 86_400,)]
+
+
+@pytest.mark.parametrize(
+    ("amounts", "figures"),
+    [
+        ([7] * 10 + [0] * 50 + [None] * 50, [None, None, None]),
+        ([-37] * 11, [-100, -10, -37]),
+        ([0] * 11, [0, 0, 0]),
+        ([0] * 10, [None, None, None]),
+    ],
+)
+def test_statistics_take_11_people_and_the_extremes_are_only_bounds(duck, amounts, figures):
+    deliver(duck, amounts)
+    amount = of_claims(check(duck), "column_profiles", "column_name")["paid_amount"]
+    assert [amount[name] for name in ("min_value", "max_value", "mean")] == figures
+
+
+def test_the_mean_of_a_load_of_a_few_people_is_judged_with_the_next_load(duck):
+    means = []
+    for amounts in ([5] * 100, [5] * 100 + [1105], [5] * 100 + [1105] + [5] * 10):
+        deliver(duck, amounts)
+        means.append(of_claims(check(duck), "monitor_results", "series_kind")["COLUMN_AVG"]["latest_value"])
+    assert means == [5, None, 105]
 
 
 @pytest.mark.parametrize("engine", ["duck", "postgres"])

@@ -19,8 +19,7 @@ from tuva_dq_assets.diff.totals import (
     filled_columns,
     filled_counts,
     has_amounts,
-    paid_months,
-    paid_years,
+    paid_by_month_and_year,
     totals_of,
 )
 from tuva_dq_assets.errors import ChangedError, QueryError, TuvaDqError
@@ -81,8 +80,9 @@ def _compare_table(
         tallies |= {source: Tally(removed=counts.total()) for source, counts in before.counts.items()}
     comparison.tables.extend(_table_rows(table, before, after, tallies))
     if any(map(has_amounts, halves)):
-        comparison.months.extend(months := list(paid_months(table, before, after)))
-        comparison.years.extend(paid_years(months, halves))
+        months, years = paid_by_month_and_year(table, before, after, halves)
+        comparison.months.extend(months)
+        comparison.years.extend(years)
 
 
 def _half(table: str, side: Side, connection: Connection) -> Half | None:

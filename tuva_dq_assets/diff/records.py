@@ -88,7 +88,7 @@ class PaidYear:
     base_paid_amount: float
     paid_amount: float
     is_small: bool
-    """Whether on either side it describes so few people that no figure may be published."""
+    """Whether either side, or their difference, may describe so few people that no figure may be published."""
 
 
 @dataclass(frozen=True)

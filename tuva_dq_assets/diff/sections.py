@@ -36,7 +36,7 @@ def notes(comparison: Comparison) -> Iterator[str]:
         words = "ran on this side, and not on the base" if is_new else "ran on the base, and not on this side"
         yield f"Not listed: {counted(count, 'check')} that {words}, because of the gate or a missing source or table."
     if any(each.is_small for each in comparison.years):
-        yield "Amounts that describe 10 people or fewer are withheld, and left out of the first sentence."
+        yield "Amounts or changes that may be of 10 people or fewer are withheld, also from the first sentence."
 
 
 def _checks(comparison: Comparison) -> Listing:

@@ -32,16 +32,6 @@ def test_the_sentence(base, duck):
     assert sentence in Path("comment.md").read_text()
 
 
-@pytest.mark.parametrize(("people", "is_shown"), [(10, False), (11, True)])
-def test_the_amounts_of_a_few_people_are_only_in_json(base, duck, people, is_shown):
-    for database, paid in ((base, 70), (duck, 77)):
-        store(database, [line(f"c{n}", person_id=f"p{n % people}", paid_amount=Decimal(paid)) for n in range(20)])
-    said = diff(base, duck, "--markdown", "comment.md").stdout + Path("comment.md").read_text()
-    assert [figure in said for figure in ("1,540", "140", "$140")] == [is_shown] * 3
-    assert ("withheld" in said) != is_shown
-    assert diff(base, duck, "--json").rows("months") == [("a", "medical_claim", "2024-05-01", 1400, 1540)]
-
-
 def test_names_stay_text_and_records_stay_out(base, duck):
     names = ["<img src=x> | [a](http://b) @team", "\x1b[31m`red`\nline", "#12 :smile:"]
     store(base, [line("s3cret", name, note="s3cret") for name in names], **{'"<b>"': "varchar"})

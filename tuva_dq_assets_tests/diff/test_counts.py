@@ -28,6 +28,12 @@ SERVERS = ["postgres", pytest.param("spark", marks=pytest.mark.xdist_group("spar
 RETYPED = {"paid_amount": "decimal(18, 4)", "in_network_flag": "boolean", "claim_line_number": "bigint"}
 
 
+@pytest.fixture(autouse=True)
+def nothing_is_withheld(monkeypatch):
+    """The sums of these few records are held to the oracle too. test_withholding.py covers what users see of them."""
+    monkeypatch.setattr("tuva_dq_assets.results.small_cells.MIN_PEOPLE", 1)
+
+
 def beside(database):
     return replace(database, prefix=f"{database.prefix}_base")
 

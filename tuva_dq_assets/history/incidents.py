@@ -4,11 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from tuva_dq_assets.history.records import SeriesKind
 from tuva_dq_assets.results.checks import Change, CheckResult, Incident, Kind, Turn
 from tuva_dq_assets.results.vocabulary import RunStatus, Status
 
 Watermarks = Mapping[tuple[str | None, str | None], datetime]
 """By source and table."""
+
+_KINDS_WITH_FIGURES = ("analytical", "fitness")
+_WITHHELD = "withheld, since an earlier release may have given figures on a few people"
 
 
 def follow(
@@ -31,7 +35,10 @@ def follow(
             closed.append(replace(incident, closed_at=run.as_of, closed_run_id=run.run_id, seconds_to_fix=seconds))
             # Whoever was told of it at its worst is told that it is over.
             changes.append(
-                Change(Turn.RECOVERED, replace(closed[-1], observed=result.observed, severity=incident.worst_severity))
+                Change(
+                    Turn.RECOVERED,
+                    replace(screened(closed[-1]), observed=result.observed, severity=incident.worst_severity),
+                )
             )
         elif result.status is Status.FAIL:
             now = ongoing[result.key] = _failing(incident or _opened(result, run, watermarks), result, run)
@@ -39,8 +46,16 @@ def follow(
                 changes.append(Change(Turn.ESCALATED if incident else Turn.NEW, now))
     for incident in [each for each in ongoing.values() if each.opened_at <= run.as_of and is_retired(each)]:
         closed.append(replace(ongoing.pop(incident.key), closed_at=run.as_of, closed_run_id=run.run_id))
-        changes.append(Change(Turn.RETIRED, replace(closed[-1], severity=incident.worst_severity)))
+        changes.append(Change(Turn.RETIRED, replace(screened(closed[-1]), severity=incident.worst_severity)))
     return [*closed, *ongoing.values()], changes
+
+
+def screened(incident: Incident) -> Incident:
+    """The incident as it may be shown. The history keeps all that an earlier release stored."""
+    has_figures = incident.kind in _KINDS_WITH_FIGURES or incident.check_name.startswith(SeriesKind.COLUMN_AVG)
+    return (
+        replace(incident, observed=_WITHHELD, expected=None) if has_figures and not incident.is_screened else incident
+    )
 
 
 def changes_in(incidents: Sequence[Incident], run_id: str) -> list[Change]:
@@ -78,6 +93,7 @@ def _failing(incident: Incident, result: CheckResult, run: RunStatus) -> Inciden
         expected=result.expected,
         owner=result.owner,
         runbook=result.runbook,
+        is_screened=True,
         escalated_run_id=run.run_id if is_worse else incident.escalated_run_id,
     )
 

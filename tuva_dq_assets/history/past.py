@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tuva_dq_assets.history.history import History
-from tuva_dq_assets.history.incidents import changes_in
+from tuva_dq_assets.history.incidents import changes_in, screened
 from tuva_dq_assets.history.records import INCIDENTS, RESULTS, RUNS
 from tuva_dq_assets.results.checks import Change, Incident
 from tuva_dq_assets.results.structural import Check
@@ -34,7 +34,7 @@ def read_past(history: History, unrecorded: Sequence[RunStatus] = ()) -> Past:
     by_id = {run.run_id: run for run in (*unrecorded, *history.readable.read(RUNS))}
     runs = sorted(by_id.values(), key=lambda run: run.started_at, reverse=True)
     incidents = sorted(
-        history.readable.read(INCIDENTS), key=lambda each: each.closed_at or each.opened_at, reverse=True
+        map(screened, history.readable.read(INCIDENTS)), key=lambda each: each.closed_at or each.opened_at, reverse=True
     )
     counts = [_row_counts(history, run) for run in [run for run in runs if run.state is not State.ERROR][:2]]
     after, before = counts if len(counts) == 2 and all(counts) and runs[0].state is not State.ERROR else ({}, {})

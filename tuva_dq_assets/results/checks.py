@@ -64,6 +64,8 @@ class Incident(Subject):
     closed_at: datetime | None = None
     closed_run_id: str | None = None
     seconds_to_fix: int | None = None
+    is_screened: bool | None = None
+    """Whether the rule on small cells was applied to what it observed, which earlier releases did only in part."""
 
 
 class Turn(StrEnum):

@@ -8,6 +8,9 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+"""The errors of a full disk, and of a quota that is used up."""
+
 
 class TuvaDqError(Exception):
     """Nothing could be evaluated: exit status 2."""
@@ -70,7 +73,7 @@ def sanitize_error(error: BaseException) -> TuvaDqError:
     if is_interruption(error):
         return TuvaDqError("The run was interrupted.", "Run it again.")
     # DuckDB tells of it only in words.
-    if os.strerror(errno.ENOSPC) in str(error):
+    if any(os.strerror(number) in str(error) for number in NO_ROOM):
         return TuvaDqError("The disk is full.", "Make room on it, and run again.")
     logging.getLogger(__name__).debug("%s", "".join(traceback.format_tb(error.__traceback__)))
     return TuvaDqError(

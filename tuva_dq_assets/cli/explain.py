@@ -19,6 +19,7 @@ from tuva_dq_assets.diagnosis.explanation import Advice, Explanation
 from tuva_dq_assets.errors import QueryError, TuvaDqError
 from tuva_dq_assets.names import printable, source_name
 from tuva_dq_assets.pipeline.blaming import by_blame, in_their_words
+from tuva_dq_assets.pipeline.changed_input import change_since_check
 from tuva_dq_assets.pipeline.explaining import causes, explanations, last_run, the_one_with_records
 from tuva_dq_assets.pipeline.reading import read_outcome
 from tuva_dq_assets.report.layout import cells, fix_block, section, table
@@ -76,6 +77,9 @@ def explain(
         source = sources[0] if len(set(sources)) == 1 else None
         with showing_progress(), last_run(load_request(config, as_settings(options))) as (status, context):
             outcome = read_outcome(context.store, context.history, status, context.plan.request)
+            change = change_since_check(context.warehouse, context.store, source)
+            if change and (export or sql or as_json):
+                click.echo(printable(_old_results(change)), err=True)
             found, warehouse = explanations(outcome, context, subject, source), context.warehouse
             if export:
                 chosen = the_one_with_records(found, subject)
@@ -88,7 +92,7 @@ def explain(
                 query = warehouse.engine.render(records(), pretty=True) + ";"
             elif not as_json:
                 parts = [
-                    *_heading(status, found, subject),
+                    *_heading(status, change, found, subject),
                     *_explanations([_beside(each, why) for each in found], outcome, source, warehouse, rows),
                     *(
                         ()
@@ -141,11 +145,19 @@ def _beside(explanation: Explanation, why: Sequence[Cause]) -> Explanation:
     return replace(explanation, shown_columns=[*explanation.shown_columns, *marks] if explanation.shown_columns else ())
 
 
-def _heading(status: RunStatus, found: Sequence[Explanation], subject: str | None) -> Iterator[RenderableType]:
+def _old_results(change: str) -> str:
+    return f"These results are old. {change} Check it again."
+
+
+def _heading(
+    status: RunStatus, change: str | None, found: Sequence[Explanation], subject: str | None
+) -> Iterator[RenderableType]:
     if status.state in (State.ERROR, State.RUNNING):
         yield Text(
             printable(f"The last attempt did not finish, so what follows is older. {status.message}\n"), "bold red"
         )
+    elif change:
+        yield Text(printable(f"{_old_results(change)}\n"), "bold red")
     elif not found:
         verdict = f"{status.state.upper()}, as of {moment(status.as_of)}: {status.message}"
         hint = (

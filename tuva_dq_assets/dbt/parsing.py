@@ -22,7 +22,7 @@ def parsed_manifest(project: Project) -> Manifest:
     work_dir = project.state.create("dbt", project.work_dir.name)
     stamp, manifest = work_dir / "fingerprint", project.manifest_file
     with FileLock(work_dir / "lock"):
-        fingerprint = _fingerprint(project)
+        fingerprint = project_fingerprint(project)
         if not (manifest.exists() and stamp.exists() and stamp.read_bytes() == fingerprint):
             stamp.unlink(missing_ok=True)
             list(invoke(project, ["parse"]))
@@ -37,7 +37,7 @@ def parsed_manifest(project: Project) -> Manifest:
         return Manifest.read(manifest)
 
 
-def _fingerprint(project: Project) -> bytes:
+def project_fingerprint(project: Project) -> bytes:
     """Covers the project's files, its profile, and the environment variables that they read."""
     digest = hashlib.sha256(project.executable.encode())
     variables = {name for name in os.environ if name.startswith("DBT_")}

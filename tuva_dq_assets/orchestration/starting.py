@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import dagster as dg
 from more_itertools import always_iterable
 
-from tuva_dq_assets.dbt.parsing import _fingerprint as project_fingerprint
+from tuva_dq_assets.dbt.parsing import project_fingerprint
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.orchestration.automation import is_going, is_unjudged
 from tuva_dq_assets.orchestration.layout import Layout

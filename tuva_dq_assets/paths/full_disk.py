@@ -1,15 +1,13 @@
 """Ways to take an old verdict off show that need no free space."""
 
-import errno
 import os
 from contextlib import suppress
 from pathlib import Path
 
-from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.errors import NO_ROOM, TuvaDqError
 from tuva_dq_assets.paths.state import StateDir
 from tuva_dq_assets.paths.writing import write_whole
 
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _RESERVE = "reserve"
 _RESERVE_BYTES = 2**20
 """Enough for a failed run's status in a DuckDB file's log, its note and its alert."""
@@ -23,7 +21,7 @@ def supersede(path: Path, content: bytes, short: bytes | None = None) -> None:
     try:
         write_whole(path, content)
     except OSError as error:
-        if error.errno not in _NO_ROOM:
+        if error.errno not in NO_ROOM:
             raise
         with suppress(OSError), path.open("wb") as file:
             file.write(short or content)

@@ -1,4 +1,4 @@
-"""Times the whole of `check`: beside the first release's, without Analytical DQ, and on the latest load alone.
+"""Times the whole of `check`: beside the first release's, and without Analytical DQ.
 
 python benchmarks/whole.py [CLAIM_LINES]
 """
@@ -51,18 +51,15 @@ def main(claim_lines: int) -> None:
         f"import sys; sys.path.insert(0, '{FIRST_RELEASE}'); import tuva_dq_assets.cli.entry as entry; entry.main()"
     )
     Path("unanalysed.yml").write_text("analytical: {enabled: false}")
-    Path("latest.yml").write_text("logical: {scope: latest_load}")
     Path("released.yml").write_text("output_schema: released")
     check = ["check", "--warehouse", monthly_loads(claim_lines)]
     commands = {
         FIRST_RELEASE: [sys.executable, "-c", released, *check, "--config", "released.yml"],
         "check": [TUVA_DQ, *check],
         "without Analytical DQ": [TUVA_DQ, *check, "--config", "unanalysed.yml"],
-        "scope: latest_load": [TUVA_DQ, *check, "--config", "latest.yml"],
     }
-    first, whole, unanalysed, latest = (found := quickest(commands, 1)).values()
+    first, whole, unanalysed = (found := quickest(commands, 1)).values()
     assert ["volume_drop" in each.output for each in (first, whole, unanalysed)] == [False, True, False]
-    assert "latest load only" in latest.output
     for label, each in found.items():
         print(f"{label}: {each}; {each.seconds / first.seconds:.2f} of {FIRST_RELEASE}'s time")
 

@@ -27,6 +27,7 @@ from tuva_dq_assets.suites.rules.measuring import bound_rule
 from tuva_dq_assets.suites.rules.planning import PlannedRule
 from tuva_dq_assets.suites.rules.rows import CannotJudgeError, Rows
 from tuva_dq_assets.suites.rules.steps import rule_tables
+from tuva_dq_assets.suites.rules.windows import as_last_run
 
 _MOST_COLUMNS = 4
 """Of a test of 25 positions, the first few."""
@@ -121,7 +122,7 @@ class Checks:
         )
 
     def _rows(self, rule: PlannedRule) -> Rows:
-        return Rows(rule, self._tables, self._context.warehouse.engine, self._context.as_of)
+        return Rows(as_last_run(rule, self._context), self._tables, self._context.warehouse.engine, self._context.as_of)
 
     def _failing(self, kind: str, name: str) -> list[str | None]:
         return [each.data_source for each in self._ran[kind, name] if each.status is Status.FAIL and each.failed_count]

@@ -1,7 +1,7 @@
 """Runs one table's Logical tests."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -13,11 +13,11 @@ from tuva_dq_assets.engine.rule import Counts, NotEvaluated, Readable, Readables
 from tuva_dq_assets.engine.view import View
 from tuva_dq_assets.errors import ChangedError
 from tuva_dq_assets.results.extents import Extent
-from tuva_dq_assets.results.vocabulary import Exposure, Relation
+from tuva_dq_assets.results.vocabulary import QUERY_FAILED, Exposure, Relation
 from tuva_dq_assets.results.wording import share
-from tuva_dq_assets.settings import LogicalSettings, Scope
+from tuva_dq_assets.settings import LogicalSettings
 from tuva_dq_assets.suites.logical.catalog import LogicalTest, tests_of
-from tuva_dq_assets.suites.logical.loads import Load, doubt, is_of_one_record, latest_loads, of_loads
+from tuva_dq_assets.suites.logical.loads import Load, doubt, is_of_one_record, is_scoped, of_loads
 from tuva_dq_assets.warehouse.connection import Warehouse
 
 SKIPPED = "it is in logical.skip"
@@ -44,11 +44,16 @@ def counts_relation(table: str) -> Relation[LogicalCount]:
 
 
 def measure_table(
-    warehouse: Warehouse, table: str, readables: Readables, today: date, settings: LogicalSettings
-) -> tuple[list[LogicalCount], list[Extent], list[Load]]:
+    warehouse: Warehouse,
+    table: str,
+    readables: Readables,
+    today: date,
+    settings: LogicalSettings,
+    loads: Sequence[Load] = (),
+) -> tuple[list[LogicalCount], list[Extent]]:
+    """Of a source that is among `loads`, the tests of single records read only those."""
     tests, skip, readable = tests_of(table), settings.skip, readables[table]
     view = View(table, readable, warehouse.engine, today) if isinstance(readable, Readable) else None
-    loads = list(latest_loads(warehouse, view)) if view and settings.scope is Scope.LATEST_LOAD else []
     extents, by_name = list(map(doubt, loads)), {test.name: test for test in tests}
     rows = [LogicalCount(test.name, not_evaluated_reason=SKIPPED) for test in tests if test.name in skip]
     rules = [test.rule(today) for test in tests if test.name not in skip]
@@ -62,12 +67,33 @@ def measure_table(
         else:
             rows += [LogicalCount(name, each.data_source, each.total, each.tested, each.failed) for each in counts]
             extents += [extent for each in counts for extent in _extents(by_name[name], each, settings)]
-    return rows, extents, loads
+    return rows, extents
+
+
+def unsettled_sources(
+    table: str, counts: Sequence[LogicalCount], sources: Collection[str | None], settings: LogicalSettings
+) -> set[str | None]:
+    """Returns the sources whose loads must be tested again: a blocking test failed in them, or a query did."""
+    if any(str(each.not_evaluated_reason).startswith(QUERY_FAILED) for each in counts):
+        return set(sources)
+    severities = {test.name: test.severity for test in tests_of(table)}
+    return {
+        each.data_source
+        for each in counts
+        if each.failed_count
+        and is_scoped(each.test_name, table)
+        and settings.blocks(each.test_name, severities[each.test_name], each.data_source)
+        and not _is_tolerated(each.test_name, each.data_source, each.failed_count, each.tested_count, settings)
+    }
+
+
+def _is_tolerated(test: str, source: str | None, failed: int, tested: int, settings: LogicalSettings) -> bool:
+    tolerance = settings.tolerance(test, source)
+    return bool(tolerance and tolerance.allows(failed, tested))
 
 
 def _extents(test: LogicalTest, counts: Counts, settings: LogicalSettings) -> Iterator[Extent]:
-    tolerance = settings.tolerance(test.name, counts.data_source)
-    if counts.failed and not (tolerance and tolerance.allows(counts.failed, counts.tested)):
+    if counts.failed and not _is_tolerated(test.name, counts.data_source, counts.failed, counts.tested, settings):
         message = (
             f"{test.description} {counts.failed:,} of {counts.tested:,} fail ({share(counts.failed / counts.tested)})."
         )

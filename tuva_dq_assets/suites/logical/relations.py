@@ -9,6 +9,7 @@ from tuva_dq_assets.results.vocabulary import Exposure, Int32, Relation, Results
 from tuva_dq_assets.suite.step import Stale
 from tuva_dq_assets.suites.logical.catalog import LogicalTest, tests_of
 from tuva_dq_assets.suites.logical.failure_keys import FAILURE_KEYS
+from tuva_dq_assets.suites.logical.loads import LOGICAL_WINDOWS
 from tuva_dq_assets.suites.logical.measuring import LogicalCount
 
 
@@ -98,9 +99,9 @@ def stale_tests(stale: Stale) -> Results:
     if LOGICAL_RESULTS.name in stale.done:
         return {}
     tests = (test for table in stale.tables for test in tests_of(table))
-    return logical_relations(
-        stale.tables, [LogicalCount(test.name, not_evaluated_reason=stale.reason) for test in tests]
-    )
+    counts = [LogicalCount(test.name, not_evaluated_reason=stale.reason) for test in tests]
+    kept: Results = {LOGICAL_WINDOWS: windows} if (windows := stale.read(LOGICAL_WINDOWS)) else {}
+    return {**logical_relations(stale.tables, counts), **kept}
 
 
 def _entry(test: LogicalTest) -> LogicalCatalogEntry:

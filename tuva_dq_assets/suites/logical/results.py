@@ -16,7 +16,7 @@ from tuva_dq_assets.suites.logical.loads import LOGICAL_LOADS, is_scoped
 from tuva_dq_assets.suites.logical.relations import LOGICAL_CATALOG, LOGICAL_NOT_EVALUATED, LOGICAL_RESULTS, Test
 
 KIND = "logical"
-LATEST_LOAD_ONLY = "The Logical tests of single records cover the latest load only."
+LATEST_LOAD_ONLY = "The Logical tests of single records cover the latest loads only."
 NOT_APPLICABLE = "it applies to no record"
 
 
@@ -44,7 +44,7 @@ def logical_results(read: Read, request: Request) -> Iterator[Result]:
         observed = f"{failed:,} of {tested:,} failed" if tested else NOT_APPLICABLE
         expected, load = "None fails.", loads.get((each.data_source, each.input_table_name))
         if tested and load and is_scoped(each.test_name, each.input_table_name):
-            observed += f" in the load of {load.loaded_on}"
+            observed += f" in the loads since {load.loaded_on}"
         if tolerance := request.logical.tolerance(each.test_name, each.data_source):
             expected = f"At most {100 * tolerance.max_rate:g}% fail."
             if failed and tolerance.allows(failed, tested):

@@ -36,7 +36,7 @@ def logical_sections(judged: Judged) -> Iterator[Section]:
     failing = len({each.check_name for each in failed})
     tolerated = len({each.check_name for each in results if each.failed_count and each.status is Status.PASS})
     within = f"{tolerated} within tolerance, " if tolerated else ""
-    scope = " (of single records: the latest load only)" if judged.read(LOGICAL_LOADS) else ""
+    scope = " (of single records: the latest loads only)" if judged.read(LOGICAL_LOADS) else ""
     yield Section(
         f"Logical tests{scope}: {len(ran)} ran, {failing} found failures, {within}{len(skipped)} not evaluated",
         most=MAX_FAILURES,

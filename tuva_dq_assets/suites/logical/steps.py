@@ -24,13 +24,14 @@ from tuva_dq_assets.suite.step import Contents, Role, Step
 from tuva_dq_assets.suites.logical.calendar import calendar
 from tuva_dq_assets.suites.logical.catalog import tests_of
 from tuva_dq_assets.suites.logical.failure_keys import FAILURE_KEYS, failure_keys_query
-from tuva_dq_assets.suites.logical.loads import LOGICAL_LOADS
+from tuva_dq_assets.suites.logical.loads import LOGICAL_LOADS, LOGICAL_WINDOWS, untested_loads
 from tuva_dq_assets.suites.logical.measuring import (
     LOGICAL_EXTENTS,
     LogicalCount,
     counts_relation,
     measure_table,
     require_whole,
+    unsettled_sources,
 )
 from tuva_dq_assets.suites.logical.relations import PUBLISHED, logical_relations
 from tuva_dq_assets.suites.logical.showing import severity_checks
@@ -54,7 +55,7 @@ def logical_steps(plan: Plan) -> Iterator[Step]:
     step = partial(Step, Role.BLOCKS_RELEASE, can_hold=can_hold, fingerprint=(settings, _keeps_failure_keys(plan)))
     for table in plan.tables:
         assets, checks = {counts_relation(table): f"Counts of the Logical tests of {table}."}, [*severity_checks(table)]
-        yield step(assets, partial(_measure, table), (), checks, [LOGICAL_EXTENTS, LOGICAL_LOADS])
+        yield step(assets, partial(_measure, table), (), checks, [LOGICAL_EXTENTS, LOGICAL_LOADS, LOGICAL_WINDOWS])
     yield step(PUBLISHED, _publish, list(map(counts_relation, plan.tables)))
 
 
@@ -70,9 +71,18 @@ def _measure(table: str, context: Context) -> Contents:
     if isinstance(own := readables[table], Readable):
         own = with_constant_nulls(context.warehouse, own, sum(context.row_counts(table).values()))
         readables = ChainMap({table: own}, readables)  # type: ignore[arg-type]
-    counts, extents, loads = measure_table(context.warehouse, table, readables, context.as_of.date(), settings)
+    untested = untested_loads(context, table, readables)
+    loads = list(untested.partial_loads()) if untested else []
+    counts, extents = measure_table(context.warehouse, table, readables, context.as_of.date(), settings, loads)
     require_whole(table, counts, context.row_counts(table), loads)
-    return {counts_relation(table): counts, LOGICAL_EXTENTS: [*others, *extents], LOGICAL_LOADS: [*other_loads, *loads]}
+    contents: Contents = {
+        counts_relation(table): counts,
+        LOGICAL_EXTENTS: [*others, *extents],
+        LOGICAL_LOADS: [*other_loads, *loads],
+    }
+    if not untested:
+        return contents
+    return {**contents, LOGICAL_WINDOWS: untested.windows(unsettled_sources(table, counts, untested.loads, settings))}
 
 
 def _publish(context: Context) -> Contents:

@@ -16,6 +16,7 @@ from tuva_dq_assets.suites.rules.planning import PlannedRule
 from tuva_dq_assets.suites.rules.records import RULE_RESULTS
 from tuva_dq_assets.suites.rules.rows import CannotJudgeError, Rows
 from tuva_dq_assets.suites.rules.steps import rule_tables
+from tuva_dq_assets.suites.rules.windows import as_last_run
 from tuva_dq_assets.suites.rules.wording import in_words
 
 
@@ -41,7 +42,7 @@ def _rule(context: Context, rule: PlannedRule | None, results: Sequence[Result])
 
     @cache
     def flagged() -> Flagged:
-        rows = Rows(rule, rule_tables(context), context.warehouse.engine, context.as_of)
+        rows = Rows(as_last_run(rule, context), rule_tables(context), context.warehouse.engine, context.as_of)
         try:
             return Flagged(rows.engine, bound_rule(rows), rows.table)
         except CannotJudgeError as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from more_itertools import duplicates_everseen
 
@@ -31,6 +32,8 @@ class PlannedRule(StatedRule):
     semantic_value: Expression | None
     referenced: Target | None
     named_in_sql: Mapping[str, Target]
+    first_days: tuple[tuple[str | None, date], ...] = ()
+    """Under `scope: latest_load`, the day from which each source is tested. By default it is the newest."""
 
     @property
     def name(self) -> str:

@@ -3,7 +3,9 @@
 import hashlib
 from collections.abc import Callable, Collection
 from datetime import datetime
+from operator import itemgetter
 
+from more_itertools import map_reduce
 from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
@@ -100,8 +102,9 @@ class Rows:
             loaded = day(quoted(self.field(settings.load_column, TIMES).physical_name))
             so_far = exp.case().when(loaded <= literal(self.as_of.date()), loaded)
             newest = exp.Window(this=exp.Max(this=so_far), partition_by=self._physical_source())
+            first = self._first_day(newest)
             # A row with no load time, or one in the future, may be of the newest load, and must not escape.
-            conditions.append(exp.case().when(loaded < newest, "0").else_("1").eq(1))
+            conditions.append(exp.case().when(loaded < first, "0").else_("1").eq(1))
         return conditions
 
     def in_scope(self) -> Expression:
@@ -113,6 +116,14 @@ class Rows:
         sources = [self.derive(part) for part in self._physical_source()]
         partition = [*sources, exp.case().when(among, "1").else_("0"), *alike]
         return exp.Window(this=function, partition_by=partition, order=exp.Order(expressions=[order.copy()]))
+
+    def _first_day(self, newest: Expression) -> Expression:
+        if not self.rule.first_days:
+            return newest
+        source, first = next(iter(self._physical_source()), None), exp.case()
+        for each, names in map_reduce(self.rule.first_days, itemgetter(1), itemgetter(0)).items():
+            first = first.when(is_among(source, names) if source else literal(1).eq(1), literal(each))
+        return first.else_(newest)
 
     def _physical_source(self) -> list[Expression]:
         source = self.table.fields.get(DATA_SOURCE)

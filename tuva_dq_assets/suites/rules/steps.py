@@ -36,13 +36,14 @@ from tuva_dq_assets.suites.rules.results import rule_check
 from tuva_dq_assets.suites.rules.rows import Tables
 from tuva_dq_assets.suites.rules.tables import tables_in_warehouse
 from tuva_dq_assets.suites.rules.targets import Target
+from tuva_dq_assets.suites.rules.windows import RULE_WINDOWS, kept_windows, loads_of, remembered, widened, windows_of
 from tuva_dq_assets.suites.rules.wording import requirement
 
 _ASSETS: dict[Relation[Any], str] = {
     RULE_RESULTS: "Each rule's result per source.",
     RULE_SAMPLES: "Failing values of the rules that ask for `samples`.",
 }
-_BESIDE: list[Relation[Any]] = [RULE_WORDINGS, RULE_EXTENTS]
+_BESIDE: list[Relation[Any]] = [RULE_WORDINGS, RULE_EXTENTS, RULE_WINDOWS]
 
 
 def rule_steps(plan: Plan) -> Iterator[Step]:
@@ -72,6 +73,7 @@ def stale_rules(stale: Stale) -> Contents:
     unknown |= {"status": Status.NOT_EVALUATED, "reason": stale.reason}
     blank = {each.rule_name: replace(each, **unknown) for each in others}
     return {
+        **kept_windows(stale),
         RULE_RESULTS: [*(each for each in stored if each.rule_name in current), *blank.values()],
         RULE_SAMPLES: [each for each in stale.read(RULE_SAMPLES) if each.rule_name in current],
     }
@@ -87,14 +89,19 @@ def _judge_downstream(rules: Sequence[PlannedRule], context: Context) -> Content
 
 def _judge(rules: Sequence[PlannedRule], context: Context) -> Contents:
     read, names, most = context.read, {rule.name for rule in rules}, context.plan.request.max_sources
-    runner = RuleRunner(context.warehouse, rule_tables(context), context.as_of, most, partial(_require_whole, context))
+    verify, ready = partial(_require_whole, context), context.decision.ready_sources
+    runner = RuleRunner(context.warehouse, rule_tables(context), context.as_of, most, verify, ready)
+    loads = {rule.name: loads_of(runner.rows(rule), context) for rule in rules}
+    rules = [widened(rule, loads[rule.name], context) for rule in rules]
     results, extents = runner.results(rules)
     samples = list(runner.samples(rules, results))
     others = {rule.name for rule in rules_of_plan(context.plan)} - names
     by_rule = map_reduce(results, lambda each: each.rule_name)
     results = [each for rule in rules for each in _with_unscanned(context, rule, by_rule[rule.name])]
     results = list(_without_lost_loads(context, rules, results))
+    windows = [each for rule in rules for each in windows_of(rule, loads[rule.name], results)]
     return {
+        **remembered(windows, read),
         RULE_RESULTS: [*(each for each in read(RULE_RESULTS) if each.rule_name not in names), *results],
         RULE_SAMPLES: [*(each for each in read(RULE_SAMPLES) if each.rule_name not in names), *samples],
         RULE_EXTENTS: [*(each for each in read(RULE_EXTENTS) if each.check_name in others), *extents],

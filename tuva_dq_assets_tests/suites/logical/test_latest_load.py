@@ -8,7 +8,6 @@ import pytest
 from tuva_dq_assets_tests.suites.analytical.deliveries import MEDICARE, check, deliver, warehouse
 from tuva_dq_assets_tests.support import claims
 
-LATEST = {"logical": {"scope": "latest_load", "block_on_severity": 3}}
 CLAIM = f"{claims.CLAIM}, ingest_datetime timestamp"
 TWO_LOADS = (
     "UPDATE medical_claim SET ingest_datetime = IF(claim_line_number = 1, '2025-01-01', '2024-12-01')::TIMESTAMP"
@@ -44,7 +43,12 @@ def test_each_source_has_its_own_latest_load_and_no_undated_record_escapes(datab
                 for line in LINES
             ],
         )
-    claims.configure(**LATEST)
+    claims.configure(logical={"scope": "latest_load"})
+    table = database.wrapper("medical_claim")
+    rows = database.sql(f"SELECT * FROM {table}")
+    database.create("medical_claim", CLAIM, [row for row in rows if row[0] in ("old", "only")])
+    assert claims.check(database).rows("logical_loads") == []
+    database.create("medical_claim", CLAIM, rows)
     result = claims.check(database)
     own = (each for each in result.json["logical_test_results"] if each["test_name"] == "medical_claim__paid_date_null")
     counts = {each["data_source"]: (each["failed_count"], each["tested_count"]) for each in own}
@@ -55,10 +59,16 @@ def test_each_source_has_its_own_latest_load_and_no_undated_record_escapes(datab
     ]
 
 
+def deliver_after_a_tested_load(change):
+    """The newer load is dated after `--as-of` at first, so that the older one is the only one to be remembered."""
+    deliver({"a": change}, replace(MEDICARE, member_count=150))
+    check("--as-of", "2024-12-31", logical={"scope": "latest_load"})
+
+
 @pytest.mark.slow
 def test_the_outputs_say_so_and_a_claims_lines_are_still_compared_across_loads():
     mixed = "UPDATE medical_claim SET claim_type = 'institutional' WHERE claim_line_number > 1"
-    deliver({"a": f"{TWO_LOADS}; {mixed}"}, replace(MEDICARE, member_count=150))
+    deliver_after_a_tested_load(f"{TWO_LOADS}; {mixed}")
     whole, scoped = check("--json"), check("--json", logical={"scope": "latest_load"})
 
     def of_claims(result):
@@ -66,13 +76,13 @@ def test_the_outputs_say_so_and_a_claims_lines_are_still_compared_across_loads()
 
     assert of_claims(whole) == of_claims(scoped)
     assert any(each["failed_count"] for each in of_claims(scoped))
-    assert "latest load only" in scoped.json["run_status"][0]["message"]
-    assert "latest load only" not in whole.json["run_status"][0]["message"]
+    assert "latest loads only" in scoped.json["run_status"][0]["message"]
+    assert "latest loads only" not in whole.json["run_status"][0]["message"]
 
 
 @pytest.mark.slow
 def test_a_clean_load_does_not_make_a_mart_usable():
-    deliver({"a": TWO_LOADS}, replace(MEDICARE, member_count=150))
+    deliver_after_a_tested_load(TWO_LOADS)
     for scope, status in (("table", "usable"), ("latest_load", "caution")):
         check(logical={"scope": scope})
         assert ("financial_pmpm", status) in warehouse.read("fitness", "mart, status")

@@ -1,0 +1,119 @@
+"""`latest_load` tests every load since the last one that was tested, in the Logical tests and in rules."""
+
+import pytest
+
+from tuva_dq_assets_tests.support import claims
+from tuva_dq_assets_tests.support.commands import tuva_dq
+
+TEST = "medical_claim__paid_date_null"
+BLOCKING = {"scope": "latest_load", "tolerances": [{"test": TEST, "max_rate": 0, "block": True}]}
+RULE = {"name": "dated", "table": "medical_claim", "type": "not_null", "column": "paid_date", "scope": "latest_load"}
+SETTINGS = {"logical": {"logical": BLOCKING}, "rule": {"rules": [RULE | {"block_on_failure": True}]}}
+
+
+class Feed:
+    def __init__(self, database):
+        self.database, self.table, self.count = database, database.wrapper("medical_claim"), 0
+        claims.create_claims(database, ["a", "b"])
+        for table in ("medical_claim", "pharmacy_claim"):
+            database.sql(f"ALTER TABLE {database.wrapper(table)} ADD COLUMN ingest_datetime timestamp")
+        database.sql(f"UPDATE {self.table} SET paid_date = '2024-01-01', ingest_datetime = '2024-01-01 12:00'")
+
+    def load(self, moment, *, bad=False, source="a"):
+        self.count += 1
+        paid, loaded = "NULL" if bad else "'2024-01-01'", f"'2024-{moment}'" if moment else "NULL"
+        self.database.sql(f"INSERT INTO {self.table} VALUES ('n{self.count}', 1, {paid}, '{source}', {loaded})")
+
+    def check(self, *options):
+        """Returns the exit status, and how many of source a's records failed and were tested."""
+        result = claims.check(self.database, *options)
+        rows = result.json.get("rule_results") or [
+            row for row in result.json["logical_test_results"] if row["test_name"] == TEST
+        ]
+        (row,) = (each for each in rows if each["data_source"] == "a")
+        return result.status, row["failed_count"], row["tested_count"]
+
+
+@pytest.fixture
+def feed(duck, monkeypatch):
+    loaded = "{name: ingest_datetime, config: {meta: {data_type: timestamp}}}, {name: paid_date"
+    monkeypatch.setattr(claims, "CONTRACT", claims.CONTRACT.replace("{name: paid_date", loaded))
+    return Feed(duck)
+
+
+@pytest.fixture(params=SETTINGS)
+def tested_feed(request, feed):
+    claims.configure(**SETTINGS[request.param])
+    assert feed.check() == (0, 0, 1)
+    return feed
+
+
+def test_a_bad_load_in_the_middle_fails_until_it_is_mended(tested_feed):
+    feed = tested_feed
+    feed.load("01-02", bad=True)
+    feed.load("01-03")
+    assert feed.check("--no-publish")[:2] == (1, 1)
+    assert [feed.check(), feed.check()] == [(1, 1, 2)] * 2
+    assert [row[0] for row in feed.database.sql(tuva_dq("explain", "--sql", *feed.database.options).stdout)] == ["n1"]
+    feed.load("01-04")
+    assert feed.check() == (1, 1, 3)
+    feed.database.sql(f"UPDATE {feed.table} SET paid_date = '2024-01-01'")
+    assert feed.check() == (0, 0, 3)
+    feed.load("01-05")
+    assert [feed.check(), feed.check()] == [(0, 0, 1)] * 2
+
+
+def test_a_load_across_midnight_is_tested_whole_though_its_first_day_had_passed(tested_feed):
+    tested_feed.load("01-02 08:00")
+    assert tested_feed.check() == (0, 0, 1)
+    tested_feed.load("01-02 23:59", bad=True)
+    tested_feed.load("01-03 00:01")
+    assert tested_feed.check() == (1, 1, 3)
+
+
+def test_a_run_that_stops_before_testing_leaves_its_loads_untested(tested_feed):
+    feed = tested_feed
+    feed.load("01-02", bad=True)
+    tuva_dq("check", *feed.database.options, "--contract", "nowhere.yml").refused()
+    feed.database.sql(f"INSERT INTO {feed.table} VALUES (NULL, 1, NULL, 'a', NULL)")
+    assert claims.check(feed.database).json["run_status"][0]["gate"] == "closed"
+    feed.database.sql(f"DELETE FROM {feed.table} WHERE claim_id IS NULL")
+    feed.load("01-03")
+    assert feed.check() == (1, 1, 2)
+
+
+def test_each_source_goes_at_its_own_pace(tested_feed):
+    feed = tested_feed
+    feed.load("01-02")
+    feed.load("03-01", bad=True, source="b")
+    assert feed.check() == (1, 0, 1)
+    feed.load("01-03", bad=True)
+    feed.load("01-04")
+    assert feed.check() == (1, 1, 2)
+
+
+def test_a_first_run_tests_everything(feed):
+    claims.configure(logical=BLOCKING)
+    feed.load("01-02", bad=True)
+    feed.load("01-03")
+    assert feed.check() == (1, 1, 3)
+
+
+@pytest.mark.parametrize(("moment", "tested"), [("01-01 12:00", 3), (None, 2)])
+def test_a_back_dated_or_undated_record_is_tested(feed, moment, tested):
+    claims.configure(logical=BLOCKING)
+    feed.check()
+    feed.load("01-02")
+    assert feed.check() == (0, 0, 1)
+    feed.load(moment, bad=True)
+    assert feed.check() == (1, 1, tested)
+
+
+def test_a_test_that_now_blocks_reads_the_loads_that_it_let_through(feed):
+    claims.configure(logical={"scope": "latest_load"})
+    feed.load("01-02", bad=True)
+    assert feed.check() == (0, 1, 2)
+    feed.load("01-03")
+    assert feed.check() == (0, 0, 1)
+    claims.configure(logical=BLOCKING)
+    assert feed.check() == (1, 1, 3)

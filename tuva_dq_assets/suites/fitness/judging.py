@@ -15,7 +15,7 @@ from tuva_dq_assets.results.vocabulary import QUERY_FAILED
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.fitness.combining import combined
 from tuva_dq_assets.suites.fitness.evidence import Fault, Source
-from tuva_dq_assets.suites.fitness.records import Fitness, FitnessMonth, FitnessReason
+from tuva_dq_assets.suites.fitness.records import UNDATED, Fitness, FitnessMonth, FitnessReason
 from tuva_dq_assets.suites.fitness.weighing import CAUTION, NOT_USABLE, Effect, effect_of
 
 LEAST_RECORDS = 100
@@ -71,7 +71,7 @@ class Judgement:
             about, column = effect.fault.about, None if effect.column in (RECORDS, COPIES, ENROLLED) else effect.column
             verdicts = ((month, fit, _message(effect, month)) for month, fit in effect.months.items())
             for (fit, message), months in map_reduce(verdicts, lambda each: each[1:], lambda each: each[0]).items():
-                for first, last in runs_of(months) if self.months else [(None, None)]:
+                for first, last in runs_of(months) if self.months else UNDATED:
                     where = (about.input_table_name, column, first, last)
                     yield FitnessReason(self.source, self.mart, about.check_name, *where, fit, message)
         for table in self.lacking if self.months else ():

@@ -14,7 +14,7 @@ from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.fitness.evidence import Fault, Source
 from tuva_dq_assets.suites.fitness.judging import Judgement
-from tuva_dq_assets.suites.fitness.records import FitnessFix
+from tuva_dq_assets.suites.fitness.records import UNDATED, FitnessFix
 from tuva_dq_assets.suites.fitness.weighing import Effect
 
 _HARM = {Fit.NOT_USABLE: 1, Fit.CAUTION: 0.25}
@@ -132,6 +132,6 @@ def _once(causes: Iterable[Cause]) -> list[Cause]:
 def _rows(cause: Cause, place: int) -> Iterator[FitnessFix]:
     about = cause.fault.about
     marts = sorted(cause.effects, key=lambda mart: -cause.effects[mart].worst.rank)
-    for first, last in runs_of(cause.faulty_months) or [(None, None)]:
+    for first, last in runs_of(cause.faulty_months) or UNDATED:
         where = (about.input_table_name, about.check_name, cause.fault.columns[0], first, last)
         yield FitnessFix(cause.source.name, *where, about.message, " ".join(marts), cause.paid, place)

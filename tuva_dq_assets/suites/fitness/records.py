@@ -1,10 +1,14 @@
 """What fitness publishes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from tuva_dq_assets.results.extents import Fit
 from tuva_dq_assets.results.vocabulary import Exposure, Relation
+
+UNDATED: Sequence[tuple[date | None, date | None]] = [(None, None)]
+"""The one run of months of a row that is about no months in particular."""
 
 
 @dataclass(frozen=True)

@@ -135,12 +135,12 @@ def numbering_copies(keyed: Keyed) -> str:
     engine, fields = keyed.engine, keyed.table.fields
     columns = {name: column_named(engine, field.physical_name) for name, field in fields.items()}
     newest = [exp.Ordered(this=columns[name], desc=True) for name in LOAD_TIMES if name in fields]
-    # Not every type can be compared, and BigQuery cannot partition by a float.
-    as_text = (Family.UNSUPPORTED, Family.NUMERIC) if engine.name == "bigquery" else (Family.UNSUPPORTED,)
-    data = [
-        exp.cast(columns[name], "text") if field.family in as_text else columns[name]
-        for name, field in fields.items()
-        if name in keyed.key or name not in LOAD_COLUMNS
-    ]
+
+    def comparable(name: str) -> Expression:
+        if fields[name].family is Family.UNSUPPORTED:
+            return exp.cast(columns[name], "text")
+        return engine.partition_key(columns[name]) if fields[name].family is Family.NUMERIC else columns[name]
+
+    data = [comparable(name) for name in fields if name in keyed.key or name not in LOAD_COLUMNS]
     order = exp.Order(expressions=newest or [columns[keyed.key[0]].copy()])
     return engine.render(exp.Window(this=exp.RowNumber(), partition_by=data, order=order))

@@ -48,18 +48,23 @@ def not_null(rows: Rows) -> Conditions:
 
 
 def unique(rows: Rows) -> Conditions:
-    values = [rows.column(position=position)[0] for position in range(len(rows.settings.column_names))]
+    columns = [rows.column(position=position) for position in range(len(rows.settings.column_names))]
+    values = [value for value, _ in columns]
+    keys = [
+        rows.engine.partition_key(value) if family in (Family.NUMERIC, None) else value for value, family in columns
+    ]
     order = exp.column(ROW_NUMBER) if ROW_NUMBER in rows.table.fields else values[0]
-    return Conditions(_known(*values), rows.over(exp.RowNumber(), rows.in_scope(), order, *values) > 1)
+    return Conditions(_known(*values), rows.over(exp.RowNumber(), rows.in_scope(), order, *keys) > 1)
 
 
 def range_(rows: Rows) -> Conditions:
     low, high = rows.settings.min, rows.settings.max
     value, family = rows.column(*(TIMES if isinstance(low, date) or isinstance(high, date) else NUMBERS))
+    fails = _outside(value, low, high)
     if family is Family.NUMERIC and high is None:
-        # Warehouses order NaN above every number.
-        high = 1e308
-    return Conditions(_known(value), _outside(value, low, high))
+        # Warehouses order NaN above every number. Beside a decimal, BigQuery would take the bound for one too.
+        fails = fails.or_(_outside(exp.cast(value, "double"), None, 1e308))
+    return Conditions(_known(value), fails)
 
 
 def regex(rows: Rows) -> Conditions:

@@ -156,7 +156,7 @@ def _without_lost_loads(
         rule, source = by_name[result.rule_name], result.data_source
         if result.scope is Scope.LATEST_LOAD and result.status is Status.PASS and result.table_name in rejecting:
             doubted = in_doubt(result.table_name, rule.settings.load_column)
-            # A `custom_sql` has one result for all its sources.
+            # A `custom_sql` may have one result for all its sources.
             if source in doubted or (source is None and doubted & set(rule.settings.sources or doubted)):
                 result = not_evaluated(rule, "the newest load may be wholly in quarantine", source)
         yield result

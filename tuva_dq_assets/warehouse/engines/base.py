@@ -166,6 +166,10 @@ class Engine:
         """So that a sum of billions does not overflow."""
         return integer
 
+    def partition_key(self, number: Expression) -> Expression:
+        """What a window is partitioned by in place of a number that may be a float."""
+        return number
+
     def distinct_count(self, value: Expression) -> Expression:
         """Approximate, where the engine can do that."""
         return exp.ApproxDistinct(this=value)

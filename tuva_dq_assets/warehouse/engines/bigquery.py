@@ -1,4 +1,4 @@
-"""Google BigQuery. Experimental: its SQL is rendered in tests, never executed."""
+"""Google BigQuery. Experimental: its SQL is analyzed by ZetaSQL in tests, never executed."""
 
 import base64
 import json
@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Self
 
 import sqlalchemy as sa
 from sqlglot import exp
+from sqlglot.optimizer.annotate_types import annotate_types
 
 from tuva_dq_assets.errors import QueryError
 from tuva_dq_assets.results.vocabulary import Int32
@@ -94,6 +95,10 @@ class BigQuery(Engine):
     def distinct_count(self, value: Expression) -> Expression:
         return exp.ApproxDistinct(this=exp.cast(value, "text"))
 
+    def partition_key(self, number: Expression) -> Expression:
+        # It cannot partition by a FLOAT64. Its text tells any two apart.
+        return exp.cast(number, "text")
+
     def moment(self, timestamp: Expression) -> Expression:
         # A TIMESTAMP does not compare with a DATETIME, which literals are. The cast is in UTC.
         return exp.cast(timestamp, "datetime")
@@ -105,6 +110,11 @@ class BigQuery(Engine):
     def render(self, statement: Expression, *, pretty: bool = False) -> str:
         if isinstance(statement, exp.Delete) and not statement.args.get("where"):
             statement = statement.where(exp.true())
+        if statement.find(exp.Window):
+            statement = statement.copy()
+            for key in [key for each in statement.find_all(exp.Window) for key in each.args.get("partition_by") or ()]:
+                if _is_computed_float(key):
+                    key.replace(self.partition_key(key))
         return super().render(statement, pretty=pretty)
 
     def _listed(self, fetch: Fetch, table: exp.Table) -> list[str] | None:
@@ -182,6 +192,11 @@ class _Jobs:
             **self._limits,
         )
         return self._client.query(sql, job_config=config, **options)
+
+
+def _is_computed_float(value: Expression) -> bool:
+    """The type of a bare column is not known here, so whoever partitions by one asks for its `partition_key`."""
+    return annotate_types(value.copy(), dialect=BigQuery.dialect).is_type("double", "float")
 
 
 def _place(profile: Profile) -> tuple[str, str | None]:

@@ -1,4 +1,4 @@
-"""Amazon Redshift. Experimental: its SQL is rendered in tests, never executed."""
+"""Amazon Redshift. Experimental: its SQL is analyzed by PostgreSQL 9.6 in tests, never executed."""
 
 from collections.abc import Mapping
 from importlib import import_module
@@ -70,6 +70,23 @@ class Redshift(Engine):
         # The driver passes on all of the server's fields, and the detail among them quotes the row.
         fields = error.args[0] if error.args else None
         return f"{fields.get('C')} {fields.get('M')}" if isinstance(fields, dict) else super().message(error)
+
+    def render(self, statement: Expression, *, pretty: bool = False) -> str:
+        return super().render(_with_typed_literals(statement), pretty=pretty)
+
+
+def _with_typed_literals(statement: Expression) -> Expression:
+    """A text literal that a subquery selects has no type, and the outer query can then neither group nor compare it.
+
+    In a UNION it takes the type of the other side, which need not be text.
+    """
+    statement = statement.copy()
+    for select in list(statement.find_all(exp.Select)):
+        if isinstance(select.parent, exp.Subquery | exp.CTE) and not isinstance(select.parent.parent, exp.SetOperation):
+            for value in [each.unalias().unnest() for each in select.expressions]:
+                if value.is_string:
+                    value.replace(exp.cast(value, "text"))
+    return statement
 
 
 def _place(profile: Profile) -> dict[str, Any]:

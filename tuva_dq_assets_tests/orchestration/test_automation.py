@@ -10,7 +10,7 @@ import pytest
 from tuva_dq_assets import Settings, build_definitions
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets_tests.support.claims import configure, write_claims_files
-from tuva_dq_assets_tests.support.commands import REPOSITORY, SCRIPTS, start, tuva_dq
+from tuva_dq_assets_tests.support.commands import REPOSITORY, SCRIPTS, heed_ctrl_c, start, tuva_dq
 from tuva_dq_assets_tests.support.database import Database
 from tuva_dq_assets_tests.support.listeners import webhook
 from tuva_dq_assets_tests.support.servers import free_port, listening, wait_for
@@ -74,13 +74,13 @@ def test_a_delivery_that_meets_a_typo_is_told_of_with_its_cause_and_runs_once_th
             "-p",
             str(port),
         ]
-        processes = [subprocess.Popen(loading, stdout=log, stderr=log)]
+        processes = [subprocess.Popen(loading, stdout=log, stderr=log, preexec_fn=heed_ctrl_c)]
         try:
             wait_for(lambda: listening(port), 400)
             configure(**settings, rulez=[])
             Path("in/march.done").touch()
             ticking = [SCRIPTS / "dagster-daemon", "run", "--grpc-host", "127.0.0.1", "--grpc-port", str(port)]
-            processes.append(subprocess.Popen(ticking, stdout=log, stderr=log))
+            processes.append(subprocess.Popen(ticking, stdout=log, stderr=log, preexec_fn=heed_ctrl_c))
             wait_for(lambda: hook.received, 400)
             assert statuses() == ["FAILURE"]
             configure(**settings)

@@ -136,3 +136,16 @@ def test_a_delivery_without_a_complete_month_is_no_yardstick():
 def test_claims_that_move_to_the_next_month_are_one_finding():
     (found,), _ = judge_delivery(delivery(24, {10: 0.6, 11: 1.4}), delivery(23).months)
     assert "20% of pharmacy claims have moved between the months from 2022-11 to 2022-12. Did" in found.message
+
+
+def test_a_month_whose_figures_are_withheld_is_no_pass():
+    _, stored = judge_delivery(replace(delivery(23), to_hide={(None, day(10))}), [])
+    verdict, _ = judge_delivery(delivery(24, {10: 0.5}), stored)
+    assert "1 month are withheld" in verdict
+
+
+def test_a_month_that_is_withheld_only_now_is_judged_on_its_true_figures():
+    after = replace(delivery(24, {10: 0.3}, usual=50), to_hide={(None, day(10))})
+    (found,), stored = judge_delivery(after, delivery(23, usual=50).months)
+    assert (found.span.first, found.span.last) == (START + 10, START + 10)
+    assert [each.claim_count for each in stored if each.month == day(10)] == [50, None]

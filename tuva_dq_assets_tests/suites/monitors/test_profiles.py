@@ -77,6 +77,13 @@ def test_statistics_take_11_people_and_the_extremes_are_only_bounds(duck, amount
     assert [amount[name] for name in ("min_value", "max_value", "mean")] == figures
 
 
+@pytest.mark.parametrize(("people", "mean"), [(10, None), (40, 7)])
+def test_people_who_are_counted_approximately_get_a_margin(duck, monkeypatch, people, mean):
+    monkeypatch.setattr("tuva_dq_assets.suites.monitors.profiles._EXACT_UP_TO_ROWS", 0)
+    deliver(duck, [7] * people)
+    assert of_claims(check(duck), "column_profiles", "column_name")["paid_amount"]["mean"] == mean
+
+
 def test_the_mean_of_a_load_of_a_few_people_is_judged_with_the_next_load(duck):
     means = []
     for amounts in ([5] * 100, [5] * 100 + [1105], [5] * 100 + [1105] + [5] * 10):

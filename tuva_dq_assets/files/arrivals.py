@@ -52,7 +52,7 @@ def arrival_of(database: DuckDBPyConnection, part: Part, readable: Path) -> Arri
         content.update(chunk)
     # A time in the future would keep the file fresh until then.
     modified_at = min(part.modified_at, datetime.now(UTC).replace(microsecond=0))
-    remembered = _remembered(database).get(content.hexdigest())
+    remembered = _remembered(database, content.hexdigest()).get(content.hexdigest())
     return Arrival(content.hexdigest(), min(modified_at, remembered or modified_at), is_new=not remembered)
 
 
@@ -67,9 +67,9 @@ def remember_arrivals(
     new = [start for start, each in arrivals.items() if each.is_new]
     arrivals = dict(arrivals)
     for start, moment in _loaded_before(database, table, staged, loaded, new):
-        earliest = min(moment.replace(tzinfo=UTC), arrivals[start].first_seen_at)
-        arrivals[start] = replace(arrivals[start], first_seen_at=earliest)
-        run(database, filled(_BACKDATE, staged=staged, moment=earliest, start=start))
+        if (loaded_at := moment.replace(tzinfo=UTC)) < arrivals[start].first_seen_at:
+            arrivals[start] = replace(arrivals[start], first_seen_at=loaded_at)
+            run(database, filled(_BACKDATE, staged=staged, moment=loaded_at, start=start))
     # Of two files with one content, the earliest comes last and is kept.
     latest_first = sorted(arrivals.values(), key=lambda each: each.first_seen_at, reverse=True)
     _remember(database, {each.digest: each.first_seen_at for each in latest_first})
@@ -94,9 +94,10 @@ def _loaded_before(
         return []
 
 
-def _remembered(database: DuckDBPyConnection) -> dict[str, datetime]:
+def _remembered(database: DuckDBPyConnection, only: str | None = None) -> dict[str, datetime]:
+    query = "SELECT digest, first_seen_at FROM main.tuva_dq_arrivals WHERE digest = coalesce(?, digest)"
     try:
-        rows = database.execute("SELECT digest, first_seen_at FROM main.tuva_dq_arrivals").fetchall()
+        rows = database.execute(query, [only]).fetchall()
     except CatalogException:
         return {}
     return {digest: moment.replace(tzinfo=UTC) for digest, moment in rows}

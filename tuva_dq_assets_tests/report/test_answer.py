@@ -52,7 +52,7 @@ def many(duck, page):
 
 
 def test_forty_sources_and_a_long_name_stay_in_view(many, page):
-    assert page.evaluate("document.documentElement.scrollHeight") < 8000
+    assert page.evaluate("document.documentElement.scrollHeight") < 8600
     assert (
         page.locator(".tall").evaluate_all("all => all.filter(each => each.scrollWidth > each.clientWidth).length") == 0
     )

@@ -94,7 +94,7 @@ def test_one_sources_report_reveals_nothing_of_another(duck):
         return Path("tuva_dq_report.html").read_text()
 
     create_claims(duck, ["Aetna", "Rival"])
-    duck.create("pharmacy_claim", CLAIM, [("c", 1, None, "Aetna"), *[("c", 1, None, "rival ")] * 4321])
+    duck.create("pharmacy_claim", CLAIM, [("c", 1, "2024-01-05", "Aetna"), *[("c", 1, None, "rival ")] * 4321])
     rule = RULE | {"name": "only_rival", "where": "data_source = 'Rival'"}
     configure(gate="per_source", rules=[rule], sources=[{"name": "Rival Gold"}])
     check(duck)

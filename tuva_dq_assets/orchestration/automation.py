@@ -10,7 +10,7 @@ from tuva_dq_assets.errors import LockedError, TuvaDqError
 from tuva_dq_assets.orchestration.asset_checks import show_unevaluated
 from tuva_dq_assets.orchestration.execution import Execution, fail_the_dead
 from tuva_dq_assets.orchestration.layout import Layout
-from tuva_dq_assets.orchestration.previews import renew_previews
+from tuva_dq_assets.orchestration.previews import renew_source_status
 from tuva_dq_assets.orchestration.their_builds import failed_builds
 from tuva_dq_assets.pipeline.failing import failed_status, record_without_a_run
 from tuva_dq_assets.pipeline.finishing import DIED, Finisher
@@ -37,7 +37,7 @@ def alert_sensor(layout: Layout) -> dg.SensorDefinition:
             for execution, failed in _unfinished(layout, context.instance) if is_idle else ():
                 if record_without_a_run(plan.request, failed, plan.location, if_locked="raise"):
                     show_unevaluated(execution, layout.checks, (), GATE_IS_CLOSED)
-                    renew_previews(execution, layout, (), GATE_IS_CLOSED, None)
+                    renew_source_status(context.instance, layout.names, [])
                 execution.mark_finished()
         # A warehouse that is asked at every tick would never be suspended.
         latest = "".join(run.run_id for run in context.instance.get_runs(_ours(layout, _ENDED), limit=1)) or "none"

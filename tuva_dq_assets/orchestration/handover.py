@@ -61,7 +61,7 @@ def require_what_was_loaded(definitions: dg.Definitions, state: StateDir) -> Non
     """Dagster plans a run from the loaded definitions, and fails obscurely if the run's own process lacks a part."""
     listed = [*(definitions.assets or ()), *(definitions.asset_checks or ())]
     own = (each for each in listed if isinstance(each, dg.AssetsDefinition))
-    names = {key.to_user_string() for each in own for key in (*each.keys, *each.check_keys)}
+    names = {key.to_user_string() for each in own for key in each.keys | each.check_keys}
     loader, _, listing = os.environ.get(_LOADED, "").partition(" ")
     if loader in ("", str(os.getpid())):
         text = "\n".join(sorted(names)).encode()

@@ -9,6 +9,7 @@ from tuva_dq_assets.errors import HeldError
 from tuva_dq_assets.orchestration.asset_checks import evaluated
 from tuva_dq_assets.orchestration.execution import Execution
 from tuva_dq_assets.orchestration.layout import Layout
+from tuva_dq_assets.orchestration.previews import previewed
 from tuva_dq_assets.pipeline.building import FILES, load_files, run_models
 from tuva_dq_assets.pipeline.run import Phase, Run
 from tuva_dq_assets.pipeline.steps import resting_on
@@ -30,6 +31,9 @@ def catch_up_on_retry(run: Run, execution: Execution, layout: Layout) -> None:
             with suppress(HeldError):
                 run.perform(step)
                 run.save()
+                for relation in step.assets:
+                    key, metadata = layout.names.quality_key(relation.name), previewed(relation, step, run)
+                    instance.report_runless_asset_event(dg.AssetMaterialization(key, metadata=metadata))
                 for arguments in evaluated(run, step, layout.checks.get(step.name, {})):
                     instance.report_runless_asset_event(dg.AssetCheckEvaluation(**arguments))
 

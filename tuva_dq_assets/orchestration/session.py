@@ -14,12 +14,12 @@ from tuva_dq_assets.orchestration.asset_checks import show_unevaluated
 from tuva_dq_assets.orchestration.execution import REFUSED, Execution
 from tuva_dq_assets.orchestration.layout import Layout
 from tuva_dq_assets.orchestration.names import Names
-from tuva_dq_assets.orchestration.previews import renew_previews
+from tuva_dq_assets.orchestration.previews import renew_source_status
 from tuva_dq_assets.orchestration.retrying import catch_up_on_retry
 from tuva_dq_assets.orchestration.their_builds import with_their_builds
 from tuva_dq_assets.pipeline.run import Phase, Run
 from tuva_dq_assets.plan.model import Plan
-from tuva_dq_assets.results.gate import RELEASE
+from tuva_dq_assets.results.gate import RELEASE, SOURCE_STATUS
 from tuva_dq_assets.results.structural import MATRIX
 from tuva_dq_assets.results.vocabulary import Gate
 from tuva_dq_assets.settings import with_options
@@ -82,7 +82,9 @@ class _Session:
         else:
             reason = RELEASE_IS_HELD if any(not each.released for each in run.store.read(RELEASE)) else NOT_RUN
         show_unevaluated(self.execution, self.layout.checks, published, reason)
-        renew_previews(self.execution, self.layout, published, reason, None if run.error else run)
+        renew_source_status(
+            self.execution.instance, self.layout.names, [] if run.error else run.store.read(SOURCE_STATUS)
+        )
 
 
 def run_resource(layout: Layout, on_finish: OnFinish | None) -> dg.ConfigurableResource[Any]:

@@ -5,7 +5,7 @@ MUTATIONS := tuva_dq_assets_tests/mutations.toml
 DBT ?= 1.10.5
 BENCHMARKS ?= structural logical whole sources run compact latency spark files monitors history scorecard restated fitness causes diff mapping
 
-.PHONY: run ui test test-quick test-oldest test-dbt test-other-dbt mutate spark lint lock docs bench
+.PHONY: run ui test test-quick test-clouds test-oldest test-dbt test-other-dbt mutate spark lint lock docs bench
 
 run: $(INSTALLED)
 	@$(BIN)/tuva-dq run --demo
@@ -19,6 +19,11 @@ test: $(INSTALLED)
 
 test-quick: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 -m "not slow" $(ARGS)
+
+# Every statement of `check`, `explain` and `diff`, through an analyzer for Redshift, BigQuery and Databricks each.
+test-clouds: spark
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock --group analyzers
+	$(BIN)/pytest --numprocesses 3 $(ARGS) tuva_dq_assets_tests/analyzers
 
 # The oldest DuckDB and SQLAlchemy that are supported, laid over the locked ones.
 test-oldest: $(INSTALLED)

@@ -70,12 +70,12 @@ class Postgres:
 
 
 @contextmanager
-def postgres():
+def postgres(binaries=None, authentication="scram-sha-256"):
     installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl")) or list(filter(None, [shutil.which("pg_ctl")]))
-    if not installed:
+    if not (binaries or installed):
         absent("PostgreSQL")
     with tempfile.TemporaryDirectory() as folder:
-        server = Postgres(Path(installed[-1]).resolve().parent, Path(folder), free_port())
+        server = Postgres(binaries or Path(installed[-1]).resolve().parent, Path(folder), free_port())
         server.folder.chmod(0o777)
         (server.folder / "password").write_text(PASSWORD)
         server.call(
@@ -85,7 +85,7 @@ def postgres():
             "tuva",
             "--pwfile=password",
             "-A",
-            "scram-sha-256",
+            authentication,
             "-E",
             "UTF8",
             "--no-locale",

@@ -1,4 +1,4 @@
-"""Databricks. Experimental: its SQL is rendered in tests, never executed."""
+"""Databricks. Experimental: its SQL is analyzed by Spark in tests, never executed."""
 
 from functools import partial
 from importlib import import_module

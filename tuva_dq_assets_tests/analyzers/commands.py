@@ -4,11 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import duckdb
+import sqlalchemy as sa
 
 from tuva_dq_assets.contract.loading import load_contract
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE
 from tuva_dq_assets.demo.writing import write_demo
+from tuva_dq_assets.results.vocabulary import TableName
 from tuva_dq_assets.suites.logical import catalog
+from tuva_dq_assets.suites.rules.records import RULE_RESULTS
+from tuva_dq_assets.warehouse.address import Address
+from tuva_dq_assets.warehouse.connection import Warehouse
+from tuva_dq_assets.warehouse.publishing import add_columns
 from tuva_dq_assets_tests.analyzers.stand_in import DATABASE
 from tuva_dq_assets_tests.suites.analytical.deliveries import MEDICARE, TABLES, warehouse
 from tuva_dq_assets_tests.suites.causes import feeds
@@ -25,7 +31,6 @@ PLANTED = {
         "sex as CMS's digits",
         "ICD-10 called ICD-9",
         "blanks for no facility",
-        "paid in cents one summer",
     ],
     "dates": [
         "births a century late",
@@ -34,6 +39,7 @@ PLANTED = {
         "one file without NPIs",
         "a diagnosis that is newer than the set",
     ],
+    "cents": ["paid in cents one summer"],
     "types": ["diagnoses called procedures", "all claims professional", "member ids with a suffix"],
 }
 MISTAKE = {each.name: each for each in MISTAKES}
@@ -162,4 +168,11 @@ def run_commands(url):
     configure(domains=["claims"], logical={"skip": [test.name for table in TABLES for test in catalog.tests_of(table)]})
     run("diff", "demo", "--base-schema-prefix", "base")
     run("diff", "demo", "--base", "base.duckdb", "--base-schema-prefix", "")
+    add_a_column(url)
     return printed
+
+
+def add_a_column(url):
+    """As the first run after an upgrade may."""
+    with Warehouse(Address(sa.make_url(url))) as cloud:
+        add_columns(cloud, TableName("a_data_quality", "run_status"), RULE_RESULTS, ["rule_name"])

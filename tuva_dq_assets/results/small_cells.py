@@ -4,7 +4,6 @@ No figure about 1 to 10 people is published, nor one from which such a figure fo
 failing or not, are no such figures. Everything is judged on the true figures, and hidden only on its way out.
 """
 
-import math
 from collections.abc import Iterable, Mapping
 from decimal import ROUND_CEILING, Decimal
 from typing import TypeVar
@@ -52,16 +51,3 @@ def rounded_up(share: float) -> float:
     """A share's leading digit. It is rounded up, so that whatever is judged by it cannot pass for that reason."""
     exact = Decimal(str(share))
     return float(exact.quantize(Decimal(1).scaleb(exact.adjusted()), ROUND_CEILING))
-
-
-def upper_bound(greatest: float) -> float:
-    """The next power of ten, with its sign. A greatest value is one person's, however many people there are."""
-    if not greatest:
-        return 0.0
-    rounded = math.ceil if greatest > 0 else math.floor
-    return math.copysign(10.0 ** rounded(math.log10(abs(greatest))), greatest)
-
-
-def lower_bound(least: float) -> float:
-    """The power of ten at or below a least value."""
-    return 0.0 - upper_bound(-least)

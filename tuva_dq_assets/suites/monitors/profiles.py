@@ -14,7 +14,7 @@ from tuva_dq_assets.contract.model import DATA_SOURCE, LOAD_TIMES, Table
 from tuva_dq_assets.engine.binding import UNIT, aliased, unit_column
 from tuva_dq_assets.engine.queries import source_of
 from tuva_dq_assets.engine.rule import Readable
-from tuva_dq_assets.results.small_cells import is_small, lower_bound, people_behind, upper_bound
+from tuva_dq_assets.results.small_cells import is_small, people_behind
 from tuva_dq_assets.suites.monitors.records import ColumnProfile
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.engines.base import QUARTILES
@@ -145,7 +145,6 @@ class Profiler:
         is_sampled = rows < self.row_counts[source]
         labels = ("min_value", "max_value", "mean", "stddev", *_QUARTILES)
         is_of_few = is_small(self._people(name, values))
-        least, greatest, *others = (None if is_of_few else _rounded(values.get((name, label))) for label in labels)
         distinct = min(filled, int(values[name, "distinct"]))
         # Some tables list providers or places, and no patients.
         hides_distinct = is_of_few and "person_id" in self.readable.fields
@@ -159,9 +158,7 @@ class Profiler:
             100 * (rows - filled) / rows,
             # A sample's says little of the table's.
             None if is_sampled or hides_distinct else distinct,
-            least and lower_bound(least),
-            greatest and upper_bound(greatest),
-            *others,
+            *(None if is_of_few else _rounded(values.get((name, label))) for label in labels),
         )
 
 

@@ -45,7 +45,7 @@ def test_each_column_is_profiled_and_each_table_has_its_health(database):
     amount = profiles["paid_amount"]
     assert [
         amount[name] for name in ("row_count", "is_estimated", "null_pct", "min_value", "max_value", "mean", "q50")
-    ] == [24, False, 37.5, 10, 100, 30, 30]
+    ] == [24, False, 37.5, 10, 50, 30, 30]
     assert (amount["stddev"], amount["distinct_count"]) == (pytest.approx((3000 / 14) ** 0.5), 5)
     assert (
         profiles["paid_date"]["distinct_count"],
@@ -66,12 +66,12 @@ def test_each_column_is_profiled_and_each_table_has_its_health(database):
     ("amounts", "figures"),
     [
         ([7] * 10 + [0] * 50 + [None] * 50, [None, None, None]),
-        ([-37] * 11, [-100, -10, -37]),
+        ([-37] * 11, [-37, -37, -37]),
         ([0] * 11, [0, 0, 0]),
         ([0] * 10, [None, None, None]),
     ],
 )
-def test_statistics_take_11_people_and_the_extremes_are_only_bounds(duck, amounts, figures):
+def test_statistics_take_11_people(duck, amounts, figures):
     deliver(duck, amounts)
     amount = of_claims(check(duck), "column_profiles", "column_name")["paid_amount"]
     assert [amount[name] for name in ("min_value", "max_value", "mean")] == figures

@@ -97,8 +97,9 @@ def test_the_rules_of_a_table_share_one_scan(duck):
         check_rules(duck, *(f"name: r{index}, {rule}" for index, rule in enumerate(rules)), causes={"checks": 0})
         return sum(each.count("input_layer__medical_claim") for each in statements if each.startswith("SELECT"))
 
+    # The two `range` rules under `latest_load` each list the loads first, to find those that are not yet tested.
     with before_each_statement(note):
-        assert scans(*(rule for rule in EXPECTED if "references: medical_claim" not in rule)) == scans() + 1
+        assert scans(*(rule for rule in EXPECTED if "references: medical_claim" not in rule)) == scans() + 1 + 2
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from tuva_dq_assets.contract.model import DATA_SOURCE
+from tuva_dq_assets.errors import QueryError
 from tuva_dq_assets.results.vocabulary import Exposure, Relation, Status
 from tuva_dq_assets.settings import RuleType, Scope
 from tuva_dq_assets.suite.context import Context
@@ -31,7 +32,10 @@ def loads_of(rows: Rows, context: Context) -> dict[str | None, Loads]:
         table, today = rows.table.source, rows.as_of.date()
         return loads_by_source(context.warehouse, table, source, quoted(loaded.physical_name), today)
     except CannotJudgeError:
-        # The rule's own scan will say why.
+        # The rule's own scan will say why, and the other rules go on.
+        return {}
+    except QueryError as error:
+        error.raise_if_fatal()
         return {}
 
 

@@ -3,7 +3,6 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from more_itertools import map_reduce
 
@@ -68,17 +67,12 @@ def _monitor(context: Context) -> Contents:
             health += [unknown_health(source, table.name, profile.cause) for source in row_counts]
             continue
         _chart(context, watch, table.name, profile)
-        profiles += (_published(each, watch) for each in profile.columns)
+        profiles += profile.columns
         for source in row_counts:
             limit = fresh_within_days(context.plan, source, table.name)
             health.append(table_health(source, table.name, profile.watermarks.get(source), limit, context.as_of))
     history.add_measurements(watch.measurements, watch.baselines)
     return {MONITOR_RESULTS: watch.results, TABLE_HEALTH: health, COLUMN_PROFILES: profiles, ALARMS: watch.alarms}
-
-
-def _published(profile: ColumnProfile, watch: Watch) -> ColumnProfile:
-    key = (profile.data_source, profile.input_table_name, SeriesKind.COLUMN_AVG, profile.column_name)
-    return replace(profile, mean=None, stddev=None) if key in watch.withheld else profile
 
 
 def _profiles(context: Context) -> list[TableProfile | QueryError]:

@@ -1,5 +1,6 @@
 """Charts a run's metrics against the stored baselines."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
@@ -13,7 +14,7 @@ from tuva_dq_assets.suites.monitors.alarms import deserves_alert
 from tuva_dq_assets.suites.monitors.charts import Limits, same_weekday, shewhart
 from tuva_dq_assets.suites.monitors.metrics import Metric
 from tuva_dq_assets.suites.monitors.records import Alarm, MonitorResult
-from tuva_dq_assets.suites.monitors.series import Point, Series
+from tuva_dq_assets.suites.monitors.series import Point, Series, Total
 
 _MEAN_DIGITS = 3
 
@@ -47,8 +48,6 @@ class Watch:
     results: list[MonitorResult] = field(default_factory=list)
     alarms: list[Alarm] = field(default_factory=list)
     measurements: list[Measurement] = field(default_factory=list)
-    withheld: set[Key] = field(default_factory=set)
-    """The means that may not be published now, since they differ from the stored ones by a few people's records."""
 
     @classmethod
     def resume(cls, settings: MonitorSettings, run_id: str, as_of: datetime, baselines: Sequence[Baseline]) -> "Watch":
@@ -76,8 +75,9 @@ class Watch:
         series = stored.at(load.name(stored.load), metric)
         is_mean = metric.kind is SeriesKind.COLUMN_AVG
         if is_mean and table_grows and 0 < series.added_units < metric.least_units:
-            # The state stays as it is, so that this load is judged together with the next.
-            self.withheld.add(key)
+            # The earlier sum goes too: subtracted from any current one, it would give this load's.
+            assert series.before
+            self.states[key] = replace(series, before=Total(metric.total, series.before.units)).state
             self.results.append(MonitorResult(*key, None, None, None, None, None, ChartStatus.INSUFFICIENT_HISTORY))
             return
         if is_mean and series.before and not (table_grows and series.added_units > 0):
@@ -96,7 +96,8 @@ class Watch:
             )
             status = limits.status(value) if limits else status
             status = ChartStatus.IN_BOUNDS if is_weekday and status is ChartStatus.WARNING else status
-            series = replace(series, latest=Point(day, value, status is ChartStatus.OUT_OF_BOUNDS))
+            kept = _within_chance(value, metric) if is_mean and rows == metric.units else value
+            series = replace(series, latest=Point(day, kept, status is ChartStatus.OUT_OF_BOUNDS))
         if series != stored:
             self.states[key] = series.state
         if is_weekday and not limits:
@@ -148,6 +149,12 @@ class Watch:
             and each.column in (None, column)
             and each.since.toordinal() <= day
         ]
+
+
+def _within_chance(mean: float, metric: Metric) -> float:
+    """Rounds a whole table's mean to within its standard error, or a later total less this one would be a load's."""
+    standard_error = metric.spread / math.sqrt(metric.units or 1)
+    return round(mean, -math.floor(math.log10(standard_error))) if standard_error else mean
 
 
 def _figures(limits: Limits | None) -> tuple[float | None, ...]:

@@ -84,12 +84,12 @@ def test_people_who_are_counted_approximately_get_a_margin(duck, monkeypatch, pe
     assert of_claims(check(duck), "column_profiles", "column_name")["paid_amount"]["mean"] == mean
 
 
-def test_the_mean_of_a_load_of_a_few_people_is_judged_with_the_next_load(duck):
+def test_the_mean_of_a_load_of_a_few_people_is_not_judged(duck):
     means = []
-    for amounts in ([5] * 100, [5] * 100 + [1105], [5] * 100 + [1105] + [5] * 10):
+    for amounts in ([5] * 100, [5] * 100 + [1105], [5] * 100 + [1105] + [7] * 11):
         deliver(duck, amounts)
         means.append(of_claims(check(duck), "monitor_results", "series_kind")["COLUMN_AVG"]["latest_value"])
-    assert means == [5, None, 105]
+    assert means == [5, None, 7]
 
 
 @pytest.mark.parametrize("engine", ["duck", "postgres"])

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import defaultdict
 from contextlib import chdir
 from dataclasses import replace
@@ -192,9 +193,26 @@ def test_one_late_claim_is_no_difference_between_what_is_stored(result):
     """):
         months[month, segment].add(amount)
     assert {len(amounts) for amounts in months.values()} == {1}
-    (profile,) = (each for each in rows_of(result, "column_profiles", "late") if each["column_name"] == "paid_amount")
     (chart,) = (each for each in rows_of(result, "monitor_results", "late") if (each["series_kind"], each["column_name"]) == ("COLUMN_AVG", "paid_amount"))  # fmt: skip
-    assert (profile["mean"], chart["latest_value"], chart["status"]) == (None, None, "INSUFFICIENT_HISTORY")
+    assert (chart["latest_value"], chart["status"]) == (None, "INSUFFICIENT_HISTORY")
+
+    # Neither a sum nor a mean that the chart remembers gives the total before that claim.
+    ((total, count),) = warehouse.sql(f"SELECT sum(paid_amount), count(paid_amount) FROM {CLAIMS} WHERE data_source = 'late' AND claim_id NOT LIKE '%late'")  # fmt: skip
+    ((state,),) = warehouse.sql(f"SELECT state FROM {HISTORY}.baselines WHERE {paid} AND series_kind = 'COLUMN_AVG' AND column_name = 'paid_amount'")  # fmt: skip
+    figures = [float(each) for each in re.findall(r"\d+\.\d+", state)]
+    assert figures
+    assert [each for each in figures if min(abs(each - total), abs(each * count - total)) < 1] == []
+
+
+def test_a_failed_test_of_one_person_with_many_lines_has_no_dollars():
+    many_lines = f"""INSERT INTO medical_claim SELECT c.* REPLACE (claim_id || n AS claim_id)
+        FROM medical_claim c, range(10) copies(n) WHERE person_id = (SELECT mode(person_id) FROM medical_claim);"""
+    undiagnosed = "UPDATE medical_claim SET diagnosis_code_1 = NULL WHERE "
+    deliver({"one": f"{many_lines}{undiagnosed} person_id = (SELECT mode(person_id) FROM medical_claim)", "many": f"{undiagnosed} hash(person_id) % 2 = 0"}, replace(FEED, member_count=150))  # fmt: skip
+    configure(analytical={"skip": ["duplicate_claims"]}, causes={"checks": 0})
+    assert tuva_dq("check", *OPTIONS).status == 0
+    fixes = "SELECT DISTINCT data_source, paid_amount IS NULL FROM a_data_quality.fitness_fixes WHERE check_name = 'medical_claim__diagnosis_code_1_null'"
+    assert sorted(warehouse.sql(fixes)) == [("many", False), ("one", True)]
 
 
 def test_what_the_last_release_stored_stays_and_is_not_shown(tmp_path_factory):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -74,6 +75,8 @@ class Counts:
     failed: int
     cells: Sequence[Cell] = field(default=(), compare=False)
     """If any unit failed, and the table is an input table."""
+    loaded_on: date | None = None
+    """The day of the one load that `tested` and `failed` are of, if they are not of all that were read."""
 
 
 Readables = Mapping[str, Readable | NotEvaluated]

@@ -30,6 +30,8 @@ class LoadWindow:
     """False if a failure held the release, or if nothing was judged. The same loads are then tested again."""
     checks: str = ""
     """A digest of what they were tested for."""
+    apart_from: date | None = None
+    """From this day on, a tolerance applies to each load. Older ones were there before the first run."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,9 @@ class Loads:
         if last.is_settled and self._digest(each for each in self.days if each < last.last_day) == last.before_last_day:
             return min(last.last_day, newest)
         return min(last.first_day, newest)
+
+    def days_from(self, first_day: date) -> list[date]:
+        return sorted(day for day in self.days if day >= first_day)
 
     def window(
         self, source: str | None, subject: str, first_day: date, *, is_settled: bool, checks: str = ""

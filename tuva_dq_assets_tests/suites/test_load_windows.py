@@ -117,3 +117,46 @@ def test_a_test_that_now_blocks_reads_the_loads_that_it_let_through(feed):
     assert feed.check() == (0, 0, 1)
     claims.configure(logical=BLOCKING)
     assert feed.check() == (1, 1, 3)
+
+
+def test_a_rule_tests_a_load_that_comes_late(feed):
+    claims.configure(**SETTINGS["rule"])
+    feed.load("01-03")
+    feed.load("01-10")
+    assert feed.check() == (0, 0, 1)
+    feed.load("01-05", bad=True)
+    assert [feed.check(), feed.check()] == [(1, 1, 2)] * 2
+
+
+def test_a_rule_does_not_go_back_for_records_that_leave_an_old_load(feed):
+    claims.configure(**SETTINGS["rule"])
+    for moment, bad in (("01-03", True), ("01-03", False), ("01-10", False)):
+        feed.load(moment, bad=bad)
+    assert feed.check() == (0, 0, 1)
+    feed.database.sql(f"UPDATE {feed.table} SET ingest_datetime = '2024-01-11' WHERE claim_id = 'n2'")
+    assert feed.check()[:2] == (0, 0)
+
+
+@pytest.mark.parametrize("is_first_run", [False, True])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"logical": BLOCKING | {"tolerances": [{"test": TEST, "max_rate": 0.4, "block": True}]}},
+        {"rules": [RULE | {"block_on_failure": True, "max_rate": 0.4}]},
+    ],
+)
+def test_clean_loads_do_not_dilute_a_bad_one(feed, settings, is_first_run):
+    claims.configure(**settings)
+    if not is_first_run:
+        feed.check()
+    for bad in (True, True, False):
+        feed.load("01-02", bad=bad)
+    if is_first_run:
+        assert feed.check()[0] == 1
+    for moment in ["01-03"] * 3 + ["01-04"] * 2:
+        feed.load(moment)
+    feed.load("01-04", bad=True)
+    assert feed.check() == (1, 2, 3)
+    assert "in the load of 2024-01-02" in tuva_dq("history", "show", "--json", *feed.database.options).stdout
+    feed.database.sql(f"UPDATE {feed.table} SET paid_date = '2024-01-01' WHERE claim_id = 'n1'")
+    assert feed.check()[:2] == (0, 2)

@@ -64,6 +64,14 @@ class Untested:
                 return own.first_untested_day(last)
         return min(own.days)
 
+    def days_apart(self, source: str | None) -> list[date]:
+        """The loads that must each be within a tolerance: on a first run the newest, and then all untested ones."""
+        own = self.loads[source]
+        for last in self.earlier:
+            if (last.data_source, last.subject) == (source, self.table):
+                return own.days_from(max(own.first_untested_day(last), last.apart_from or date.min)) or [max(own.days)]
+        return [max(own.days)]
+
     def partial_loads(self) -> Iterator[Load]:
         for source, own in self.loads.items():
             if older := own.count_before(first_day := self.first_day(source)):
@@ -73,17 +81,13 @@ class Untested:
         """What to remember once they are tested. A source that was not read keeps its window."""
         return [
             *(each for each in self.earlier if each.subject != self.table or each.data_source not in self.loads),
-            *(
-                own.window(
-                    source,
-                    self.table,
-                    self.first_day(source),
-                    is_settled=source not in unsettled,
-                    checks=self.checks[source],
-                )
-                for source, own in self.loads.items()
-            ),
+            *(self._window(source, is_settled=source not in unsettled) for source in self.loads),
         ]
+
+    def _window(self, source: str | None, *, is_settled: bool) -> LoadWindow:
+        own, checks = self.loads[source], self.checks[source]
+        window = own.window(source, self.table, self.first_day(source), is_settled=is_settled, checks=checks)
+        return replace(window, apart_from=self.days_apart(source)[0])
 
 
 def untested_loads(context: Context, table: str, readables: Readables) -> Untested | None:

@@ -4,13 +4,17 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 from more_itertools import partition
 
+from tuva_dq_assets.contract.model import INGEST_DATETIME
 from tuva_dq_assets.engine.evaluation import evaluate
 from tuva_dq_assets.engine.extents import extents_of
+from tuva_dq_assets.engine.people import failures_of_many_people, with_people
 from tuva_dq_assets.engine.rule import Counts, NotEvaluated, Readable, Readables
 from tuva_dq_assets.engine.view import View
+from tuva_dq_assets.engine.worst_load import by_worst_load
 from tuva_dq_assets.errors import ChangedError
 from tuva_dq_assets.results.extents import Extent
 from tuva_dq_assets.results.vocabulary import QUERY_FAILED, Exposure, Relation
@@ -37,6 +41,8 @@ class LogicalCount:
     tested_count: int = 0
     failed_count: int = 0
     not_evaluated_reason: str | None = None
+    loaded_on: date | None = None
+    """The day of the one load that the counts are of, if that exceeds a tolerance that all together do not."""
 
 
 def counts_relation(table: str) -> Relation[LogicalCount]:
@@ -50,8 +56,12 @@ def measure_table(
     today: date,
     settings: LogicalSettings,
     loads: Sequence[Load] = (),
+    days: Mapping[str | None, Sequence[date]] | None = None,
 ) -> tuple[list[LogicalCount], list[Extent]]:
-    """Of a source that is among `loads`, the tests of single records read only those."""
+    """Of a source that is among `loads`, the tests of single records read only those.
+
+    A tolerance applies to each of a source's `days` too.
+    """
     tests, skip, readable = tests_of(table), settings.skip, readables[table]
     view = View(table, readable, warehouse.engine, today) if isinstance(readable, Readable) else None
     extents, by_name = list(map(doubt, loads)), {test.name: test for test in tests}
@@ -59,15 +69,26 @@ def measure_table(
     rules = [test.rule(today) for test in tests if test.name not in skip]
     whole, scoped = map(list, partition(lambda rule: bool(loads) and is_of_one_record(rule), rules))
     measured = evaluate(warehouse, whole, readables, view=view)
-    if view and scoped:
-        measured |= evaluate(warehouse, scoped, readables, view=view, part=of_loads(view, loads))
-    for name in (rule.name for rule in rules):
-        if isinstance(counts := measured[name], NotEvaluated):
+    part = of_loads(view, loads) if view and loads else None
+    measured |= evaluate(warehouse, scoped, readables, view=view, part=part)
+    faults = list[Extent]()
+    for rule in rules:
+        name, counts = rule.name, measured[rule.name]
+        if days and isinstance(counts, list) and is_of_one_record(rule):
+            tolerates = partial(_tolerates, name, settings)
+            counts = by_worst_load(warehouse, rule, counts, readables, INGEST_DATETIME, days, tolerates, part)
+        if isinstance(counts, NotEvaluated):
             rows.append(LogicalCount(name, not_evaluated_reason=counts.reason))
-        else:
-            rows += [LogicalCount(name, each.data_source, each.total, each.tested, each.failed) for each in counts]
-            extents += [extent for each in counts for extent in _extents(by_name[name], each, settings)]
-    return rows, extents
+            continue
+        for each in counts:
+            rows.append(
+                LogicalCount(name, each.data_source, each.total, each.tested, each.failed, None, each.loaded_on)
+            )
+            faults += _extents(by_name[name], each, settings)
+    failing = {each.check_name for each in faults}
+    of_many = failures_of_many_people(warehouse, [each for each in whole if each.name in failing], readables)
+    of_many |= failures_of_many_people(warehouse, [each for each in scoped if each.name in failing], readables, part)
+    return rows, [*extents, *with_people(faults, of_many)]
 
 
 def unsettled_sources(
@@ -85,6 +106,10 @@ def unsettled_sources(
         and settings.blocks(each.test_name, severities[each.test_name], each.data_source)
         and not _is_tolerated(each.test_name, each.data_source, each.failed_count, each.tested_count, settings)
     }
+
+
+def _tolerates(test: str, settings: LogicalSettings, counts: Counts) -> bool:
+    return _is_tolerated(test, counts.data_source, counts.failed, counts.tested, settings)
 
 
 def _is_tolerated(test: str, source: str | None, failed: int, tested: int, settings: LogicalSettings) -> bool:

@@ -7,12 +7,13 @@ from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.results.checks import Subject
 from tuva_dq_assets.results.vocabulary import QUERY_FAILED, Results, Severity, Status
-from tuva_dq_assets.settings import Request
+from tuva_dq_assets.settings import Request, Scope
 from tuva_dq_assets.suite.context import Context
 from tuva_dq_assets.suite.result import Read, Result
 from tuva_dq_assets.suite.suite import Judged
 from tuva_dq_assets.suites.logical.catalog import tests_of
 from tuva_dq_assets.suites.logical.loads import LOGICAL_LOADS, is_scoped
+from tuva_dq_assets.suites.logical.measuring import counts_relation
 from tuva_dq_assets.suites.logical.relations import LOGICAL_CATALOG, LOGICAL_NOT_EVALUATED, LOGICAL_RESULTS, Test
 
 KIND = "logical"
@@ -38,12 +39,19 @@ def logical_results(read: Read, request: Request) -> Iterator[Result]:
         for test in tests_of(table)
     }
     loads = {(each.data_source, each.input_table_name): each for each in read(LOGICAL_LOADS)}
+    days = {
+        (count.data_source, count.test_name): count.loaded_on
+        for table in {each.input_table_name for each in read(LOGICAL_RESULTS) if each.failed_count}
+        for count in (read(counts_relation(table)) if request.logical.scope is Scope.LATEST_LOAD else ())
+    }
     for each in read(LOGICAL_RESULTS):
         tested, failed = each.tested_count, each.failed_count
         status = Status.FAIL if failed else Status.PASS if tested else Status.NOT_EVALUATED
         observed = f"{failed:,} of {tested:,} failed" if tested else NOT_APPLICABLE
         expected, load = "None fails.", loads.get((each.data_source, each.input_table_name))
-        if tested and load and is_scoped(each.test_name, each.input_table_name):
+        if day := days.get((each.data_source, each.test_name)):
+            observed += f" in the load of {day}"
+        elif tested and load and is_scoped(each.test_name, each.input_table_name):
             observed += f" in the loads since {load.loaded_on}"
         if tolerance := request.logical.tolerance(each.test_name, each.data_source):
             expected = f"At most {100 * tolerance.max_rate:g}% fail."

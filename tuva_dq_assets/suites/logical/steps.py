@@ -73,7 +73,8 @@ def _measure(table: str, context: Context) -> Contents:
         readables = ChainMap({table: own}, readables)  # type: ignore[arg-type]
     untested = untested_loads(context, table, readables)
     loads = list(untested.partial_loads()) if untested else []
-    counts, extents = measure_table(context.warehouse, table, readables, context.as_of.date(), settings, loads)
+    days = {source: untested.days_apart(source) for source in untested.loads} if untested else {}
+    counts, extents = measure_table(context.warehouse, table, readables, context.as_of.date(), settings, loads, days)
     require_whole(table, counts, context.row_counts(table), loads)
     contents: Contents = {
         counts_relation(table): counts,

@@ -12,12 +12,12 @@ from tuva_dq_assets.suites.rules.records import (
 )
 from tuva_dq_assets.suites.rules.results import KIND, rule_priorities, rule_results, rules_section, shared_rules
 from tuva_dq_assets.suites.rules.steps import rule_steps, stale_rules
-from tuva_dq_assets.suites.rules.windows import RULE_WINDOWS
+from tuva_dq_assets.suites.rules.windows import RULE_LOAD_SIZES, RULE_WINDOWS
 
 SUITE = Suite(
     "rules",
     (KIND,),
-    (RULE_RESULTS, RULE_SAMPLES, DOWNSTREAM_RULES, RULE_WORDINGS, RULE_EXTENTS, RULE_WINDOWS),
+    (RULE_RESULTS, RULE_SAMPLES, DOWNSTREAM_RULES, RULE_WORDINGS, RULE_EXTENTS, RULE_WINDOWS, RULE_LOAD_SIZES),
     rule_steps,
     rule_results,
     has_check,

@@ -87,4 +87,5 @@ def _judge_source(rule: PlannedRule, counts: Counts) -> RuleResult:
         return judge(rule, source, 1, 0)
     if settings.type is RuleType.FRESHNESS:
         return judge(rule, source, 1, int(counts.failed == counts.tested), "the newest value is too old")
-    return judge(rule, source, counts.tested, counts.failed)
+    result = judge(rule, source, counts.tested, counts.failed)
+    return replace(result, reason=f"{result.reason}, in the load of {counts.loaded_on}") if counts.loaded_on else result

@@ -1,24 +1,34 @@
 """Runs users' rules: one scan for those of a table, and one query for each `custom_sql`."""
 
 import logging
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from more_itertools import map_reduce
 from sqlglot import exp
 
 from tuva_dq_assets.engine.binding import aliased, bind
-from tuva_dq_assets.engine.evaluation import evaluate
-from tuva_dq_assets.engine.rule import Counts, NotEvaluated, Readable, Rule
+from tuva_dq_assets.engine.evaluation import Measured, evaluate
+from tuva_dq_assets.engine.people import failures_of_many_people, with_people
+from tuva_dq_assets.engine.rule import Counts, NotEvaluated, Readable, Readables, Rule
 from tuva_dq_assets.engine.view import View
+from tuva_dq_assets.engine.worst_load import by_worst_load
 from tuva_dq_assets.errors import QueryError, TooManySourcesError
 from tuva_dq_assets.results.extents import Extent
-from tuva_dq_assets.results.vocabulary import QUERY_FAILED
+from tuva_dq_assets.results.vocabulary import QUERY_FAILED, Status
 from tuva_dq_assets.suites.rules.conditions import engine_rule
 from tuva_dq_assets.suites.rules.custom_sql import judge_answer
 from tuva_dq_assets.suites.rules.extents import rule_extents
-from tuva_dq_assets.suites.rules.judging import NO_ROW, judge_schema, judge_sources, listed_sources, not_evaluated
+from tuva_dq_assets.suites.rules.judging import (
+    NO_ROW,
+    judge,
+    judge_schema,
+    judge_sources,
+    listed_sources,
+    not_evaluated,
+)
 from tuva_dq_assets.suites.rules.planning import PlannedRule
 from tuva_dq_assets.suites.rules.records import RuleResult, RuleSample
 from tuva_dq_assets.suites.rules.rows import CannotJudgeError, Rows, Tables
@@ -45,13 +55,17 @@ class RuleRunner:
         by_name, extents = dict[str, list[RuleResult]](), list[Extent]()
         for target, sharing in map_reduce(rules, lambda rule: rule.target).items():
             scanned = self._scan(target, [rule for rule in sharing if not rule.schema]) if target else {}
+            faults = list[Extent]()
             for rule in sharing:
                 try:
                     by_name[rule.name] = self._judge(rule, scanned.get(rule.name, []))
                 except CannotJudgeError as error:
                     by_name[rule.name] = [not_evaluated(rule, str(error), each) for each in listed_sources(rule)]
                 if isinstance(counts := scanned.get(rule.name), list):
-                    extents += rule_extents(rule, by_name[rule.name], counts)
+                    faults += rule_extents(rule, by_name[rule.name], counts)
+            failing = [rule for rule in sharing if any(each.check_name == rule.name for each in faults)]
+            runnable, readables, _ = self._for_the_engine(failing)
+            extents += with_people(faults, failures_of_many_people(self.warehouse, runnable, readables))
         return [result for rule in rules for result in by_name[rule.name]], extents
 
     def samples(self, rules: Sequence[PlannedRule], results: Sequence[RuleResult]) -> Iterator[RuleSample]:
@@ -69,8 +83,9 @@ class RuleRunner:
     def rows(self, rule: PlannedRule) -> Rows:
         return Rows(rule, self.tables, self.warehouse.engine, self.as_of)
 
-    def _scan(self, target: Target, rules: Sequence[PlannedRule]) -> Mapping[str, list[Counts] | NotEvaluated]:
-        measured: dict[str, list[Counts] | NotEvaluated] = {}
+    def _for_the_engine(self, rules: Sequence[PlannedRule]) -> tuple[list[Rule], Readables, Measured]:
+        """Returns those that can run, what they read, and why the others cannot."""
+        measured: Measured = {}
         runnable, readables = [], dict[str, Readable]()
         for rule in rules:
             rows = self.rows(rule)
@@ -80,6 +95,10 @@ class RuleRunner:
                 readables |= rows.referenced
             except CannotJudgeError as error:
                 measured[rule.name] = NotEvaluated(str(error))
+        return runnable, readables, measured
+
+    def _scan(self, target: Target, rules: Sequence[PlannedRule]) -> Measured:
+        runnable, readables, measured = self._for_the_engine(rules)
         table, view = self.tables(target), None
         if target.is_input_table and isinstance(table, Readable):
             view = View(target.name, table, self.warehouse.engine, self.as_of.date())
@@ -89,6 +108,13 @@ class RuleRunner:
             if isinstance(counts, list):
                 self._refuse_identifiers(target, counts)
                 self.verify(target, counts)
+        planned = {rule.name: rule for rule in rules}
+        for each in runnable:
+            rule, counts = planned[each.name], measured[each.name]
+            if rule.settings.max_rate and rule.days and isinstance(counts, list):
+                column, tolerates = rule.settings.load_column, partial(_tolerates, rule)
+                days = dict(rule.days)
+                measured[each.name] = by_worst_load(self.warehouse, each, counts, readables, column, days, tolerates)
         return measured
 
     def _refuse_identifiers(self, target: Target, counts: Sequence[Counts]) -> None:
@@ -144,3 +170,7 @@ def _alias(rows: Rows) -> str:
     """What the user's SQL may call the rule's own table."""
     assert rows.rule.target
     return rows.engine.fold(rows.rule.target.name.rpartition(".")[2])
+
+
+def _tolerates(rule: PlannedRule, counts: Counts) -> bool:
+    return judge(rule, counts.data_source, counts.tested, counts.failed).status is Status.PASS

@@ -34,6 +34,8 @@ class PlannedRule(StatedRule):
     named_in_sql: Mapping[str, Target]
     first_days: tuple[tuple[str | None, date], ...] = ()
     """Under `scope: latest_load`, the day from which each source is tested. By default it is the newest."""
+    days: tuple[tuple[str | None, tuple[date, ...]], ...] = ()
+    """The loads of each source that has several to be tested. `max_rate` applies to each."""
 
     @property
     def name(self) -> str:

@@ -36,14 +36,22 @@ from tuva_dq_assets.suites.rules.results import rule_check
 from tuva_dq_assets.suites.rules.rows import Tables
 from tuva_dq_assets.suites.rules.tables import tables_in_warehouse
 from tuva_dq_assets.suites.rules.targets import Target
-from tuva_dq_assets.suites.rules.windows import RULE_WINDOWS, kept_windows, loads_of, remembered, widened, windows_of
+from tuva_dq_assets.suites.rules.windows import (
+    RULE_LOAD_SIZES,
+    RULE_WINDOWS,
+    kept_windows,
+    loads_of,
+    remembered,
+    widened,
+    windows_of,
+)
 from tuva_dq_assets.suites.rules.wording import requirement
 
 _ASSETS: dict[Relation[Any], str] = {
     RULE_RESULTS: "Each rule's result per source.",
     RULE_SAMPLES: "Failing values of the rules that ask for `samples`.",
 }
-_BESIDE: list[Relation[Any]] = [RULE_WORDINGS, RULE_EXTENTS, RULE_WINDOWS]
+_BESIDE: list[Relation[Any]] = [RULE_WORDINGS, RULE_EXTENTS, RULE_WINDOWS, RULE_LOAD_SIZES]
 
 
 def rule_steps(plan: Plan) -> Iterator[Step]:
@@ -101,7 +109,7 @@ def _judge(rules: Sequence[PlannedRule], context: Context) -> Contents:
     results = list(_without_lost_loads(context, rules, results))
     windows = [each for rule in rules for each in windows_of(rule, loads[rule.name], results)]
     return {
-        **remembered(windows, read),
+        **remembered(windows, loads, read),
         RULE_RESULTS: [*(each for each in read(RULE_RESULTS) if each.rule_name not in names), *results],
         RULE_SAMPLES: [*(each for each in read(RULE_SAMPLES) if each.rule_name not in names), *samples],
         RULE_EXTENTS: [*(each for each in read(RULE_EXTENTS) if each.check_name in others), *extents],

@@ -205,7 +205,7 @@ def test_one_late_claim_is_no_difference_between_what_is_stored(result):
 
 
 def test_a_failed_test_of_one_person_with_many_lines_has_no_dollars():
-    many_lines = f"""INSERT INTO medical_claim SELECT c.* REPLACE (claim_id || n AS claim_id)
+    many_lines = """INSERT INTO medical_claim SELECT c.* REPLACE (claim_id || n AS claim_id)
         FROM medical_claim c, range(10) copies(n) WHERE person_id = (SELECT mode(person_id) FROM medical_claim);"""
     undiagnosed = "UPDATE medical_claim SET diagnosis_code_1 = NULL WHERE "
     deliver({"one": f"{many_lines}{undiagnosed} person_id = (SELECT mode(person_id) FROM medical_claim)", "many": f"{undiagnosed} hash(person_id) % 2 = 0"}, replace(FEED, member_count=150))  # fmt: skip

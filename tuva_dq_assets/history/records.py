@@ -85,6 +85,8 @@ class DeliveredMonth:
     """Whether it has many people, and its figures are null only to protect those of a few."""
     amount_bins: str | None = None
     """The people, counted by the remainder of their total, from which to tell how many a later change is about."""
+    restatement: str | None = None
+    """As JSON, a finding about a few people that begins in this month. It stands in for the figures that showed it."""
 
 
 @dataclass(frozen=True)

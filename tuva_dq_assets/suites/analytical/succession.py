@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from tuva_dq_assets.history.records import DeliveredMonth
 from tuva_dq_assets.results.months import month_of
-from tuva_dq_assets.results.small_cells import MIN_PEOPLE
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE, is_small
 from tuva_dq_assets.suites.analytical.changes import changes
 from tuva_dq_assets.suites.analytical.delivery import Delivery
 from tuva_dq_assets.suites.analytical.finding import Found
@@ -15,6 +16,7 @@ from tuva_dq_assets.suites.analytical.restatements import is_mended, restated_sp
 from tuva_dq_assets.suites.analytical.series import months_of
 
 FIRST_DELIVERY = "there is no earlier delivery to compare with"
+_FOUND = TypeAdapter(Found)
 
 
 def judge_delivery(
@@ -29,7 +31,7 @@ def judge_delivery(
     )
     if not latest:
         return FIRST_DELIVERY, list(current.stored.months)
-    if latest.is_same(current.stored):
+    if is_same := latest.is_same(current.stored):
         # With the few records that were mended, or else they would show as its difference from `analytical_months`.
         figures = {(each.segment, each.month): each for each in current.stored.months}
         before, kept = (
@@ -41,13 +43,33 @@ def judge_delivery(
         kept = list(current.stored.months)
     if not before:
         return FIRST_DELIVERY, kept
-    return restatements(before, current), [*_without_small_differences(before, current), *kept]
+    verdict = restatements(before, current)
+    remembered = [_FOUND.validate_json(each.restatement) for each in before.months if each.restatement and is_same]
+    findings = [
+        _without_figures(each) if is_small(each.people) else each
+        for each in ([] if isinstance(verdict, str) else verdict)
+        if not any(each.span and one.span and each.span.overlaps(one.span) for one in remembered)
+    ]
+    findings = sorted([*findings, *remembered], key=lambda each: each.span.first if each.span else 0)
+    return findings or verdict, [*_without_small_differences(before, current, findings), *kept]
 
 
-def _without_small_differences(before: Delivery, current: Delivery) -> Iterator[DeliveredMonth]:
-    """A month that may differ by only a few people gets its current figures, unless a finding rests on it."""
+def _without_figures(found: Found) -> Found:
+    return replace(found, what=str(found.without_figures), observed=None, expected=None, paid_impact=None, people=1)
+
+
+def _without_small_differences(
+    before: Delivery, current: Delivery, findings: Sequence[Found]
+) -> Iterator[DeliveredMonth]:
+    """A month that may differ by only a few people gets its current figures, unless a finding about many rests on it.
+
+    A finding about a few is stored in their place, so that it stands until the next delivery as any other does.
+    """
     by_segment = changes(before, current)
-    is_restated = months_of(restated_spans(by_segment), current.month_count)
+    is_restated = months_of((each.span for each in findings if not is_small(each.people)), current.month_count)
+    of_few = {
+        each.span.first: _FOUND.dump_json(each).decode() for each in findings if each.span and is_small(each.people)
+    }
     is_small_change = np.any(
         [
             ((each.before.count != each.after.count) | (each.before.paid != each.after.paid))
@@ -68,7 +90,8 @@ def _without_small_differences(before: Delivery, current: Delivery) -> Iterator[
             and not is_restated[month]
             and (is_small_change[month] or row.month in hidden_months)
         )
-        yield replace(_with_figures(row, now) if now and is_replaced else row, is_latest=False)
+        restatement = of_few.get(month) if row.segment is None else None
+        yield replace(_with_figures(row, now) if now and is_replaced else row, is_latest=False, restatement=restatement)
 
 
 def _with_figures(row: DeliveredMonth, figures: DeliveredMonth) -> DeliveredMonth:

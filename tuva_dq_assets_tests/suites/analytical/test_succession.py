@@ -149,3 +149,14 @@ def test_a_month_that_is_withheld_only_now_is_judged_on_its_true_figures():
     (found,), stored = judge_delivery(after, delivery(23, usual=50).months)
     assert (found.span.first, found.span.last) == (START + 10, START + 10)
     assert [each.claim_count for each in stored if each.month == day(10)] == [50, None]
+
+
+def test_a_restatement_of_a_few_people_stands_though_the_figures_before_it_are_not_kept():
+    def without_eight_people(row):
+        return replace(row, person_count=row.person_count - 8, claim_count=600, paid_amount=60_000) if row.month == day(10) else row  # fmt: skip
+
+    after = replace(delivery(24), months=[without_eight_people(row) for row in delivery(24).months])
+    assert judged(delivery(23), after, after, replace(delivery(25), months=list(map(without_eight_people, delivery(25).months)))) == [[(10, 10)], [(10, 10)], []]  # fmt: skip
+    _, stored = judge_delivery(after, delivery(23).months)
+    assert {(row.person_count, row.claim_count, row.paid_amount) for row in stored if row.month == day(10)} == {(492, 600, 60_000)}  # fmt: skip
+    assert not any(figure in str(row.restatement) for row in stored for figure in ("40%", "40000"))

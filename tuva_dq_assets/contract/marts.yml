@@ -189,7 +189,8 @@ tests:
   "*__diagnosis_code_2_to_25_invalid": diagnosis_code_2
 
 # Sound feeds fail these, and Tuva copes: it nets reversals, counts a member month once, and reads the claim type first.
-# What they fail counts as if it were only used.
+# What they fail counts as if it were only used. Analytical DQ sizes the part that does move the paid amount: negative
+# amounts that cancel nothing, and payment beyond what a whole claim was allowed.
 mild_tests:
   - "*_amount_lt_zero"
   - "*__paid_amount_gt_allowed_amount"

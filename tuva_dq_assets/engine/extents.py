@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.engine.rule import Cell, Counts
 from tuva_dq_assets.engine.view import ELIGIBILITY, EVENT_DATES, MEDICAL, View, month_number, sql
-from tuva_dq_assets.results.extents import Extent
+from tuva_dq_assets.results.extents import NEGLIGIBLE, Extent
 from tuva_dq_assets.results.months import first_day, month_of
 from tuva_dq_assets.warehouse.sql import Expression, literal
 
@@ -21,8 +21,6 @@ PROFESSIONAL, OUTPATIENT, INPATIENT = range(3)
 _PRICES = (1, 2, 15)
 """Of a line in each setting, roughly. What the failing lines were paid may be the very thing that is wrong."""
 _MARK_A_STAY = ("claim_type", "bill_type_code")
-_NEGLIGIBLE = 0.005
-"""A smaller share of a month is not kept: it would take ten such faults to give `caution`."""
 _BUNCH = 3
 """Lines fail a claim at a time, which makes their chance so many times as large."""
 
@@ -67,10 +65,10 @@ def extents_of(fault: Extent, counts: Counts, *, spares_facilities: bool = False
     months = sorted({month for each in totals for month, count in each.items() if count})
     if not months:
         whole = _shares(overall, sizes, hides_stays)
-        if max(whole) >= _NEGLIGIBLE:
+        if max(whole) >= NEGLIGIBLE:
             yield replace(fault, row_share=whole[0], paid_share=whole[1], stay_share=whole[2])
     for (rows, paid, stays), run in groupby(months, shares):
-        if max(rows, paid, stays) >= _NEGLIGIBLE:
+        if max(rows, paid, stays) >= NEGLIGIBLE:
             first, *later = map(first_day, run)
             dated = replace(fault, first_month=first, last_month=max([first, *later]))
             yield replace(dated, row_share=rows, paid_share=paid, stay_share=stays)

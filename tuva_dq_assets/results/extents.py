@@ -6,10 +6,14 @@ from enum import StrEnum
 
 RECORDS, COPIES, ENROLLED = "records", "copies", "enrolled"
 """Stand among the columns for what no column holds: records are missing, are counted twice, or match no enrollment."""
+NEGATIVE, EXCESSIVE = "negative", "excessive"
+"""Follow `paid_amount` among the columns, where a fault is known to be of such amounts alone."""
 RUNOUT = "runout"
 """Stands for a check: the records are not wrong, only not all in yet."""
 ABSENT = "absent"
 """Stands for a check: something is missing that marts need, and that no test asks for."""
+NEGLIGIBLE = 0.005
+"""A smaller share of a month is not kept: it would take ten such faults to give `caution`."""
 
 
 class Fit(StrEnum):

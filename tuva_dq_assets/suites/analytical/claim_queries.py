@@ -18,7 +18,8 @@ _CLAIMS = """
         CASE WHEN COUNT(paid) > 1 AND MIN(paid) = MAX(paid) AND MAX(paid) <> 0 THEN 1 ELSE 0 END AS is_even,
         CASE WHEN MIN(code) <> MAX(code) OR MIN(charge) <> MAX(charge) THEN
             CASE WHEN COUNT(*) > 5 THEN 5 ELSE COUNT(*) END ELSE 0 END AS varied_lines,
-        MAX(is_admission) AS is_admission, CASE WHEN COUNT(paid) = 0 THEN 1 ELSE 0 END AS is_unpriced
+        MAX(is_admission) AS is_admission, CASE WHEN COUNT(paid) = 0 THEN 1 ELSE 0 END AS is_unpriced,
+        CASE WHEN SUM(allowed) > 0 AND COUNT(allowed) >= COUNT(paid) THEN SUM(paid) - SUM(allowed) END AS excess
     FROM claim_lines WHERE service_month IS NOT NULL
     GROUP BY {source}, segment, service_month, person_id, claim_id
 """
@@ -38,6 +39,14 @@ _REPEATED_SERVICES = f"""
         COUNT(CASE WHEN paid < -0.005 THEN 1 END) AS negatives, MAX(is_admission) AS is_admission
     FROM claims GROUP BY {SERVICE} HAVING COUNT(*) > 1
 """
+# Few days have a negative line, so the join spares most lines the grouping.
+_NEGATIVE_SERVICES = """
+    SELECT {source}, segment, service_month, person_id, SUM(paid) AS paid
+    FROM claim_lines JOIN (
+        SELECT DISTINCT person_id AS negative_person, service_day AS negative_day FROM claim_lines WHERE paid < 0
+    ) AS negative_days ON person_id = negative_person AND service_day = negative_day
+    GROUP BY {source}, segment, service_month, person_id, service_day, code HAVING SUM(paid) < -0.005
+"""
 _IS_COPIED = "positives - negatives > 1 AND person_id IS NOT NULL AND (spread < 0.005 OR low_code IS NOT NULL)"
 _IS_TWIN = "varied_lines = 0 AND line_count <= 3 AND is_even = 1"
 _PAID_PEOPLE = "COUNT(CASE WHEN ABS(paid) > 0.005 THEN 1 END)"
@@ -55,6 +64,8 @@ _COUNTS = {
         "repeated_excess": "SUM(is_even * (paid - paid / line_count))",
         "admission_paid": "SUM(is_admission * paid)",
         "unpriced_count": "SUM(is_unpriced)",
+        "unpriced_stay_count": "SUM(is_admission * is_unpriced)",
+        "excess_paid": "SUM(CASE WHEN excess > 0.005 THEN excess END)",
         "unpaid_stay_count": "COUNT(CASE WHEN is_admission = 1 AND paid = 0 THEN 1 END)",
         "single_count": "COUNT(CASE WHEN line_count = 1 THEN 1 END)",
         "twin_count": f"COUNT(CASE WHEN {_IS_TWIN} THEN 1 END)",
@@ -81,6 +92,7 @@ _COUNTS = {
         "reversal_count": "SUM(CASE WHEN positives < negatives THEN positives ELSE negatives END)",
         "admission_copy_count": f"SUM(CASE WHEN {_IS_COPIED} THEN is_admission * (positives - negatives - 1) END)",
     },
+    "negative_services": {"negative_paid": "-SUM(paid)", "negative_person_count": "COUNT(DISTINCT person_id)"},
 }
 _PEOPLE = """
     SELECT {source}, service_month, person_id, CAST(COUNT(*) AS DOUBLE) AS row_count, SUM(paid) AS paid
@@ -109,7 +121,7 @@ _LAGS = f"""
 
 
 def claims_query(view: View, segment: Expression, fields: Sequence[str]) -> Expression:
-    """Selects the source, the segment, the month, and then the `fields`, in up to three rows that are to be added."""
+    """Selects the source, the segment, the month, and then the `fields`, in up to four rows that are to be added."""
 
     def branch(rows: str) -> str:
         figures = ", ".join(f"CAST({_COUNTS[rows].get(name, 0)} AS DOUBLE) AS sum_{name}" for name in fields)
@@ -117,16 +129,21 @@ def claims_query(view: View, segment: Expression, fields: Sequence[str]) -> Expr
         return f"SELECT source_0, {place}, {figures} FROM {rows} GROUP BY {{source}}, {place}"
 
     grouped = {"members": view.query(_MEMBERS), "services": view.query(_REPEATED_SERVICES)}
+    grouped["negative_services"] = view.query(_NEGATIVE_SERVICES, claim_lines=_lines_of(view, segment))
     query = view.query(" UNION ALL ".join(map(branch, _COUNTS)), **grouped)
     assert isinstance(query, exp.Query)
     return query.with_("claims", claims_of(view, segment), copy=False)
 
 
 def claims_of(view: View, segment: Expression) -> Expression:
+    return view.query(_CLAIMS, claim_lines=_lines_of(view, segment))
+
+
+def _lines_of(view: View, segment: Expression) -> Expression:
     is_medical = view.table == MEDICAL
     codes = ("hcpcs_code", "revenue_center_code") if is_medical else ("ndc_code", "ndc_code")
     providers = ("rendering_npi", "billing_npi") if is_medical else ("dispensing_provider_npi",) * 2
-    lines = view.rows(
+    return view.rows(
         segment=segment,
         service_month=month_number(view.event_day),
         service_day=view.event_day,
@@ -136,9 +153,9 @@ def claims_of(view: View, segment: Expression) -> Expression:
         code=view.engine.compact(exp.func("coalesce", *map(view.column, codes))),
         charge=view.amount("charge_amount"),
         paid=view.amount("paid_amount"),
+        allowed=view.amount("allowed_amount"),
         is_admission=exp.case().when(view.is_inpatient, "1").else_("0"),
     )
-    return view.query(_CLAIMS, claim_lines=lines)
 
 
 def people_query(view: View, roster: View) -> Expression:

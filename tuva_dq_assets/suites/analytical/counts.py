@@ -48,6 +48,7 @@ class ClaimCounts:
     admission_paid: Series
     unpriced_count: Series
     """Claims with no amount on any line."""
+    unpriced_stay_count: Series
     unpaid_stay_count: Series
     single_count: Series
     """Claims of one line."""
@@ -60,6 +61,11 @@ class ClaimCounts:
     paid_person_count: Series
     """The people whose claims do not sum to zero."""
     repeated_person_count: Series
+    excess_paid: Series
+    """What claims are paid beyond their allowed amount."""
+    negative_paid: Series
+    """How far below zero the services are that net to less than nothing. A reversal and its original net to zero."""
+    negative_person_count: Series
 
     @property
     def net_count(self) -> Series:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tuva_dq_assets.engine.view import MEDICAL
-from tuva_dq_assets.results.extents import ABSENT, COPIES, RECORDS, RUNOUT, Extent, Fit
+from tuva_dq_assets.results.extents import ABSENT, COPIES, EXCESSIVE, NEGATIVE, NEGLIGIBLE, RECORDS, RUNOUT, Extent, Fit
 from tuva_dq_assets.results.months import first_day
 from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 from tuva_dq_assets.settings import FindingKind
@@ -41,9 +41,9 @@ def reservations(blank: Extent, analysis: Analysis) -> Iterator[Extent]:
         yield from monthly(replace(blank, check_name=RUNOUT, column_names=RECORDS, message=message), period, shortfall)
     if counts.claims and period:
         told = months_of((each.span for each in analysis.found() if each.severity == 1), len(counts.whole.paid))
-        yield from _doubts(
-            replace(blank, worst=Fit.CAUTION, is_doubt=True), counts.whole, period, period.mask(len(told)) & ~told
-        )
+        judged = period.mask(len(told)) & ~told
+        yield from _negatives(blank, counts.whole, judged)
+        yield from _doubts(replace(blank, worst=Fit.CAUTION, is_doubt=True), counts.whole, period, judged)
 
 
 def monthly(fault: Extent, period: Span, shares: Series, stay_shares: Series | None = None) -> Iterator[Extent]:
@@ -69,13 +69,38 @@ def _absences(absent: Extent, counts: TableCounts) -> Iterator[Extent]:
             yield replace(absent, column_names=column, message=f"{column} is never filled.", worst=worst)
     if claims := counts.claims.get("institutional"):
         stays, unpaid = claims.admission_count, replace(absent, column_names="paid_amount")
-        unpriced = replace(unpaid, message="Institutional claims have no paid_amount on any line.")
-        yield from monthly(
-            unpriced, Span(0, len(stays) - 1), _INSTITUTIONAL_PAID * ratio(claims.unpriced_count, claims.claim_count)
-        )
+        unpriced = replace(unpaid, message="Some institutional claims have no line with a paid_amount.")
+        yield from monthly(unpriced, Span(0, len(stays) - 1), _unpriced_shares(claims, counts.whole.paid))
         # Some stays are rightly denied.
         denied = replace(unpaid, message="Many inpatient stays are paid nothing.")
         yield from _where_raised(denied, np.minimum(claims.unpaid_stay_count, stays), stays, 0.3, weight=0.3)
+
+
+def _unpriced_shares(claims: ClaimCounts, all_paid: Series) -> Series:
+    """Returns the share of each month's paid amount that institutional claims without an amount would have had.
+
+    Stays and other claims are each valued at the mean of their kind. Where too few have a price to show it, the
+    usual share of institutional claims sets a floor.
+    """
+    stays, others = claims.unpriced_stay_count, claims.unpriced_count - claims.unpriced_stay_count
+    priced_stays = (claims.admission_count - stays).sum()
+    priced_others = (claims.claim_count - claims.admission_count - others).sum()
+    stay_price = claims.admission_paid.sum() / priced_stays if priced_stays >= MIN_PEOPLE else 0
+    other_price = (claims.paid - claims.admission_paid).sum() / priced_others if priced_others >= MIN_PEOPLE else 0
+    missing = stays * abs(stay_price) + others * abs(other_price)
+    floor = _INSTITUTIONAL_PAID * ratio(claims.unpriced_count, claims.claim_count)
+    return np.asarray(np.maximum(ratio(missing, abs(all_paid) + missing), floor))
+
+
+def _negatives(blank: Extent, claims: ClaimCounts, judged: Series) -> Iterator[Extent]:
+    """A negated amount takes twice itself from the total: the payment is missing, and is subtracted too."""
+    message = "Some paid amounts are negative, and cancel no payment for the same person, day and code."
+    fault = replace(blank, check_name=FindingKind.AMOUNT_SHIFT, column_names=f"paid_amount {NEGATIVE}", message=message)
+    missing = 2 * claims.negative_paid
+    shares = ratio(missing, claims.paid + missing) * judged
+    for month in map(int, np.flatnonzero(shares >= NEGLIGIBLE)):
+        is_of_few = bool(claims.negative_person_count[month] < MIN_PEOPLE)
+        yield from monthly(replace(fault, is_of_few_people=is_of_few), Span(month, month), shares)
 
 
 def _doubts(doubt: Extent, claims: ClaimCounts, period: Span, judged: Series) -> Iterator[Extent]:
@@ -89,10 +114,11 @@ def _doubts(doubt: Extent, claims: ClaimCounts, period: Span, judged: Series) ->
     )
 
     of_amounts = replace(doubt, check_name=FindingKind.AMOUNT_SHIFT, column_names="paid_amount")
-    negative = replace(of_amounts, message="Some claims are negative, and cancel no other.")
-    yield from _where_raised(
-        negative, (claims.negative_count - claims.reversal_count) * judged, claims.claim_count * judged, 0.04, weight=2
-    )
+    # It may be the allowed amount that is wrong.
+    message, excess = "Some claims are paid more than was allowed.", claims.excess_paid
+    overpaid = replace(of_amounts, column_names=f"paid_amount {EXCESSIVE}", message=message, is_of_few_people=True)
+    shares = ratio(excess, abs(claims.paid - excess)) * judged
+    yield from monthly(overpaid, period, shares * (shares >= NEGLIGIBLE))
     prices = ratio(claims.paid, claims.claim_count)
     if judged.any() and (usual := np.median(prices[judged])) > 0:
         towering = replace(of_amounts, message="A few claims make up most of the month's paid amount. Are they real?")

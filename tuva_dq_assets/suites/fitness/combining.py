@@ -6,7 +6,7 @@ from functools import cache
 
 from tuva_dq_assets.contract.marts import Mart
 from tuva_dq_assets.engine.view import ELIGIBILITY
-from tuva_dq_assets.results.extents import ABSENT, ENROLLED, Fit
+from tuva_dq_assets.results.extents import ABSENT, ENROLLED, EXCESSIVE, NEGATIVE, Fit
 from tuva_dq_assets.suites.fitness.evidence import Fault
 from tuva_dq_assets.suites.fitness.weighing import CAUTION, Effect, by_size, reached
 
@@ -62,6 +62,8 @@ def _may_be_one(one: Fault, other: Fault) -> bool:
         return _may_unlink(one, other) or _may_unlink(other, one)
     if set((one.about.digests or "").split()) & set((other.about.digests or "").split()):
         return True
+    if (kind := _kind_of_value(one)) and (other_kind := _kind_of_value(other)) and kind != other_kind:
+        return False
     return bool(one.subjects & other.subjects) and not (_sees_only_nulls(one, other) or _sees_only_nulls(other, one))
 
 
@@ -70,7 +72,13 @@ def _may_unlink(of_roster: Fault, of_claims: Fault) -> bool:
     return of_roster.about.input_table_name == ELIGIBILITY and ENROLLED in of_claims.columns
 
 
+def _kind_of_value(fault: Fault) -> str | None:
+    """Returns which of the mutually exclusive kinds of value a fault is confined to, if any."""
+    names = (fault.about.check_name, *fault.columns)
+    return next((kind for kind in (ABSENT, NEGATIVE, EXCESSIVE) if kind in names), None)
+
+
 def _sees_only_nulls(one: Fault, other: Fault) -> bool:
     """Whether `one` tests a column for nulls, and `other` looks only at what that test passes over."""
-    is_of_values = (other.is_logical and "_null" not in other.about.check_name) or other.about.check_name == ABSENT
+    is_of_values = (other.is_logical and "_null" not in other.about.check_name) or bool(_kind_of_value(other))
     return one.is_logical and one.about.check_name.endswith("_null") and is_of_values

@@ -59,8 +59,7 @@ def _exact_extents(source: str | None, analysis: Analysis, skip: Collection[Find
             yield from monthly(fault, analysis.period, ratio(counts.roster.overrun, counts.roster.members))
         else:
             yield _sized(within(fault, found.span), found, counts)
-    for each in reservations(about("", "", ""), analysis):
-        yield replace(each, worst=Fit.CAUTION, is_doubt=True) if each.check_name in skip else each
+    yield from reservations(about("", "", ""), analysis)
 
 
 def _adds_nothing(found: Found, findings: Iterable[Found]) -> bool:

@@ -93,9 +93,13 @@ def _unpriced_shares(claims: ClaimCounts, all_paid: Series) -> Series:
 
 
 def _negatives(blank: Extent, claims: ClaimCounts, judged: Series) -> Iterator[Extent]:
-    """A negated amount takes twice itself from the total: the payment is missing, and is subtracted too."""
+    """Sizes the Logical test of negative amounts, which cannot tell a reversal from a wrong sign.
+
+    A negated amount takes twice itself from the total: the payment is missing, and is subtracted too.
+    """
     message = "Some paid amounts are negative, and cancel no payment for the same person, day and code."
-    fault = replace(blank, check_name=FindingKind.AMOUNT_SHIFT, column_names=f"paid_amount {NEGATIVE}", message=message)
+    test = f"{blank.input_table_name}__paid_amount_lt_zero"
+    fault = replace(blank, check_name=test, column_names=f"paid_amount {NEGATIVE}", message=message)
     missing = 2 * claims.negative_paid
     shares = ratio(missing, claims.paid + missing) * judged
     for month in map(int, np.flatnonzero(shares >= NEGLIGIBLE)):

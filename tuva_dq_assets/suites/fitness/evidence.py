@@ -12,7 +12,7 @@ from more_itertools import map_reduce
 from tuva_dq_assets.contract.marts import catalog, first_among
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.engine.view import MEDICAL, PHARMACY
-from tuva_dq_assets.results.extents import COPIES, ENROLLED, RECORDS, Extent, Fit
+from tuva_dq_assets.results.extents import COPIES, ENROLLED, NEGATIVE, RECORDS, Extent, Fit
 from tuva_dq_assets.results.gate import WAIVERS, WaiverUse
 from tuva_dq_assets.results.months import month_of, months_between
 from tuva_dq_assets.results.structural import KEY_FAILURE_COUNTS, MATRIX, QUARANTINED_ROWS, Check, KeyFailure
@@ -25,7 +25,7 @@ from tuva_dq_assets.suite.waiving import applied_waiver
 from tuva_dq_assets.suites.analytical import records as analytical
 from tuva_dq_assets.suites.logical.loads import UNTESTED
 from tuva_dq_assets.suites.logical.measuring import LOGICAL_EXTENTS, SKIPPED
-from tuva_dq_assets.suites.logical.relations import LOGICAL_INPUT_COLUMNS, LOGICAL_NOT_EVALUATED
+from tuva_dq_assets.suites.logical.relations import LOGICAL_INPUT_COLUMNS, LOGICAL_NOT_EVALUATED, LOGICAL_RESULTS
 from tuva_dq_assets.suites.rules.records import RULE_EXTENTS
 
 # A table that is unpaid or nearly absent no longer shows its own weight.
@@ -132,6 +132,13 @@ def _faults(extents: list[Extent], read: Read, request: Request) -> Iterator[Fau
         return
     columns = next((names for glob, names in tests.tests.items() if first_among(name, (glob,))), None)
     fault = Fault(extents, columns or tuple(first.column_names.split()), bool(first_among(name, tests.mild_tests)))
+    if NEGATIVE in fault.columns:
+        # Analytical DQ has sized the harmful part of a mild test, and that test's settings still apply.
+        if first.check_name in request.logical.skip:
+            extents = [replace(each, worst=Fit.CAUTION, is_doubt=True) for each in extents]
+        elif _is_tolerated(first, read, request):
+            return
+        fault = replace(fault, is_mild=False)
 
     def waiver(extent: Extent) -> WaiverUse | None:
         months = (extent.first_month, extent.last_month) if extent.first_month and extent.last_month else None
@@ -146,6 +153,15 @@ def _faults(extents: list[Extent], read: Read, request: Request) -> Iterator[Fau
             yield replace(fault, extents=waived, is_waived=True)
         else:
             yield replace(fault, extents=own)
+
+
+def _is_tolerated(extent: Extent, read: Read, request: Request) -> bool:
+    tolerance = request.logical.tolerance(extent.check_name, extent.data_source)
+    return tolerance is not None and any(
+        each.failed_count and tolerance.allows(each.failed_count, each.tested_count or 0)
+        for each in read(LOGICAL_RESULTS)
+        if (each.test_name, each.data_source) == (extent.check_name, extent.data_source)
+    )
 
 
 def _extents(read: Read, tables: Mapping[str, Mapping[str, int]]) -> list[Extent]:

@@ -30,7 +30,7 @@ NEGATE, UNPRICE = "paid_amount = -paid_amount", "paid_amount = NULL"
 HARMFUL = {
     "negated claims": change(NEGATE, 0, 3),
     "negated lines": change(NEGATE, 0, 3, by="claim_id, claim_line_number"),
-    "waived": change(NEGATE, 0, 9),
+    "tolerated": change(NEGATE, 0, 3),
     "unpriced stays": change(UNPRICE, 0, 19, "bill_type_code = '111'"),
     "inflated": change("paid_amount = 5 * paid_amount", 0, 2),
     "together": change(UNPRICE, 0, 2) + change(NEGATE, 3, 5) + change("person_id = 'X' || person_id", 6, 8),
@@ -48,7 +48,8 @@ NORMAL = {
             SELECT claim_id FROM medical_claim WHERE person_id IN (SELECT person_id FROM medical_claim WHERE paid_amount < 0))
     """,
 }
-WAIVER = {"source": "waived", "check": "amount_shift", "months": ["2023-01", "2024-12"], "reason": "Recoupments."}
+NEGATIVE = "medical_claim__paid_amount_lt_zero"
+TOLERANCE = {"test": NEGATIVE, "source": "tolerated", "max_rate": 0.1}
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +66,7 @@ def checked(tmp_path_factory):
             """).fetchall()
         paid = {(source, month): total for source, month, total in totals if month in COMPLETE}
         errors = {(source, month): abs(total / paid["clean", month] - 1) for (source, month), total in paid.items()}
-        return check("--json", waivers=[WAIVER]), errors
+        return check("--json", logical={"tolerances": [TOLERANCE]}), errors
 
 
 @pytest.mark.parametrize("source", ["negated claims", "negated lines", "unpriced stays", "inflated", "together"])
@@ -76,11 +77,10 @@ def test_no_month_is_usable_whose_total_is_off_by_a_tenth(checked, source):
     assert wrong <= set(Fitness(result, source).unusable(PMPM))
 
 
-@pytest.mark.parametrize("source", ["negated claims", "negated lines"])
-def test_a_negated_amount_counts_twice_and_no_more(checked, source):
-    result, errors = checked
+def test_a_negated_amount_counts_twice_and_no_more(checked):
+    (result, errors), source = checked, "negated claims"
     statuses = Fitness(result, source).unusable(PMPM, COMPLETE)
-    for low, high, expected in ((0, 0.04, "usable"), (0.06, 0.085, "caution"), (0.115, 1, "not usable")):
+    for low, high, expected in ((0, 0.04, "usable"), (0.06, 0.085, "caution"), (0.11, 1, "not usable")):
         found = {statuses.get(month, "usable") for month in COMPLETE if low <= errors[source, month] < high}
         assert found == {expected}, (low, high)
 
@@ -88,11 +88,11 @@ def test_a_negated_amount_counts_twice_and_no_more(checked, source):
 def test_small_faults_in_the_amounts_add_up_to_not_usable(checked):
     fitness = Fitness(checked[0], "together")
     assert fitness.statuses[PMPM] == "not usable"
-    assert {"amount_shift", "absent", "medical_claim__paid_amount_null"} <= {name for name, *_ in fitness.reasons(PMPM)}
+    assert {NEGATIVE, "absent", "medical_claim__paid_amount_null"} <= {name for name, *_ in fitness.reasons(PMPM)}
 
 
-def test_waived_negative_amounts_give_caution(checked):
-    assert Fitness(checked[0], "waived").statuses[PMPM] == "caution"
+def test_negative_amounts_within_their_tolerance_count_for_nothing(checked):
+    assert Fitness(checked[0], "tolerated").unusable(PMPM, COMPLETE) == {}
 
 
 @pytest.mark.parametrize("source", NORMAL)

@@ -143,7 +143,8 @@ def test_a_table_that_vanishes_is_worse(judged, base, duck):
     result = diff(base, duck, "--json")
     assert result.status == 1
     assert ("a", "medical_claim", 3, 0, 0, 3, 0) in result.rows("tables")
-    assert ("a", "medical_claim", "2024-05-01", 3, 0) in result.rows("months")
+    # The amounts are those of a few people.
+    assert ("a", "medical_claim", "2024-05-01", None, None) in result.rows("months")
     assert "This input layer has no medical_claim." in diff(base, duck).stdout
     assert ("a", "medical_claim", 0, 3, 3, 0, 0) in diff(duck, base, "--json").rows("tables")
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
 
 from more_itertools import map_reduce
 
@@ -19,7 +20,9 @@ from tuva_dq_assets.suites.fitness.weighing import Effect
 
 _HARM = {Fit.NOT_USABLE: 1, Fit.CAUTION: 0.25}
 _WORTH_RESENDING = 0.02
-"""The share of a month that a fault must touch for the month to be asked for, unless it harms a mart there."""
+"""A month of which a fault touches this share is always asked for."""
+_BACKGROUND = 0.1
+"""A month with less is left out only if it also has under this fraction of the median share of those months."""
 _MOST_UNEXPLAINED = 0.2
 """The share of a check's months that other causes may leave unexplained, and still be the same fault."""
 
@@ -76,14 +79,15 @@ class Cause:
     @cached_property
     def faulty_months(self) -> set[int]:
         """The months to correct, without those that only look back on them. Empty if it has no dates."""
+        sizes = {each: max(each.row_share, each.paid_share, each.stay_share) for each in self.fault.extents}
+        large = [size for size in sizes.values() if size >= _WORTH_RESENDING]
+        least = min(_WORTH_RESENDING, _BACKGROUND * median(large or [0]))
         return {
             month
-            for each in self.fault.extents
+            for each, size in sizes.items()
             if each.first_month and each.last_month
             for month in months_between(each.first_month, each.last_month)
-            if not self.fault.extents[1:]
-            or max(each.row_share, each.paid_share, each.stay_share) >= _WORTH_RESENDING
-            or any(month in effect.joint_months for effect in self.effects.values())
+            if size >= least or any(month in effect.joint_months for effect in self.effects.values())
         }
 
     def is_like(self, other: "Cause") -> bool:

@@ -1,5 +1,6 @@
 """Small faults are weighed together. Each fault here touches the same share of every month."""
 
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -61,6 +62,25 @@ def test_each_part_of_a_sum_is_a_reason_and_a_thing_to_fix():
     names = {each.about.check_name for each in source.faults}
     assert {each.check_name for each in judgement.reasons() if "Together with other faults" in each.message} == names
     assert {each.check_name for each in fixes([(source, [judgement])])} == names
+
+
+@pytest.mark.parametrize(
+    ("shares", "expected"),
+    [
+        pytest.param([0.06, 0.022, 0.017, 0.025, 0.012, 0.03], [(1, 6)], id="much the same in every month"),
+        pytest.param([0.01, 0.9, 0.01, 0.01, 0.8, 0.01], [(2, 2), (5, 5)], id="two months above a background"),
+        pytest.param([0.06, 0.015, 0, 0.015, 0.06, 0], [(1, 2), (4, 5)], id="months without failures"),
+    ],
+)
+def test_a_run_of_months_to_resend_ends_only_where_the_failures_do(shares, expected):
+    extents = [
+        replace(UNPAID.about, first_month=day, last_month=day, row_share=share, paid_share=share, stay_share=0)
+        for month, share in enumerate(shares, 1)
+        for day in [date(2024, month, 1)]
+        if share
+    ]
+    source, judgement = judged([Fault(extents, UNPAID.columns)])
+    assert [(each.first_month.month, each.last_month.month) for each in fixes([(source, [judgement])])] == expected
 
 
 def test_a_sum_reaches_as_far_as_the_mart_looks():

@@ -29,23 +29,12 @@ def test_each_source_has_its_own_latest_load_and_no_undated_record_escapes(datab
     loaded = "{name: ingest_datetime, config: {meta: {data_type: timestamp}}}, {name: paid_date"
     monkeypatch.setattr(claims, "CONTRACT", claims.CONTRACT.replace("{name: paid_date", loaded))
     claims.create_claims(database, ["monthly", "slow", "once"])
-    for table in ("medical_claim", "pharmacy_claim"):
-        database.create(
-            table,
-            CLAIM,
-            [
-                (
-                    *line[:2],
-                    line[2] and date.fromisoformat(line[2]),
-                    line[3],
-                    line[4] and datetime.fromisoformat(line[4]),
-                )
-                for line in LINES
-            ],
-        )
+    rows = [
+        (claim, line, paid and date.fromisoformat(paid), source, moment and datetime.fromisoformat(moment))
+        for claim, line, paid, source, moment in LINES
+    ]
+    database.create("pharmacy_claim", CLAIM, rows)
     claims.configure(logical={"scope": "latest_load"})
-    table = database.wrapper("medical_claim")
-    rows = database.sql(f"SELECT * FROM {table}")
     database.create("medical_claim", CLAIM, [row for row in rows if row[0] in ("old", "only")])
     assert claims.check(database).rows("logical_loads") == []
     database.create("medical_claim", CLAIM, rows)

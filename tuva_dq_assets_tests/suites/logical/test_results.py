@@ -172,7 +172,10 @@ def test_each_table_and_grain_takes_one_query():
         result = tuva_dq("check", "--demo", "--json")
     assert len({row["test_name"] for row in result.json["logical_test_results"]}) == 314
     scans = [statement for statement in statements if statement.startswith("SELECT") and "input_layer__" in statement]
-    assert len(scans) == 2 * 15 + 18 + 15
+    # A table and grain whose failures weigh in fitness takes one more, which counts the people behind them.
+    of_people = [statement for statement in scans if "THEN person END" in statement]
+    assert len(scans) - len(of_people) == 2 * 15 + 18 + 15
+    assert 0 < len(of_people) <= 18
 
 
 def test_code_sets_load_from_files_named_as_tuva_names_them():

@@ -98,8 +98,9 @@ def test_the_rules_of_a_table_share_one_scan(duck):
         return sum(each.count("input_layer__medical_claim") for each in statements if each.startswith("SELECT"))
 
     # The two `range` rules under `latest_load` each list the loads first, to find those that are not yet tested.
+    # The rules that fail share one more scan, which counts the people behind their failures.
     with before_each_statement(note):
-        assert scans(*(rule for rule in EXPECTED if "references: medical_claim" not in rule)) == scans() + 1 + 2
+        assert scans(*(rule for rule in EXPECTED if "references: medical_claim" not in rule)) == scans() + 1 + 2 + 1
 
 
 @pytest.mark.parametrize(

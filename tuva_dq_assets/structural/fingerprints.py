@@ -97,7 +97,7 @@ def rows_checksum(engine: Engine, columns: Sequence[ActualColumn]) -> Expression
             values.append((as_form(engine, quoted(column.actual_column_name), family), family))
     if not values:
         return literal(0)
-    row_hash = native_hash(values) if engine.is_embedded else engine.digest(delimited_text(values))
+    row_hash = native_hash(values) if engine.is_embedded else engine.own_digest(delimited_text(values))
     return checksum(row_hash, is_native=engine.is_embedded)
 
 

@@ -196,6 +196,10 @@ class Engine:
         """The first 60 bits of its MD5, as an integer that is the same on every engine."""
         return exp.cast(exp.DPipe(this=literal("0x"), expression=md5_digits(text)), "bigint")
 
+    def own_digest(self, text: Expression) -> Expression:
+        """An integer for the text, which need only be the same at each read of this warehouse."""
+        return self.digest(text)
+
     def message(self, error: BaseException) -> str:
         """Later lines repeat the query, or give details of the row."""
         return str(error).strip().partition("\n")[0]

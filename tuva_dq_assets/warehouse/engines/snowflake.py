@@ -106,6 +106,9 @@ class Snowflake(Engine):
     def digest(self, text: Expression) -> Expression:
         return exp.Anonymous(this="TO_NUMBER", expressions=[md5_digits(text), literal("X" * 15)])
 
+    def own_digest(self, text: Expression) -> Expression:
+        return exp.Anonymous(this="HASH", expressions=[text])
+
     def message(self, error: BaseException) -> str:
         # The first line is often only "SQL compilation error:".
         return " ".join(str(error).split())

@@ -107,7 +107,8 @@ class Snowflake(Engine):
         return exp.Anonymous(this="TO_NUMBER", expressions=[md5_digits(text), literal("X" * 15)])
 
     def own_digest(self, text: Expression) -> Expression:
-        return exp.Anonymous(this="HASH", expressions=[text])
+        # The emulator's hash has no sign, and would not fit its integers. Forty bits miss one change in 10**12.
+        return exp.Anonymous(this="HASH", expressions=[text]) % 2**40
 
     def message(self, error: BaseException) -> str:
         # The first line is often only "SQL compilation error:".

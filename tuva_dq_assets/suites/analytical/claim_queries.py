@@ -41,7 +41,7 @@ _REPEATED_SERVICES = f"""
 """
 # Few days have a negative line, so the join spares most lines the grouping.
 _NEGATIVE_SERVICES = """
-    SELECT {source}, segment, service_month, person_id, SUM(paid) AS paid
+    SELECT {source}, segment, service_month, person_id, SUM(paid) AS net_paid
     FROM claim_lines JOIN (
         SELECT DISTINCT person_id AS negative_person, service_day AS negative_day FROM claim_lines WHERE paid < 0
     ) AS negative_days ON person_id = negative_person AND service_day = negative_day
@@ -92,7 +92,7 @@ _COUNTS = {
         "reversal_count": "SUM(CASE WHEN positives < negatives THEN positives ELSE negatives END)",
         "admission_copy_count": f"SUM(CASE WHEN {_IS_COPIED} THEN is_admission * (positives - negatives - 1) END)",
     },
-    "negative_services": {"negative_paid": "-SUM(paid)", "negative_person_count": "COUNT(DISTINCT person_id)"},
+    "negative_services": {"negative_paid": "-SUM(net_paid)", "negative_person_count": "COUNT(DISTINCT person_id)"},
 }
 _PEOPLE = """
     SELECT {source}, service_month, person_id, CAST(COUNT(*) AS DOUBLE) AS row_count, SUM(paid) AS paid

@@ -10,7 +10,7 @@ from more_itertools import map_reduce
 from tuva_dq_assets.errors import TuvaDqError, refuse_unknown_names
 from tuva_dq_assets.files.parts import DATA_SUFFIX, Part, is_hidden, parts_in
 from tuva_dq_assets.names import some
-from tuva_dq_assets.settings import Entry, FilesSettings
+from tuva_dq_assets.settings import Entry, FilesSettings, Join, Series
 
 TERMINOLOGY = "terminology"
 
@@ -30,6 +30,13 @@ class Batch:
     parts: Sequence[Part]
     label: str = ""
     """What messages call the entry. Empty for files that are named after their table."""
+    joined: Sequence[Sequence[Part]] = ()
+    """The files of each of the entry's joins."""
+
+    @property
+    def series(self) -> list[tuple[Series, Sequence[Part]]]:
+        """The entry's own files, and then those of each join."""
+        return [(self.entry, self.parts), *zip(self.entry.join, self.joined, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,7 @@ def find_files(folder: Path, tables: Collection[str], settings: FilesSettings) -
     refuse_unknown_names("files.tables", settings.tables, tables)
     parts = delivered(folder, settings.ignore)
     batches = {table: list(_matched(table, settings, parts)) for table, entries in settings.tables.items() if entries}
-    taken = {part for own in batches.values() for batch in own for part in batch.parts}
+    taken = {part for own in batches.values() for batch in own for _, parts in batch.series for part in parts}
     named = map_reduce((part for part in parts if part not in taken), lambda part: owner(part, tables))
     for table, holders in map_reduce(filter(None, named), lambda each: each[0], lambda each: each[1]).items():
         if table not in batches:
@@ -76,23 +83,31 @@ def label_of(table: str, settings: FilesSettings, place: int) -> str:
 def _matched(table: str, settings: FilesSettings, parts: Sequence[Part]) -> Iterator[Batch]:
     seen: dict[tuple[Part, str | None], str] = {}
     for place, entry in enumerate(settings.tables[table]):
-        own = sorted((part for part in parts if part.fits(entry.match)), key=lambda part: (part.base_name, part.name))
+        own = _fitting(entry, parts)
         label = label_of(table, settings, place)
         for part in own:
             if (other := seen.setdefault((part, entry.sheet), label)) != label:
                 raise TuvaDqError(f"{part.name} fits both {other} and {label}.", "Narrow one `match`.")
-        yield Batch(settings.completed(entry), own, label)
+        yield Batch(settings.completed(entry), own, label, [_fitting(join, parts) for join in entry.join])
+
+
+def _fitting(series: Series, parts: Sequence[Part]) -> list[Part]:
+    return sorted((part for part in parts if part.fits(series.match)), key=lambda part: (part.base_name, part.name))
 
 
 def refuse_unmatched(delivery: Delivery, tables: Collection[str]) -> None:
     """A payer whose files are gone must not drop out of the results."""
     for batch in (batch for table in tables for batch in delivery.batches.get(table, ())):
-        if batch.label and not batch.parts:
+        for series in (each for each, parts in batch.series if batch.label and not parts and not _may_be_absent(each)):
             names = some([part.name for part in delivery.others], 10) or "none"
             raise TuvaDqError(
-                f"{batch.label}: no file fits {batch.entry.match}. Files that no entry takes: {names}.",
+                f"{batch.label}: no file fits {series.match}. Files that no entry takes: {names}.",
                 "Correct `match`, wait for the delivery, or take the entry out.",
             )
+
+
+def _may_be_absent(series: Series) -> bool:
+    return isinstance(series, Join) and series.optional
 
 
 def owner(part: Part, tables: Collection[str]) -> tuple[str, str] | None:

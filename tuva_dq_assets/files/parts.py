@@ -12,7 +12,7 @@ from tuva_dq_assets.files.archives import members, unpack
 from tuva_dq_assets.files.text import as_utf8
 from tuva_dq_assets.files.workbooks import write_sheet
 from tuva_dq_assets.paths import StateDir
-from tuva_dq_assets.settings import Entry
+from tuva_dq_assets.settings import Series
 
 DATA_SUFFIX = r"\.((csv|tsv|txt)(\.gz)?|gz|parquet|xlsx)"
 
@@ -88,7 +88,7 @@ def unpacked(part: Part, state: StateDir) -> Iterator[Path]:
 
 
 @contextmanager
-def readable(part: Part, entry: Entry, state: StateDir) -> Iterator[Path]:
+def readable(part: Part, entry: Series, state: StateDir) -> Iterator[Path]:
     """Parquet, or CSV in UTF-8."""
     with unpacked(part, state) as path, ExitStack() as stack:
         if part.suffix == ".xlsx":

@@ -15,7 +15,7 @@ from tuva_dq_assets.files.nulls import NULLS
 from tuva_dq_assets.files.parts import Part
 from tuva_dq_assets.files.statements import run
 from tuva_dq_assets.files.text import Survey, not_in_encoding, survey
-from tuva_dq_assets.settings import Entry
+from tuva_dq_assets.settings import Series
 from tuva_dq_assets.warehouse.sql import literal
 
 SURPLUS = "tuva_dq_surplus"
@@ -89,7 +89,7 @@ def open_file(
     database: duckdb.DuckDBPyConnection,
     part: Part,
     path: Path,
-    entry: Entry,
+    entry: Series,
     known: Collection[str],
     *,
     is_mapped: bool,

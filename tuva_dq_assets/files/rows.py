@@ -18,7 +18,7 @@ from tuva_dq_assets.files.nulls import MARKERS, PADDING
 from tuva_dq_assets.files.quarantine import FAULTS, RECORD, SEPARATOR, SWALLOWS, TOO_MANY
 from tuva_dq_assets.files.reading import Csv, loaded_name
 from tuva_dq_assets.files.statements import call, count, filled
-from tuva_dq_assets.settings import Entry
+from tuva_dq_assets.settings import Series
 from tuva_dq_assets.warehouse.sql import Expression, literal, quoted
 
 _UNCAST = """IF($value IS NULL AND $text IS NOT NULL,
@@ -62,8 +62,9 @@ class CsvRows:
     file: Csv
     declared: Mapping[str, Column]
     """By their names in the file, in lower case. Any other column is text."""
-    entry: Entry
+    entry: Series
     today: date
+    is_mapped: bool
 
     def query(self) -> exp.Select:
         """The file's own columns, the row's faults, and the text of a row that has any."""
@@ -74,7 +75,7 @@ class CsvRows:
         rows = rows.from_(self.file.rows, copy=False).where(is_filled(self._cells), copy=False)
 
         keys = [quoted(text) for text, column in self._columns.items() if column.is_primary_key]
-        is_no_record = is_footer(self._cells, keys, is_mapped=bool(self.entry.columns))
+        is_no_record = is_footer(self._cells, keys, is_mapped=self.is_mapped)
         faults = exp.case().when(is_no_record, literal(FOOTER), copy=False)
         faults = faults.else_(call("concat_ws", literal(SEPARATOR), exp.null(), *self._faults(values)), copy=False)
         rows = exp.select("*", faults.as_(FAULTS, copy=False), copy=False).from_(rows.subquery(copy=False), copy=False)

@@ -121,7 +121,9 @@ class Staging:
             return exp.select(*columns, *_no_faults(), *_not_mapped()).from_(file.rows)
         # No quote is astray in the copy of a sheet.
         entry = batch.entry.model_copy(update={"quoted": True}) if part.suffix == ".xlsx" else batch.entry
-        rows = CsvRows(self.quarantine.database, file, declared, entry, self.quarantine.time.date())
+        rows = CsvRows(
+            self.quarantine.database, file, declared, entry, self.quarantine.time.date(), bool(entry.columns)
+        )
         return rows.query().select(*_not_mapped(), copy=False)
 
     def _add(self, part: Part, rows: exp.Select, start: int) -> None:

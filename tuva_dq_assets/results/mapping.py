@@ -44,6 +44,18 @@ class RefusedFile:
     run_id: str
 
 
+@dataclass(frozen=True)
+class LoadHold:
+    """A reason why a table's totals cannot be trusted, although it was loaded. It holds the gate."""
+
+    data_source: str | None
+    """Null if the entry's rows name their own, and then it holds every source."""
+    input_table_name: str
+    reason: str
+    next_step: str
+
+
+LOAD_HOLDS = Relation("load_holds", LoadHold, Exposure.PUBLIC)
 REFUSED_FILES = Relation("refused_files", RefusedFile, Exposure.INTERNAL)
 MAPPED_COLUMNS = Relation("mapped_columns", MappedColumn, Exposure.PUBLIC)
 REPLACED_ROWS = Relation("replaced_rows", ReplacedRows, Exposure.PUBLIC)

@@ -3,9 +3,9 @@
 import codecs
 import re
 from pathlib import PurePosixPath
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from tuva_dq_assets.settings.fields import AnchoredPath, Rate, Section, Text, one_or_many
 
@@ -36,6 +36,20 @@ def _within_the_folder(value: str) -> str:
     return value
 
 
+def _paired(value: object) -> object:
+    """A name alone stands for a column that both sides have."""
+    if isinstance(value, dict):
+        return value
+    return {str(name): str(name) for name in (value if isinstance(value, list | tuple) else [value])}
+
+
+def _numbered(value: str) -> str:
+    if value.count("*") != 1:
+        raise ValueError("it must have one * where the line's number stands, as PAID_AMT_* does")
+    return value
+
+
+Texts = Annotated[tuple[Text, ...], BeforeValidator(one_or_many), Field(min_length=1)]
 NullValue = Annotated[Text, BeforeValidator(_not_yamls_null)]
 Pattern = Annotated[Text, AfterValidator(_within_the_folder)]
 
@@ -53,13 +67,64 @@ class Reading(Section):
     """What a trailer counts. Unset, it counts records, and a file need not have one."""
 
 
-class Entry(Reading):
+class Series(Reading):
     """The files of one layout."""
 
     match: Pattern
     sheet: Text | None = None
-    repeats: Literal["keep", "latest"] = "keep"
+    layout: AnchoredPath | None = None
+    """A CSV that names the columns of files that have no header."""
+
+
+class Join(Series):
+    """Further files, whose columns an entry can map too."""
+
+    using: Annotated[dict[Text, Text], BeforeValidator(_paired), Field(min_length=1)]
+    """For each of the entry's columns, the column of these files that must equal it."""
+    name: Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")] | None = None
+    where: Text | None = None
+    across: Text | None = None
+    """SQL that numbers a key's rows. They become one row, whose columns end in `_1`, `_2` and so on."""
+    order: Texts | None = None
+    """Of a key's rows in all these files, only the one with the highest is joined."""
+    optional: bool = False
+    """Says that a row without a partner is no fault."""
+
+
+class Versions(Section):
+    """Of the claims that share `of`, only the lines with the highest `order` are loaded."""
+
+    of: Texts
+    order: Texts
+    void: Text | None = None
+    add: bool = False
+    """Says that a version's amounts are changes, so that those of all versions are added up."""
+
+
+class Entry(Series):
+    """The files of one layout, and how their rows become those of an input table."""
+
+    join: Annotated[tuple[Join, ...], BeforeValidator(one_or_many)] = ()
+    lines: dict[Text, Annotated[Text, AfterValidator(_numbered)]] = Field(default_factory=dict)
+    """For lines that lie side by side, a name for each series of numbered columns."""
+    where: Text | None = None
+    versions: Versions | None = None
+    repeats: Literal["keep", "latest", "claim", "add", "months", "all"] = "keep"
+    month: Text | None = None
+    """The contract's date column by which `repeats: months` goes."""
+    person_may_change: bool = False
+    """Says that a claim may be sent again for another person."""
     columns: Annotated[dict[str, Text | None], Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if (self.join or self.lines) and not self.columns:
+            raise ValueError("with `join` or `lines`, `columns` must say which column feeds which")
+        if self.month and self.repeats != "months":
+            raise ValueError("`month` is for `repeats: months`")
+        if any(each.across and each.order for each in self.join):
+            raise ValueError("a join may have `across` or `order`, but not both")
+        return self
 
 
 class FilesSettings(Reading):
@@ -69,5 +134,14 @@ class FilesSettings(Reading):
     ignore: Annotated[tuple[Pattern, ...], BeforeValidator(one_or_many)] = ()
 
     def completed(self, entry: Entry) -> Entry:
-        shared = {name: getattr(self, name) for name in Reading.model_fields if name not in entry.model_fields_set}
-        return entry.model_copy(update=shared)
+        """Returns the entry with what it takes from `files`, and its joins with what they take from it."""
+        entry = entry.model_copy(update=_inherited(self, entry))
+        joins = (
+            each.model_copy(update=_inherited(entry, each) | {"name": each.name or f"join{place}"})
+            for place, each in enumerate(entry.join, start=1)
+        )
+        return entry.model_copy(update={"join": tuple(joins)})
+
+
+def _inherited(outer: Reading, inner: Reading) -> dict[str, object]:
+    return {name: getattr(outer, name) for name in Reading.model_fields if name not in inner.model_fields_set}

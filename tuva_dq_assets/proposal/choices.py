@@ -31,6 +31,22 @@ class Question:
     """As SQL."""
 
 
+@dataclass(frozen=True)
+class Setting:
+    """The value of one of an entry's keys, as text, numbers, lists and dicts."""
+
+    value: object
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A question that decides a total, and so holds the gate until the entry has the key that it is about."""
+
+    text: str
+    options: Sequence[Setting]
+
+
 @dataclass
 class Proposal:
     layout: Layout
@@ -40,6 +56,14 @@ class Proposal:
     known_as: str = ""
     """The public layout that it is."""
     date_format: Choice | None = None
+    settings: dict[str, Setting] = field(default_factory=dict)
+    """The entry's keys other than `match`, `sheet` and `columns`."""
+    decisions: dict[str, Decision] = field(default_factory=dict)
+    """By the entry's key, or the contract's column, that answers each."""
+    files: dict[str, str] = field(default_factory=dict)
+    """The text of further files to write, by their paths from the settings file."""
+    ignore: list[str] = field(default_factory=list)
+    """Patterns to add to `files.ignore`."""
 
     def column(self, target: str) -> str | None:
         return self.choices[target].column if target in self.choices else None

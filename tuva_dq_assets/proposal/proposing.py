@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE, Contract
-from tuva_dq_assets.proposal.choices import Proposal
+from tuva_dq_assets.proposal.choices import Proposal, Setting
 from tuva_dq_assets.proposal.cms import known_layouts, known_proposal, recognise
 from tuva_dq_assets.proposal.completing import complete
 from tuva_dq_assets.proposal.layouts import Layout
@@ -44,6 +44,9 @@ def propose(
         proposals = [each for each in proposals if each.table.name not in clinical]
     for proposal in proposals:
         complete(proposal)
+        proposal.settings.setdefault(
+            "repeats", Setting("latest", "a key that a later file sends again replaces the earlier row")
+        )
     return proposals, passed
 
 

@@ -1,12 +1,13 @@
 """Adds entries to the settings file by inserting lines, so that all that it says and its comments stay as they are."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.proposal.wording import scalar
+from tuva_dq_assets.proposal.wording import inline
 from tuva_dq_assets.settings import parse_yaml
 from tuva_dq_assets.settings.fields import one_or_many
 
@@ -16,15 +17,31 @@ Entries = Mapping[str, Sequence[Sequence[str]]]
 _LEAD = "# Proposed by `tuva-dq map`. Look at each GUESS, and answer each QUESTION by taking the `#` off one line."
 
 
-def with_entries(text: str, folder: str, entries: Entries) -> str | None:
+def with_entries(text: str, folder: str, entries: Entries, ignore: Sequence[str] = ()) -> str | None:
     """None if the text is laid out so that lines cannot be added, as in `files: {dir: inbox}`."""
     try:
-        longer = _inserted(text, ["files"], [f"dir: {scalar(folder)}"]) if "dir" not in _files(text) else text
+        longer = _inserted(text, ["files"], [f"dir: {inline(folder)}"]) if "dir" not in _files(text) else text
+        longer = _with_ignored(longer, ignore)
         for table, own in entries.items():
             longer = _with_table(longer, table, own)
         return longer if _has_only_grown(text, longer, entries) else None
     except (TuvaDqError, yaml.YAMLError, AttributeError):
         return None
+
+
+def _with_ignored(text: str, patterns: Sequence[str]) -> str:
+    path = ["files", "ignore"]
+    old = one_or_many(_files(text).get("ignore") or [])
+    if not (new := [each for each in dict.fromkeys(patterns) if each not in cast("list[str]", old)]):
+        return text
+    found = _find(text, path)
+    if not old or (isinstance(node := found[-1][1], yaml.SequenceNode) and not node.flow_style):
+        if found[1:] and isinstance(empty := found[-1][1], yaml.SequenceNode) and not old:
+            text = text[: empty.start_mark.index] + text[empty.end_mark.index :]
+        return _inserted(text, path, [f"- {inline(each)}" for each in new])
+    written = text[node.start_mark.index : node.end_mark.index]
+    kept = written[1:] if isinstance(node, yaml.SequenceNode) else f"{json.dumps(node.value, ensure_ascii=False)}]"
+    return f"{text[: node.start_mark.index]}{inline(new)[:-1]}, {kept}{text[node.end_mark.index :]}"
 
 
 def _with_table(text: str, table: str, entries: Sequence[Sequence[str]]) -> str:
@@ -101,4 +118,8 @@ def _has_only_grown(before: str, after: str, entries: Entries) -> bool:
     for table, own in entries.items():
         expected[table] = [*expected.get(table, ()), *(parse_yaml("\n".join(each), "an entry") for each in own)]
     tables = {table: one_or_many(own) for table, own in new_files.pop("tables").items()}
-    return old == new and tables == expected and new_files == {"dir": new_files.get("dir")} | old_files
+    ignored, now_ignored = (
+        cast("list[str]", one_or_many(each.pop("ignore", None) or [])) for each in (old_files, new_files)
+    )
+    is_kept = {*ignored} <= {*now_ignored} and new_files == {"dir": new_files.get("dir")} | old_files
+    return old == new and tables == expected and is_kept

@@ -1,7 +1,7 @@
 """Names each proposal's data source, and makes the tables of one source agree."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from more_itertools import map_reduce
@@ -27,6 +27,23 @@ def name_sources(proposals: Sequence[Proposal], source: str | None, folder: str,
         for target in _JOINED_BY:
             _agree(own, target, name, saved.get(name, {}).get(target))
         _agree_on_people(own)
+
+
+def sources_left(source: str, settings: FilesSettings, present: Collection[str]) -> Iterator[str]:
+    """Says which of the tables that had their files already are not named `source`."""
+    if unmapped := sorted({*present} - {*settings.tables}):
+        yield (
+            f"`--source` left {', '.join(unmapped)}: files in the contract's columns load with the `data_source` "
+            f"that they hold. Unless that is {source}, they are another source's."
+        )
+    saved = [
+        f"{table} ({entry.match})"
+        for table, own in settings.tables.items()
+        for entry in own
+        if (entry.columns or {}).get(DATA_SOURCE) != as_text(source)
+    ]
+    if saved:
+        yield f"`--source` left the saved entries of {', '.join(saved)}. To rename those, edit their `data_source`."
 
 
 def _saved_sources(settings: FilesSettings) -> dict[str, dict[str, str]]:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import yaml
 
@@ -9,40 +10,83 @@ from tuva_dq_assets.contract.marts import most_needed_first
 from tuva_dq_assets.contract.model import FILLED_BY_THE_LOADER
 from tuva_dq_assets.files.mapping import names_in
 from tuva_dq_assets.names import counted, printable, some
-from tuva_dq_assets.proposal.choices import Choice, Proposal
+from tuva_dq_assets.proposal.choices import Choice, Decision, Proposal, Setting
 from tuva_dq_assets.proposal.targets import series_of
+from tuva_dq_assets.settings.loading import unexpandable, with_each_text
 
 _NAMED = 8
 
 
-def scalar(text: str) -> str:
-    """On one line, so that a comment can follow it."""
-    style = '"' if text.startswith("'") or not text.isprintable() else None
-    dumped = yaml.safe_dump([text], default_style=style, width=sys.maxsize, allow_unicode=True)
-    return text if text.isdigit() and text.isascii() else dumped.removeprefix("- ").rstrip("\n")
+class _Dumper(yaml.SafeDumper):
+    """Writes no text over several lines, and no aliases."""
+
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        is_awkward = value.startswith("'") or not value.isprintable()
+        return super().represent_scalar(tag, value, '"' if is_awkward else style)
+
+    def analyze_scalar(self, scalar: str) -> yaml.emitter.ScalarAnalysis:
+        analysis: yaml.emitter.ScalarAnalysis = super().analyze_scalar(scalar)
+        # SQL's quotes would be doubled.
+        analysis.allow_single_quoted &= "'" not in scalar
+        return analysis
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def inline(value: object) -> str:
+    """Returns YAML on one line, so that a comment can follow it. Nothing in it reads the environment."""
+    if isinstance(value, str) and value.isdigit() and value.isascii():
+        return value
+    is_nested = isinstance(value, list | dict)
+    escaped = with_each_text(value, unexpandable)
+    dump = partial(yaml.dump, Dumper=_Dumper, width=sys.maxsize, allow_unicode=True, sort_keys=False)
+    return (dump(escaped, default_flow_style=True) if is_nested else dump([escaped]).removeprefix("- ")).rstrip("\n")
 
 
 def entry_lines(proposal: Proposal, encoding: str | None) -> Iterator[str]:
     layout = proposal.layout
     yield _line("match", layout.match, proposal.known_as)
     yield from [_line("sheet", layout.sheet)] if layout.sheet else []
-    yield _line("repeats", "latest", "a key that a later file sends again replaces the earlier row")
     yield from [_line("encoding", encoding)] if encoding else []
     yield from (
         [_line("trailer", "records", "what it counts; a file without one is refused")] if layout.has_trailer else []
     )
     if date_format := proposal.date_format:
         yield _line("date_format", date_format.sql, _remark(date_format))
+    for key, setting in proposal.settings.items():
+        yield from _setting_lines(key, setting)
+    if proposal.decisions:
+        yield "questions:  # each holds the gate until this entry has the key or column that it names"
+        yield from (f"  {_line(key, printable(each.text))}" for key, each in proposal.decisions.items())
+    for key, decision in proposal.decisions.items():
+        yield from () if proposal.has(key) else _decision_lines(key, decision)
     yield "columns:"
     for name in (column.name for column in proposal.table.columns):
         if choice := proposal.choices.get(name):
             yield f"  {_line(name, choice.sql, _remark(choice))}"
+        elif name in proposal.decisions:
+            yield from (f"  {line}" for line in _decision_lines(name, proposal.decisions[name]))
         elif question := proposal.questions.get(name):
             yield f"  # QUESTION: which is {name}? {_comment(question.text)}"
-            yield from (f"  # {name}: {scalar(each)}" for each in question.options)
+            yield from (f"  # {name}: {inline(each)}" for each in question.options)
             yield from () if question.options else [f"  # {name}:"]
-    if needed := [name for name, marts in _unmapped(proposal).items() if marts and name not in proposal.questions]:
+    asked = {*proposal.questions, *proposal.decisions}
+    if needed := [name for name, marts in _unmapped(proposal).items() if marts and name not in asked]:
         yield f"  # Not mapped, and needed by marts: {some(needed, _NAMED)}"
+
+
+def _setting_lines(key: str, setting: Setting) -> Iterator[str]:
+    if isinstance(setting.value, list) and any(isinstance(each, dict) for each in setting.value):
+        yield f"{key}:{_trailing(setting.remark)}"
+        yield from (f"  - {inline(each)}" for each in setting.value)
+    else:
+        yield _line(key, setting.value, setting.remark)
+
+
+def _decision_lines(key: str, decision: Decision) -> Iterator[str]:
+    yield f"# QUESTION: which is {key}? {_comment(decision.text)}"
+    yield from (f"# {_line(key, each.value, each.remark)}" for each in decision.options)
 
 
 def summary_lines(proposal: Proposal) -> Iterator[str]:
@@ -61,6 +105,10 @@ def summary_lines(proposal: Proposal) -> Iterator[str]:
     for name, choice in proposal.choices.items():
         yield from [f"Note: {name} from {choice.column}: {choice.note}."] if "null" in choice.note else []
     yield from (f"Question: which is {name}? {each.text}" for name, each in proposal.questions.items())
+    yield from (f"{key}: {each.remark}." for key, each in proposal.settings.items() if each.remark)
+    for key, decision in proposal.decisions.items():
+        yield f"Question, which holds the gate: which is {key}? {decision.text}"
+        yield from (f"  {_line(key, each.value, each.remark)}" for each in decision.options)
     unmapped = _unmapped(proposal)
     if needed := [
         f"{name} ({counted(len(marts), 'mart') if marts[1:] else marts[0]})"
@@ -83,15 +131,20 @@ def _unmapped(proposal: Proposal) -> dict[str, list[str]]:
 
 def _unused(proposal: Proposal) -> Sequence[str]:
     read = names_in(choice.sql for choice in proposal.choices.values())
-    return [name for name in proposal.layout.columns if name.lower() not in read]
+    settings = " ".join(str(each.value) for each in proposal.settings.values())
+    return [name for name in proposal.layout.columns if name.lower() not in read and name not in settings]
 
 
 def _remark(choice: Choice) -> str:
     return "; ".join(filter(None, [choice.doubt and f"GUESS: {choice.doubt}", choice.note]))
 
 
-def _line(key: str, value: str, comment: str = "") -> str:
-    return f"{key}: {scalar(value)}" + (f"  # {_comment(comment)}" if comment else "")
+def _line(key: str, value: object, comment: str = "") -> str:
+    return f"{key}: {inline(value)}{_trailing(comment)}"
+
+
+def _trailing(comment: str) -> str:
+    return f"  # {_comment(comment)}" if comment else ""
 
 
 def _comment(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
@@ -114,6 +115,8 @@ class Entry(Series):
     """The contract's date column by which `repeats: months` goes."""
     person_may_change: bool = False
     """Says that a claim may be sent again for another person."""
+    questions: dict[str, Text] = Field(default_factory=dict)
+    """Each is under the name of the entry's key, or of the column, that answers it."""
     columns: Annotated[dict[str, Text | None], Field(min_length=1)] | None = None
 
     @model_validator(mode="after")
@@ -125,6 +128,16 @@ class Entry(Series):
         if any(each.across and each.order for each in self.join):
             raise ValueError("a join may have `across` or `order`, but not both")
         return self
+
+
+def open_questions(entry: Entry) -> Iterator[tuple[str, str]]:
+    """Yields the reason and the next step for each question whose key the entry lacks. Even a null is an answer."""
+    for key, question in entry.questions.items():
+        if key not in entry.model_fields_set and key not in (entry.columns or {}):
+            yield (
+                f"the mapping of {entry.match} has an open question. {question}",
+                f"Give that entry in tuva_dq.yml its `{key}`: take the `#` off one of the lines under the question.",
+            )
 
 
 class FilesSettings(Reading):
@@ -140,7 +153,7 @@ class FilesSettings(Reading):
             each.model_copy(update=_inherited(entry, each) | {"name": each.name or f"join{place}"})
             for place, each in enumerate(entry.join, start=1)
         )
-        return entry.model_copy(update={"join": tuple(joins)})
+        return entry.model_copy(update={"join": tuple(joins)}) if entry.join else entry
 
 
 def _inherited(outer: Reading, inner: Reading) -> dict[str, object]:

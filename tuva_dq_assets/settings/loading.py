@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +20,7 @@ Model = TypeVar("Model", bound=Settings)
 
 # A mistake under one of these leaves it unknown where the results are.
 _LOCATING_KEYS = {"warehouse", "schema_prefix", "output_schema", "files", "dbt", "state_dir"}
+_VARIABLE = re.compile(r"(\$?)(\$\{(\w+)\})")
 
 
 class SettingsError(TuvaDqError):
@@ -68,8 +70,13 @@ def _with_environment(written: Mapping[str, Any], problems: dict[str, str], path
 
 
 def _expanded(value: Any) -> Any:
-    """Replaces `${NAME}` after parsing, so that the environment's text never becomes YAML."""
-    return with_each_text(value, lambda text: re.sub(r"\$\{(\w+)\}", lambda match: os.environ[match[1]], text))
+    """Replaces `${NAME}` after parsing, so that the environment's text never becomes YAML. `$${NAME}` is text."""
+    return with_each_text(value, partial(_VARIABLE.sub, lambda match: match[2] if match[1] else os.environ[match[3]]))
+
+
+def unexpandable(text: str) -> str:
+    """Returns what the settings must hold for this very text to be read from them."""
+    return _VARIABLE.sub(r"$\g<0>", text)
 
 
 def with_each_text(value: Any, change: Callable[[str], Any]) -> Any:

@@ -11,7 +11,10 @@ from tuva_dq_assets.errors import TuvaDqError
 MAX_BYTES = 5_000_000
 MAX_VALUES, MAX_DEPTH = 500_000, 50
 # These hold codes and names, and YAML would read 010 as 8, 250.10 as 250.1 and NO as false.
-_AS_TYPED = ("values", "null_values", "enum", "version", "pattern", "source", "sources", "name", "match", "sheet")
+_AS_TYPED = (
+    *("values", "null_values", "enum", "version", "pattern", "source", "sources", "name", "match", "sheet"),
+    *("using", "of", "order", "across"),
+)
 
 
 class _Loader(yaml.CSafeLoader):

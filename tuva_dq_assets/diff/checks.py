@@ -11,6 +11,7 @@ from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE
 from tuva_dq_assets.diff.findings import Finding, count_new, unwaived_findings
 from tuva_dq_assets.diff.records import CheckDiff, Movement
 from tuva_dq_assets.results.checks import Kind
+from tuva_dq_assets.results.gate import GATE_HOLDS
 from tuva_dq_assets.results.structural import KEY_FAILURE_COUNTS, MATRIX, Check
 from tuva_dq_assets.results.vocabulary import QUERY_FAILED, Severity, Status
 from tuva_dq_assets.structural.gate import decide
@@ -66,7 +67,7 @@ class _Judged:
     @cached_property
     def _ready(self) -> frozenset[str]:
         rows, request, today = self.outcome.rows, self.outcome.request, self.outcome.status.as_of.date()
-        return decide(rows(MATRIX), rows(KEY_FAILURE_COUNTS), request, today).ready_sources
+        return decide(rows(MATRIX), rows(KEY_FAILURE_COUNTS), request, today, rows(GATE_HOLDS)).ready_sources
 
     @cached_property
     def _held(self) -> set[str | None]:

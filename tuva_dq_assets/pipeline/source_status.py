@@ -46,6 +46,9 @@ def _deciding(steps: Steps, context: Context) -> Steps:
 
 
 def _structural_reasons(decision: Decision) -> Iterator[tuple[str | None, str]]:
+    held = map_reduce(decision.holds, lambda each: each.data_source, lambda each: each.input_table_name, set)
+    for source, unsettled in held.items():
+        yield source, f"The mapping does not settle its totals in {some(sorted(unsettled), _NAMED)}."
     unready = map_reduce(decision.unready, lambda each: each.data_source, lambda each: each.input_table_name)
     for source, tables in unready.items():
         yield source, f"It does not pass the structural checks in {some(tables, _NAMED)}."

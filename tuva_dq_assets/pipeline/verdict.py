@@ -21,7 +21,7 @@ def verdict(steps: Steps, done: Collection[str], context: Context, decision: Dec
     pairs = len(context.read(MATRIX))
     waived = [each.check_name for each in context.read(WAIVERS) if each.state is WaiverState.APPLIED]
     waivers = [f"Waived: {counted(len(waived), 'failure')}."] if waived else []
-    if decision.unready or decision.absent:
+    if decision.unready or decision.absent or decision.holds:
         return State.NOT_READY, " ".join([_not_ready(decision, pairs), *waivers])
     if RELEASE.name in done and (held_by := "".join(each.held_by for each in context.read(RELEASE)).splitlines()):
         return State.NOT_READY, f"The release is held by {some(held_by, _NAMED_HOLDS)}."
@@ -60,6 +60,9 @@ def _not_ready(decision: Decision, pairs: int) -> str:
     if decision.absent:
         names = [source_name(each.data_source) for each in decision.absent]
         sentences.append(f"Declared, but absent: {some(names, _NAMED_HOLDS)}.")
+    if decision.holds:
+        tables = dict.fromkeys(f"{each.input_table_name} of {source_name(each.data_source)}" for each in decision.holds)
+        sentences.append(f"The mapping does not settle the totals in {some(list(tables), _NAMED_HOLDS)}.")
     if decision.gate is Gate.PARTIAL:
         sentences.append(f"The other checks are of the {counted(len(decision.ready_sources), 'ready source')} alone.")
     return " ".join(sentences)

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from tuva_dq_assets.results.mapping import LoadHold
 from tuva_dq_assets.results.structural import Check
 from tuva_dq_assets.results.vocabulary import Domain, Exposure, Relation, State
 
 WAIVABLE = (Check.TABLE_POPULATED, Check.PRIMARY_KEY_CORRECT)
+MAPPING_SETTLED = "mapping_settled"
+"""The name of the check that a hold of the load fails."""
 
 
 @dataclass(frozen=True)
@@ -83,4 +86,6 @@ SOURCE_STATUS = Relation("source_status", SourceStatus, Exposure.PUBLIC)
 RELEASE = Relation("release", Release, Exposure.INTERNAL)
 FIXES = Relation("structural_fixes", Fix, Exposure.INTERNAL)
 WAIVERS = Relation("waivers", WaiverUse, Exposure.PUBLIC)
+GATE_HOLDS = Relation("gate_holds", LoadHold, Exposure.INTERNAL)
+"""The holds of the load, for each checked source that they concern."""
 ABSENT_SOURCES = Relation("absent_sources", AbsentSource, Exposure.PUBLIC)

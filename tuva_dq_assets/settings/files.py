@@ -113,6 +113,9 @@ class Entry(Series):
     repeats: Literal["keep", "latest", "claim", "add", "months", "all"] = "keep"
     month: Text | None = None
     """The contract's date column by which `repeats: months` goes."""
+    file_order: Literal["name", "date"] = "name"
+    """Whether the files follow each other in the order of their names, or of the dates in their names."""
+    amounts: Literal["dollars", "cents"] = "dollars"
     person_may_change: bool = False
     """Says that a claim may be sent again for another person."""
     questions: dict[str, Text] = Field(default_factory=dict)

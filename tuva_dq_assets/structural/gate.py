@@ -1,12 +1,13 @@
-"""Whether the matrix, with the waivers and the declared sources, opens the gate."""
+"""Whether the matrix, with the waivers, the declared sources and the holds of the load, opens the gate."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE, roster_domain
 from tuva_dq_assets.results.gate import WAIVABLE, AbsentSource, WaiverState, WaiverUse, waived_cells
+from tuva_dq_assets.results.mapping import LoadHold
 from tuva_dq_assets.results.structural import Check, MatrixRow, PrimaryKeyFailureCount
 from tuva_dq_assets.results.vocabulary import Domain, Gate, Status
 from tuva_dq_assets.settings import DeclaredSource, Settings, Waiver
@@ -19,10 +20,15 @@ class Decision:
     unready: Sequence[MatrixRow] = ()
     absent: Sequence[AbsentSource] = ()
     waivers: Sequence[WaiverUse] = ()
+    holds: Sequence[LoadHold] = ()
 
 
 def decide(
-    matrix: Sequence[MatrixRow], key_failures: Sequence[PrimaryKeyFailureCount], settings: Settings, today: date
+    matrix: Sequence[MatrixRow],
+    key_failures: Sequence[PrimaryKeyFailureCount],
+    settings: Settings,
+    today: date,
+    holds: Sequence[LoadHold] = (),
 ) -> Decision:
     waivers = list(waiver_uses(settings.waivers, matrix, key_failures, today))
     waived = waived_cells(waivers)
@@ -36,10 +42,22 @@ def decide(
     ]
     absent = list(absent_sources(settings.sources, matrix))
     held = {each.data_source for each in unready} | {each.data_source for each in absent}
+    held |= {each.data_source for each in holds}
     ready = frozenset(row.data_source for row in matrix if row.data_source is not None and row.data_source not in held)
     if not ready or (held and settings.gate == "all"):
-        return Decision(Gate.CLOSED, frozenset(), unready, absent, waivers)
-    return Decision(Gate.PARTIAL if held else Gate.OPEN, ready, unready, absent, waivers)
+        return Decision(Gate.CLOSED, frozenset(), unready, absent, waivers, holds)
+    return Decision(Gate.PARTIAL if held else Gate.OPEN, ready, unready, absent, waivers, holds)
+
+
+def holds_by_source(holds: Sequence[LoadHold], matrix: Sequence[MatrixRow], only: Collection[str]) -> list[LoadHold]:
+    """A hold that names no source holds each source of its table. `only` are the checked sources, unless all are."""
+    named = (
+        replace(hold, data_source=source)
+        for hold in holds
+        for sources in [[row.data_source for row in matrix if row.input_table_name == hold.input_table_name]]
+        for source in (sources if hold.data_source is None else [hold.data_source])
+    )
+    return [each for each in dict.fromkeys(named) if not only or each.data_source in only]
 
 
 def waiver_uses(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from more_itertools import map_reduce
 
+from tuva_dq_assets.results.gate import MAPPING_SETTLED
 from tuva_dq_assets.results.lineage import Blame, Lineage
 from tuva_dq_assets.results.vocabulary import Status
 from tuva_dq_assets.suite.answer import Priority
@@ -19,7 +20,7 @@ def our_part(lineage: Lineage, result: Result) -> str:
 def blame(lineage: Lineage, result: Result) -> Blame:
     if result.status is Status.NOT_EVALUATED:
         return Blame.NOT_EVALUATED
-    return Blame.UNMAPPED if our_part(lineage, result) else Blame.SENT
+    return Blame.UNMAPPED if result.check_name == MAPPING_SETTLED or our_part(lineage, result) else Blame.SENT
 
 
 def with_blame(
@@ -33,7 +34,7 @@ def with_blame(
         own = by_check.get((*place, each.check_name), [])
         result = next((one for one in own if not own[1:] or str(one.observed) in each.problem), None)
         columns = result.columns if result else each.columns
-        ours = our_part(lineage, result) if result else lineage.our_part(*place, columns)
+        ours = each.our_part or (our_part(lineage, result) if result else lineage.our_part(*place, columns))
         problem, resend = (
             lineage.worded(text, *place, theirs_alone=theirs_alone) for text in (each.problem, each.resend)
         )

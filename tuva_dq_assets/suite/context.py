@@ -13,6 +13,7 @@ from tuva_dq_assets.engine.view import View
 from tuva_dq_assets.history.history import History
 from tuva_dq_assets.history.records import HISTORY_RELATIONS
 from tuva_dq_assets.plan.model import Plan
+from tuva_dq_assets.results.gate import GATE_HOLDS
 from tuva_dq_assets.results.structural import KEY_FAILURE_COUNTS, MATRIX
 from tuva_dq_assets.results.vocabulary import Gate, Record, Relation
 from tuva_dq_assets.structural.columns import ACTUAL_COLUMNS, columns_by_name
@@ -34,7 +35,7 @@ class Context:
     @cached_property
     def decision(self) -> Decision:
         read = self.store.read
-        return decide(read(MATRIX), read(KEY_FAILURE_COUNTS), self.plan.request, self.as_of.date())
+        return decide(read(MATRIX), read(KEY_FAILURE_COUNTS), self.plan.request, self.as_of.date(), read(GATE_HOLDS))
 
     def read(self, relation: Relation[Record]) -> Sequence[Record]:
         return (self.history.readable if relation in HISTORY_RELATIONS else self.store).read(relation)

@@ -9,7 +9,7 @@ from more_itertools import map_reduce
 from tuva_dq_assets.history.past import Past
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.report.html.verdict import Verdict, holds_of, not_ready, ready
-from tuva_dq_assets.results.gate import ABSENT_SOURCES, RELEASE, WAIVERS, Release, waived_cells
+from tuva_dq_assets.results.gate import ABSENT_SOURCES, GATE_HOLDS, RELEASE, WAIVERS, Release, waived_cells
 from tuva_dq_assets.results.mapping import REFUSED_FILES
 from tuva_dq_assets.results.structural import FINDINGS, MATRIX, Check
 from tuva_dq_assets.results.vocabulary import RUN_STATUS, Relation, State, Status
@@ -54,6 +54,8 @@ def verdict_of_source(outcome: Outcome) -> Verdict:
     tables = {table for _, table, _ in cells - waived.keys()}
     if outcome.rows(ABSENT_SOURCES) or not outcome.rows(MATRIX):
         return not_ready("Records of this source are expected, and absent.")
+    if outcome.rows(GATE_HOLDS) and not tables:
+        return not_ready("The structure is sound, but we have yet to settle how we read the files.")
     if tables:
         return not_ready(f"{len(tables)} of {len(outcome.rows(MATRIX))} tables do not pass the structural checks.")
     if holds := holds_of(outcome):

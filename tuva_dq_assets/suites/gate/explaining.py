@@ -14,7 +14,7 @@ from tuva_dq_assets.diagnosis.explanation import Advice, Explanation
 from tuva_dq_assets.diagnosis.keys import LOAD_COLUMNS, Keyed, Repeats, numbering_copies, repeats_in_words
 from tuva_dq_assets.engine.rule import Field, Readable
 from tuva_dq_assets.names import counted, source_name
-from tuva_dq_assets.results.gate import FIXES, Fix
+from tuva_dq_assets.results.gate import FIXES, GATE_HOLDS, MAPPING_SETTLED, Fix
 from tuva_dq_assets.results.structural import KEY_FAILURE_COUNTS, MATRIX, Check, KeyFailure
 from tuva_dq_assets.structural.columns import ACTUAL_COLUMNS, COLUMN_DETAILS, columns_by_name
 from tuva_dq_assets.suite.context import Context
@@ -31,6 +31,13 @@ def explain_gate(question: Question) -> Iterator[Explanation]:
         is_shared = fix.data_source is None and fix.check_name is not Check.PRIMARY_KEY_CORRECT
         return subject in names and (source in (None, fix.data_source) or is_shared or fix.names_other_sources)
 
+    for hold in context.store.read(GATE_HOLDS):
+        if subject in (None, table := hold.input_table_name, MAPPING_SETTLED) and source in (None, hold.data_source):
+            problem, advise = (
+                f"{table}, {source_name(hold.data_source)}: {hold.reason}",
+                partial(Advice, [hold.next_step]),
+            )
+            yield Explanation(table, problem, advise, table=table, structural_check=MAPPING_SETTLED)
     wanted = sorted(filter(is_wanted, context.store.read(FIXES)), key=lambda fix: fix.place)
     for fix in wanted:
         if fix.check_name is Check.DATA_TYPES_CORRECT:
@@ -119,9 +126,10 @@ def _of_entry(table: str, nulls: Sequence[str], repeats: Collection[Repeats]) ->
     if any(each.of_two_people for each in repeats):
         return f"If a column tells the people apart, add it to the key's mapping in `files.tables.{table}`."
     return (
-        f"If a later file's row replaces the earlier one, set `repeats: latest` in `files.tables.{table}`. "
-        "If both count, or one file repeats a key, ask the payer, "
-        "or add to the key's mapping the column that tells the rows apart, such as a version."
+        f"If a later file sends a key again, set `repeats` in `files.tables.{table}`: `latest` if its row replaces the "
+        "earlier one, `claim` if its claim does, `add` if its amounts are changes. "
+        "If one file repeats a key, ask the payer, or add to the key's mapping the column that tells the rows apart, "
+        "such as a version."
     )
 
 

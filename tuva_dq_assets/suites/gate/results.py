@@ -11,7 +11,7 @@ from tuva_dq_assets.history.records import KNOWN_SOURCES
 from tuva_dq_assets.names import counted, source_name
 from tuva_dq_assets.plan.domains import domains_of
 from tuva_dq_assets.results.checks import Kind, Subject
-from tuva_dq_assets.results.gate import ABSENT_SOURCES, FIXES, WAIVERS, Fix, waived_cells
+from tuva_dq_assets.results.gate import ABSENT_SOURCES, FIXES, GATE_HOLDS, MAPPING_SETTLED, WAIVERS, Fix, waived_cells
 from tuva_dq_assets.results.mapping import DESTROYED_CODES
 from tuva_dq_assets.results.structural import (
     FINDINGS,
@@ -36,10 +36,11 @@ from tuva_dq_assets.suite.step import AssetCheck, Summary, worst_of
 from tuva_dq_assets.suite.suite import Judged, Unevaluated
 
 _SHORT_NAMES = dict(zip(Check, ("columns", "types", "populated", "key"), strict=True))
+_OURS_TO_SETTLE = "we have yet to settle how we read these files. That is our part, and needs no resending."
 
 
 def gate_results(read: Read, request: Request) -> list[Result]:
-    return [*_structural(read), *_sources(read, request), *_mended_null_sources(read(MATRIX))]
+    return [*_structural(read), *_settled(read), *_sources(read, request), *_mended_null_sources(read(MATRIX))]
 
 
 def has_check(context: Context, subject: Subject) -> bool:
@@ -59,10 +60,21 @@ def shared_fixes(source: str, tables: Collection[str], read: Read) -> Results:
     of_columns = (Check.COLUMNS_EXIST, Check.DATA_TYPES_CORRECT)
     shared = [fix for fix in read(FIXES) if fix.check_name in of_columns and fix.table_names in tables]
     own = (fix for fix in read(FIXES) if fix.data_source == source or fix in shared)
-    return {FIXES: [replace(fix, advice="", paste=None) for fix in own], EXPECTED_COLUMNS: read(EXPECTED_COLUMNS)}
+    holds = (each for each in read(GATE_HOLDS) if each.data_source == source)
+    return {
+        FIXES: [replace(fix, advice="", paste=None) for fix in own],
+        GATE_HOLDS: list({replace(each, reason=_OURS_TO_SETTLE, next_step=""): None for each in holds}),
+        EXPECTED_COLUMNS: read(EXPECTED_COLUMNS),
+    }
 
 
 def gate_priorities(judged: Judged) -> Iterator[Priority]:
+    # They come first, since an answer often mends the key too.
+    for hold in judged.read(GATE_HOLDS):
+        problem, ours = f"{hold.reason.removesuffix('.')}.", hold.next_step
+        yield Priority(
+            Urgency.HOLDS, hold.data_source, hold.input_table_name, MAPPING_SETTLED, problem, resend="", our_part=ours
+        )
     for fix in sorted(judged.read(FIXES), key=lambda each: each.place):
         about = (fix.data_source, fix.table_names, fix.check_name, fix.problem)
         yield Priority(Urgency.HOLDS, *about, resend=f"all of {fix.table_names}.", fix=fix)
@@ -109,6 +121,24 @@ def _structural(read: Read) -> Iterator[Result]:
             )
 
 
+def _settled(read: Read) -> Iterator[Result]:
+    """Most tables have no mapping, so a pass serves only to close an incident."""
+    holds = map_reduce(read(GATE_HOLDS), lambda each: (each.input_table_name, each.data_source))
+    for place in dict.fromkeys([*holds, *((row.input_table_name, row.data_source) for row in read(MATRIX))]):
+        told = " ".join(f"{each.reason.removesuffix('.')}. {each.next_step}".strip() for each in holds.get(place, ()))
+        status, expected = Status.FAIL if told else Status.PASS, "The mapping leaves no total in doubt."
+        yield Result(
+            Kind.STRUCTURAL,
+            MAPPING_SETTLED,
+            *place,
+            status,
+            Severity.ERROR,
+            told or None,
+            expected,
+            is_routine=not told,
+        )
+
+
 def _mended_null_sources(matrix: Sequence[MatrixRow]) -> Iterator[Result]:
     """The null source has a row of the matrix only while something is wrong, so its absence is its pass."""
     unmended = {row.input_table_name for row in matrix if row.data_source is None}
@@ -138,7 +168,7 @@ def _sources(read: Read, request: Request) -> Iterator[Result]:
 
 def matrix_checks(tables: Sequence[str]) -> list[AssetCheck]:
     cells = [AssetCheck(f"{table}__{check}", DESCRIPTIONS[check], _cell) for table in tables for check in Check]
-    description = "Every structural check passes or is waived, and no declared source is absent."
+    description = "Every structural check passes or is waived, no declared source is absent, and no total is in doubt."
     return [*cells, AssetCheck("ready", description, _ready, blocking=True)]
 
 
@@ -169,7 +199,7 @@ def _ready(context: Context, _: Sequence[Result]) -> Summary:
     rows = [(source_name(each.data_source), "", "present", "fail", "it is declared") for each in decision.absent]
     rows += [
         (source_name(each.data_source), str(each.table_name), each.check_name, each.status, str(each.observed))
-        for each in worst_first(_structural(context.read))
+        for each in worst_first([*_settled(context.read), *_structural(context.read)])
         if each.status is not Status.PASS
     ]
     listing = Listing(("source", "table", "check", "status", "reason"), rows)

@@ -9,8 +9,8 @@ from tuva_dq_assets.diagnosis.fixes import Mapped, fixes
 from tuva_dq_assets.files.loading import QUARANTINE
 from tuva_dq_assets.files.lost_rows import owners_of_files, quarantined_rows
 from tuva_dq_assets.plan.model import Plan
-from tuva_dq_assets.results.gate import ABSENT_SOURCES, FIXES, WAIVABLE, WAIVERS
-from tuva_dq_assets.results.mapping import MAPPED_COLUMNS
+from tuva_dq_assets.results.gate import ABSENT_SOURCES, FIXES, GATE_HOLDS, WAIVABLE, WAIVERS
+from tuva_dq_assets.results.mapping import LOAD_HOLDS, MAPPED_COLUMNS
 from tuva_dq_assets.results.structural import (
     DATA_TYPE_MISMATCHES,
     FILE_LOADS,
@@ -27,7 +27,7 @@ from tuva_dq_assets.results.vocabulary import Relation, TableName
 from tuva_dq_assets.structural import columns, evidence, sources
 from tuva_dq_assets.structural.columns import ACTUAL_COLUMNS, COLUMN_DETAILS, EXPECTED_COLUMNS
 from tuva_dq_assets.structural.fingerprints import FINGERPRINTS, Coverage, Fingerprinter
-from tuva_dq_assets.structural.gate import decide
+from tuva_dq_assets.structural.gate import decide, holds_by_source
 from tuva_dq_assets.structural.matrix import matrix
 from tuva_dq_assets.structural.primary_keys import PRIMARY_KEY_TESTS, primary_key_tests
 from tuva_dq_assets.structural.sources import DATA_SOURCES, EVALUATION_SCOPE, SOURCE_POPULATIONS
@@ -52,7 +52,7 @@ _PUBLISHED: dict[Relation[Any], str] = {
     DATA_TYPE_MISMATCHES: "Columns whose type does not fit the contract.",
     KEY_FAILURE_COUNTS: "How many records have a null or a repeated key.",
 }
-_BESIDE: tuple[Relation[Any], ...] = (FINDINGS, FIXES, WAIVERS, ABSENT_SOURCES, QUARANTINED_ROWS)
+_BESIDE: tuple[Relation[Any], ...] = (FINDINGS, FIXES, WAIVERS, ABSENT_SOURCES, GATE_HOLDS, QUARANTINED_ROWS)
 RELATIONS = (*_HELPERS, *_PUBLISHED, *_BESIDE, FINGERPRINTS)
 
 
@@ -99,7 +99,8 @@ def _matrix(context: Context) -> Contents:
     details, key_tests = read(COLUMN_DETAILS), read(PRIMARY_KEY_TESTS)
     rows, findings = matrix(details, read(EVALUATION_SCOPE), key_tests)
     key_failures = evidence.primary_key_failure_counts(key_tests)
-    decision = decide(rows, key_failures, context.plan.request, context.as_of.date())
+    holds = holds_by_source(read(LOAD_HOLDS), rows, context.plan.request.only_sources)
+    decision = decide(rows, key_failures, context.plan.request, context.as_of.date(), holds)
     return {
         MATRIX: rows,
         STRUCTURAL_TEST_RESULTS: evidence.structural_test_results(rows),
@@ -110,6 +111,7 @@ def _matrix(context: Context) -> Contents:
         FIXES: fixes(mapped(context), rows, findings, decision),
         WAIVERS: decision.waivers,
         ABSENT_SOURCES: decision.absent,
+        GATE_HOLDS: holds,
         QUARANTINED_ROWS: list(_quarantined(context, rows)),
     }
 

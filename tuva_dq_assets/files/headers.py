@@ -8,18 +8,21 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.text import opened
+from tuva_dq_assets.files import fixed_width
+from tuva_dq_assets.files.control_records import HEADER_LABELS, is_control_record
+from tuva_dq_assets.files.footers import NO_RECORD
+from tuva_dq_assets.files.layouts import FILLER, Layout, refuse_too_wide
+from tuva_dq_assets.files.text import DELIMITERS, MAX_LINE_BYTES, opened
+from tuva_dq_assets.names import counted
 
-MAX_LINE_BYTES = 2_000_000
 MAX_TITLE_LINES = 20
 TRAILING = "tuva_dq_trailing"
 """The empty field after a delimiter that ends every row, but not the header."""
-_HEADER_RECORD = ("H", "HD", "HDR", "HEADER")
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +33,12 @@ class Header:
     delimiter: str
     title_lines: int
     has_trailing: bool
+    is_in_file: bool = True
+    """False if the names are a layout's, and the records follow the title at once."""
+
+    @property
+    def is_fixed_width(self) -> bool:
+        return self.delimiter == fixed_width.DELIMITER
 
     @property
     def names(self) -> list[str]:
@@ -42,9 +51,7 @@ class Header:
 
 def read_header(name: str, path: Path, known: Collection[str], *, quoted: bool, is_mapped: bool = False) -> Header:
     """It is the line that names the `known` columns or, in a file that `is_mapped`, one that reads as names."""
-    with opened(name, path) as text:
-        lines = list(islice(iter(partial(text.readline, MAX_LINE_BYTES), ""), MAX_TITLE_LINES + 1))
-    tops = {each: list(_split(lines, each, quoted)) for each in ",|\t;"}
+    tops = _first_rows(name, path, DELIMITERS, quoted)
     headers = [
         (skip, -sum(cell.lower() in known for cell in row), delimiter)
         for delimiter, rows in tops.items()
@@ -63,11 +70,42 @@ def read_header(name: str, path: Path, known: Collection[str], *, quoted: bool, 
         )
     if skip:
         log.warning("%s: skipped the title above the header.", name)
-    # With commas it could as well be a name such as `Doe, Jo` in every row, before a column that is always empty.
-    has_trailing = delimiter != "," and 2 * sum(row[len(cells) :] == [""] for row in below) > max(len(below), 2)
-    header = Header(cells, delimiter, skip, has_trailing)
+    refuse_too_wide(name, len(cells))
+    header = Header(cells, delimiter, skip, _has_trailing(below, len(cells), delimiter))
     refuse_repeated(name, header.names, [each.lower() for each in cells] if is_mapped else known)
     return header
+
+
+def header_from_layout(name: str, path: Path, layout: Layout, delimiters: str, *, quoted: bool) -> Header:
+    """The file may start with a header record, or with the layout's names after all."""
+    names, width = [each.lower() for each in layout.names], len(layout.names)
+    tops = _first_rows(name, path, delimiters, quoted)
+    delimiter = max(tops, key=lambda each: (sum(_fits(row, width) for row in tops[each]), _usual_width(tops[each])))
+    rows = tops[delimiter]
+    for skip, row in enumerate(rows):
+        if _names_most(row, names) and _first_full(rows[:skip], width) is None:
+            if any(
+                cell.lower() != each and not each.startswith(FILLER)
+                for cell, each in zip_longest(row, names, fillvalue="")
+            ):
+                raise _other_header(name, layout)
+            return Header(layout.names, delimiter, skip, _has_trailing(rows[skip + 1 :], width, delimiter))
+    first, *others = rows or [[]]
+    records = [row for row in others if len(row) >= width]
+    if delimiter == fixed_width.DELIMITER:
+        return Header(layout.names, delimiter, int(len(first) == 1 and first[0].startswith("HEADER")), False, False)
+    skip = int(is_control_record(first, records or [names], HEADER_LABELS))
+    below = [row for row in rows[skip:] if any(row) and not re.fullmatch(NO_RECORD, delimiter.join(row))]
+    if below and not any(_fits(row, width) for row in below):
+        fields = _usual_width(below)[1] or 1
+        raise TuvaDqError(
+            f"The lines of {name} have {counted(fields, 'field')}, but {layout.title} has {width:,} columns.",
+            "Give the layout a row for each field, in their order. For fixed width, add `start` and `length`.",
+        )
+    if below[1:] and _reads_as_names(below[0], [row for row in below[1:] if len(row) >= len(below[0])]):
+        raise _other_header(name, layout)
+    has_trailing = delimiter != "," and 2 * sum(len(row) > width for row in below) > len(below)
+    return Header(layout.names, delimiter, skip, has_trailing, is_in_file=False)
 
 
 def refuse_repeated(name: str, columns: Sequence[str], known: Collection[str]) -> None:
@@ -75,6 +113,35 @@ def refuse_repeated(name: str, columns: Sequence[str], known: Collection[str]) -
     if repeated := [each for each, count in Counter(map(str.lower, columns)).items() if count > 1]:
         names = ", ".join(each for each in repeated if each in known) or "the same"
         raise TuvaDqError(f"{name} has more than one column named {names}.", "Keep one of each.")
+
+
+def _first_rows(name: str, path: Path, delimiters: str, quoted: bool) -> dict[str, list[list[str]]]:
+    """Returns the file's first lines as each of the delimiters splits them."""
+    with opened(name, path) as text:
+        lines = list(islice(iter(partial(text.readline, MAX_LINE_BYTES), ""), MAX_TITLE_LINES + 1))
+    return {each: list(_split(lines, each, quoted)) for each in delimiters}
+
+
+def _fits(row: Sequence[str], width: int) -> bool:
+    return len(row) >= width and list(row[width:]) in ([], [""])
+
+
+def _has_trailing(rows: Sequence[Sequence[str]], width: int, delimiter: str) -> bool:
+    # With commas it could as well be a name such as `Doe, Jo` in every row, before a column that is always empty.
+    return delimiter != "," and 2 * sum(row[width:] == [""] for row in rows) > max(len(rows), 2)
+
+
+def _usual_width(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
+    """Returns how many cells the rows of the commonest width have in all, and that width."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(((count * width, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _other_header(name: str, layout: Layout) -> TuvaDqError:
+    return TuvaDqError(
+        f"{name} starts with column names, which are not those of {layout.title} in their order.",
+        "Take `layout` out of its entry, or make the layout agree with the file.",
+    )
 
 
 def _split(lines: Sequence[str], delimiter: str, quoted: bool) -> Iterator[list[str]]:
@@ -95,9 +162,10 @@ def _is_header(cells: Sequence[str], known: Collection[str]) -> bool:
 
 
 def _first_full(rows: Sequence[Sequence[str]], width: int) -> int | None:
-    """The place of the first row that is no title. A header record may have as many fields as any other."""
+    """Returns the place of the first row that is no title. A header record may have as many fields as any other."""
     for place, row in enumerate(rows):
-        if sum(map(bool, row)) > max(1, width / 2) and (place > 0 or row[0].upper() not in _HEADER_RECORD):
+        is_header_record = place == 0 and row and row[0].upper() in HEADER_LABELS and row[0] not in ("0", "1")
+        if sum(map(bool, row)) > max(1, width / 2) and not is_header_record:
             return place
     return None
 
@@ -108,13 +176,8 @@ def _names_most(cells: Sequence[str], known: Collection[str]) -> bool:
 
 def _first_names(name: str, tops: Mapping[str, Sequence[Sequence[str]]]) -> tuple[int, int, str]:
     """Of the delimiter that gives most rows one width, the first full row, if it does not look like those below it."""
-
-    def usual(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        return max(((count * width, width) for width, count in widths.items()), default=(0, 0))
-
-    delimiter = max(tops, key=lambda each: usual(tops[each]))
-    rows, (_, width) = tops[delimiter], usual(tops[delimiter])
+    delimiter = max(tops, key=lambda each: _usual_width(tops[each]))
+    rows, (_, width) = tops[delimiter], _usual_width(tops[delimiter])
     if (skip := _first_full(rows, width)) is not None:
         row, *below = rows[skip:]
         if _reads_as_names(row, [each for each in below if len(each) >= len(row)]):

@@ -12,7 +12,7 @@ from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.arrivals import Arrival, arrival_of
 from tuva_dq_assets.files.headers import Header
 from tuva_dq_assets.files.parts import Part, readable
-from tuva_dq_assets.files.quarantine import FAULTS, FILE, RECORD, ROWS_BEFORE, Quarantine
+from tuva_dq_assets.files.quarantine import FAULTS, FILE, RECORD, ROWS_BEFORE, TOO_FEW, WRONG_LENGTH, Quarantine
 from tuva_dq_assets.files.reading import Csv, Parquet, loaded_name, open_file, unreadable
 from tuva_dq_assets.files.rows import CsvRows
 from tuva_dq_assets.files.statements import count, create, run
@@ -88,7 +88,8 @@ class Landing:
             self._add(part, self._rows(series, part, file).select(*origin, copy=False))
         records = count(database, staged) - start
         if isinstance(file, Csv):
-            unparsed, short_footers = self.quarantine.take_unparsed(part.name)
+            too_few = WRONG_LENGTH if file.header.is_fixed_width else TOO_FEW
+            unparsed, short_footers = self.quarantine.take_unparsed(part.name, too_few)
             self.quarantine.refuse_swallowing()
             footers = self.quarantine.footers(part.name, start)
             records += unparsed - len(footers)

@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from tuva_dq_assets.files.archives import members, unpack
+from tuva_dq_assets.files.fixed_width import as_delimited
 from tuva_dq_assets.files.text import as_utf8
 from tuva_dq_assets.files.workbooks import write_sheet
 from tuva_dq_assets.paths import StateDir
@@ -96,4 +97,5 @@ def readable(part: Part, entry: Series, state: StateDir) -> Iterator[Path]:
             write_sheet(part.name, path, entry.sheet, copy)
             yield copy
         else:
-            yield stack.enter_context(as_utf8(part.name, path, entry.encoding, state))
+            text = stack.enter_context(as_utf8(part.name, path, entry.encoding, state))
+            yield stack.enter_context(as_delimited(part.name, text, entry, state))

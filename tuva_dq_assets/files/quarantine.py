@@ -14,9 +14,9 @@ from tuva_dq_assets.engine.queries import failures_query
 from tuva_dq_assets.engine.rule import ROW_NUMBER, Readable, Rule
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.footers import FOOTER, NO_RECORD
-from tuva_dq_assets.files.headers import MAX_LINE_BYTES
 from tuva_dq_assets.files.reading import CLOSE_QUOTES
 from tuva_dq_assets.files.statements import count, create, filled, run
+from tuva_dq_assets.files.text import MAX_LINE_BYTES
 from tuva_dq_assets.warehouse.engines.duckdb import DuckDB
 from tuva_dq_assets.warehouse.sql import Expression, quoted
 
@@ -26,7 +26,8 @@ POSITION, NULLED = "tuva_dq_position", "tuva_dq_nulled"
 """Of a mapped row alone: its place in its file, and the columns in which the mapping made null of a value."""
 BOOKKEEPING = (FAULTS, RECORD, FILE, ROWS_BEFORE, POSITION, NULLED)
 SEPARATOR = "; "
-TOO_MANY, SWALLOWS = "too many fields", "a field holds other rows"
+TOO_FEW, TOO_MANY, SWALLOWS = "too few fields", "too many fields", "a field holds other rows"
+WRONG_LENGTH = "its length does not fit the layout"
 
 _EMPTY = """
     SELECT '' AS file, 0::BIGINT AS "position", '' AS position_unit, '' AS reason, '' AS run_id,
@@ -37,7 +38,7 @@ _EMPTY = """
 _UNPARSED = r"""
     SELECT line AS "position", 'line' AS position_unit, min(trim(csv_line, chr(13) || chr(10))) AS record,
         CASE max(error_type::VARCHAR)
-            WHEN 'MISSING COLUMNS' THEN 'too few fields' WHEN 'TOO MANY COLUMNS' THEN $too_many
+            WHEN 'MISSING COLUMNS' THEN $too_few WHEN 'TOO MANY COLUMNS' THEN $too_many
             ELSE 'a misplaced quote' END AS reason,
         list(error_type::VARCHAR) AS kinds, $file AS file,
         bool_or(regexp_full_match(csv_line, $no_record)) AS is_footer
@@ -55,7 +56,7 @@ _FAULTY = """
     FROM $staged WHERE tuva_dq_faults <> ''
 """
 _FIRST_WITH = """
-    SELECT tuva_dq_file, min(COALESCE(tuva_dq_position, rowid - tuva_dq_rows_before + 1)) FROM $staged
+    SELECT tuva_dq_file, min(rowid - tuva_dq_rows_before + 1) FROM $staged
     WHERE contains(tuva_dq_faults, $fault) GROUP BY 1 ORDER BY 1
 """
 _FOOTERS = """
@@ -76,6 +77,7 @@ _BY_REASON = """
 _ADVICE = {
     "cannot be cast": "Other forms of date need `files.date_format`, and other words for null `files.null_values`.",
     "a misplaced quote": "If the file is written without quoting, set `files.quoted: false`.",
+    WRONG_LENGTH: "If the file is whole, check `layout`, which should reach the end of the lines, and `encoding`.",
     TOO_MANY: "Quote values that hold the delimiter; if every row ends with one, end the header with one too.",
 }
 
@@ -91,9 +93,11 @@ class Quarantine:
     def begin(self) -> None:
         create(self.database, self.rejected, filled(_EMPTY))
 
-    def take_unparsed(self, file: str) -> tuple[int, list[str]]:
+    def take_unparsed(self, file: str, too_few: str = TOO_FEW) -> tuple[int, list[str]]:
         """The lines that DuckDB's reader has just rejected: how many are records, and those that are footers."""
-        unparsed = exp.Subquery(this=filled(_UNPARSED, file=file, too_many=TOO_MANY, no_record=NO_RECORD))
+        unparsed = exp.Subquery(
+            this=filled(_UNPARSED, file=file, too_few=too_few, too_many=TOO_MANY, no_record=NO_RECORD)
+        )
         ((long, unclosed, lines, footers),) = run(self.database, filled(_UNTRUSTED, unparsed=unparsed))
         if long:
             cause = f"Line {long:,} of {file} is over the limit of {MAX_LINE_BYTES:,} bytes."

@@ -10,11 +10,13 @@ import duckdb
 from sqlglot import exp
 
 from tuva_dq_assets.errors import TuvaDqError, sanitize_error
-from tuva_dq_assets.files.headers import MAX_LINE_BYTES, Header, read_header, refuse_repeated
+from tuva_dq_assets.files import fixed_width
+from tuva_dq_assets.files.headers import Header, header_from_layout, read_header, refuse_repeated
+from tuva_dq_assets.files.layouts import read_layout, refuse_too_wide
 from tuva_dq_assets.files.nulls import NULLS
 from tuva_dq_assets.files.parts import Part
 from tuva_dq_assets.files.statements import run
-from tuva_dq_assets.files.text import Survey, not_in_encoding, survey
+from tuva_dq_assets.files.text import DELIMITERS, MAX_LINE_BYTES, Survey, not_in_encoding, survey
 from tuva_dq_assets.settings import Series
 from tuva_dq_assets.warehouse.sql import literal
 
@@ -71,7 +73,8 @@ class Csv:
     def read(self, columns: Sequence[str], **options: object) -> exp.Table:
         types = [exp.PropertyEQ(this=literal(each), expression=literal("VARCHAR")) for each in columns]
         quote = '"' if self.is_quoted else ""
-        dialect = {"delim": self.header.delimiter, "quote": quote, "escape": quote, "comment": "", "header": True}
+        dialect: dict[str, object] = {"delim": self.header.delimiter, "quote": quote, "escape": quote, "comment": ""}
+        dialect |= {"header": self.header.is_in_file}
         return _call(
             "read_csv",
             self.path,
@@ -94,16 +97,22 @@ def open_file(
     *,
     is_mapped: bool,
 ) -> Csv | Parquet:
-    """`path` is the part as it can be read. A CSV's header is found by the `known` columns."""
+    """`path` is the part as it can be read. A CSV's header is its layout, or is found by the `known` columns."""
     if part.suffix == ".parquet":
         return _open_parquet(database, part.name, path, known)
     name, quoted = part.name, entry.quoted is not False or part.suffix == ".xlsx"
-    header = read_header(name, path, known, quoted=quoted, is_mapped=is_mapped)
+    if not entry.layout:
+        header = read_header(name, path, known, quoted=quoted, is_mapped=is_mapped)
+    elif (layout := read_layout(entry.layout)).spans and part.suffix != ".xlsx":
+        header = header_from_layout(name, path, layout, fixed_width.DELIMITER, quoted=(quoted := False))
+    else:
+        header = header_from_layout(name, path, layout, DELIMITERS, quoted=quoted)
     file = Csv(name, path, header, quoted)
-    if header.title_lines:
+    if header.title_lines and header.is_in_file:
         # Were the title's lines counted otherwise by DuckDB, it would drop a record as the header.
         first = exp.select("*").from_(file.read(header.columns[: len(header.cells)], header=False, ignore_errors=True))
-        if list(header.cells) != [(cell or "").strip() for row in run(database, first.limit(1)) for cell in row]:
+        cells = [(cell or "").strip().lower() for row in run(database, first.limit(1)) for cell in row]
+        if cells != [cell.lower() for cell in header.cells]:
             raise TuvaDqError(f"The title of {name} cannot be told from its header.", "Take the title out.")
     return file
 
@@ -114,6 +123,7 @@ def _open_parquet(database: duckdb.DuckDBPyConnection, name: str, path: Path, kn
     for column, children in schema[1:]:
         columns += [] if nested else [column]
         nested += (children or 0) - bool(nested)
+    refuse_too_wide(name, len(columns))
     refuse_repeated(name, columns, known)
     return Parquet(_call("read_parquet", path), columns)
 

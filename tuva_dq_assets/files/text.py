@@ -12,6 +12,8 @@ from typing import Any, TextIO
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.paths import StateDir
 
+DELIMITERS = ",|\t;"
+MAX_LINE_BYTES = 2_000_000
 _CHUNK = 2**20
 
 

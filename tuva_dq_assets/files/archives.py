@@ -11,6 +11,20 @@ from tuva_dq_assets.errors import TuvaDqError
 
 MAX_UNPACKED_BYTES = 4_000_000_000
 MAX_MEMBERS = 10_000
+_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
+# Office's and OpenDocument's files are zips too, and each has one of these members.
+_OF_DOCUMENTS = {"[Content_Types].xml", "META-INF/manifest.xml"}
+
+
+def is_archive(name: str, path: Path) -> bool:
+    """A zip is known by its content, since CMS sends them without a suffix."""
+    if path.suffix.lower() in (".zip", ".xlsx", ".docx"):
+        return path.suffix.lower() == ".zip"
+    with path.open("rb") as file:
+        if not file.read(4).startswith(_SIGNATURES):
+            return False
+    with _opened(name, path) as archive:
+        return _OF_DOCUMENTS.isdisjoint(archive.namelist())
 
 
 def members(name: str, path: Path) -> dict[str, int]:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from more_itertools import map_reduce
 
 from tuva_dq_assets.errors import TuvaDqError, refuse_unknown_names
+from tuva_dq_assets.files.name_dates import order_of
 from tuva_dq_assets.files.parts import DATA_SUFFIX, Part, is_hidden, parts_in
 from tuva_dq_assets.names import some
 from tuva_dq_assets.settings import Entry, FilesSettings, Join, Series
@@ -92,7 +93,7 @@ def _matched(table: str, settings: FilesSettings, parts: Sequence[Part]) -> Iter
 
 
 def _fitting(series: Series, parts: Sequence[Part]) -> list[Part]:
-    return sorted((part for part in parts if part.fits(series.match)), key=lambda part: (part.base_name, part.name))
+    return sorted((part for part in parts if part.fits(series.match)), key=order_of)
 
 
 def refuse_unmatched(delivery: Delivery, tables: Collection[str]) -> None:
@@ -113,7 +114,7 @@ def _may_be_absent(series: Series) -> bool:
 def owner(part: Part, tables: Collection[str]) -> tuple[str, str] | None:
     """Its table, and the name of what is named after that: itself, or its folder or archive."""
     steps = PurePosixPath(part.name).parts
-    is_in_top_archive = part.member and steps[0].lower().endswith(".zip")
+    is_in_top_archive = part.member and part.name == f"{steps[0]}/{part.member}"
     for depth, step in enumerate(steps if is_in_top_archive else steps[:1], start=1):
         named = _TABLE.fullmatch(step.lower())
         if named and named["table"] in tables and (named["suffix"] or depth < len(steps)):

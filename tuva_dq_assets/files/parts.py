@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from tuva_dq_assets.files.archives import members, unpack
+from tuva_dq_assets.files.archives import is_archive, members, unpack
 from tuva_dq_assets.files.fixed_width import as_delimited
 from tuva_dq_assets.files.text import as_utf8
 from tuva_dq_assets.files.workbooks import write_sheet
@@ -68,7 +68,7 @@ def parts_in(path: Path, name: str) -> Iterator[Part]:
     if path.is_dir():
         for each in sorted(path.iterdir()):
             yield from () if is_hidden(each.name) else parts_in(each, f"{name}/{each.name}")
-    elif path.suffix.lower() == ".zip":
+    elif path.is_file() and is_archive(name, path):
         for member, size in sorted(members(name, path).items()):
             if not any(is_hidden(step) and step != "." for step in member.split("/")):
                 yield Part(f"{name}/{member}", path, member, size)

@@ -4,11 +4,15 @@ Left alone, its casts round `1.5` to an integer and read `01/02/03` as a day in 
 """
 
 import re
+from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import date
 
 from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
+from tuva_dq_assets.contract.model import Column
+from tuva_dq_assets.files.nulls import MARKERS, PADDING
 from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.warehouse.sql import Expression, literal
 
@@ -60,13 +64,68 @@ _FROM_PARTS = {
     Family.TIMESTAMP: """TRY_CAST(CAST(CAST($day AS DATE) + CAST($time AS TIME) AS VARCHAR)
         || $zone AS TIMESTAMPTZ)::TIMESTAMP""",
 }
+_UNCAST = """IF($value IS NULL AND $text IS NOT NULL,
+    IF(list_contains($nulls, trim($text, $padding)), NULL, $fault), NULL)"""
+
+BIRTH_DATE = "birth_date"
+_YEARS_AHEAD = 10
+"""A two-digit year of an event may be this far in the future, where the checks find it, before it is a past one."""
+_LAST_ENROLLMENT_END = date(2079, 12, 31)
+"""Open ends are written as days in 2049, 2050, 2078 or 2079, too."""
+_MAY_BE_OPEN = re.compile("(end|discharge|death|resolved)_date(time)?$")
+# strptime puts two-digit years between 1969 and 2068.
+_IN_CENTURY = """$day + to_years(CASE WHEN $may_be_open AND CAST($day AS DATE) = DATE '1999-12-31' THEN 100
+    WHEN CAST($day AS DATE) > $last THEN -100 WHEN $day + INTERVAL 100 YEAR <= $last THEN 100 ELSE 0 END)"""
+
+
+@dataclass(frozen=True)
+class Casting:
+    """How one file's text is read."""
+
+    date_format: str | None
+    """It is tried before the forms that need no setting."""
+    null_values: Collection[str]
+    grouped: bool
+    """Unless numbers can be grouped, the comma of a bare `1,200` may be a decimal one."""
+    today: Expression | date
+    first_birth_year: int | None = None
+    """The first of the hundred years that a birth's two digits stand for. By default, they end today."""
+
+    def value(self, text: Expression, column: Column) -> Expression:
+        """Returns null where the text is blank or cannot be read as the column's type."""
+        value = typed(text, column.family, None if self.has_short_years else self.date_format, grouped=self.grouped)
+        if self.has_short_years and column.family in _FROM_PARTS:
+            stated = _as_stated(text, column.family, str(self.date_format))
+            value = _first_of(text, self.in_century(stated, column), value)
+        if self.null_values:
+            is_null = exp.Trim(this=text.copy()).isin(*self.null_values)
+            value = exp.case().when(is_null, exp.null()).else_(value, copy=False)
+        return value
+
+    def fault(self, text: Expression, value: Expression, fault: str | Expression) -> Expression:
+        nulls = ["", *MARKERS, *self.null_values]
+        return filled(_UNCAST, value=value, text=text, nulls=nulls, padding=PADDING, fault=fault)
+
+    def in_century(self, day: Expression, column: Column) -> Expression:
+        """Moves a day that was read from a two-digit year into the century that the column's meaning calls for."""
+        last: Expression | date
+        if column.name == BIRTH_DATE:
+            last_year = date(self.first_birth_year + 99, 12, 31) if self.first_birth_year else date.max
+            last = filled("LEAST($today, $last)", today=self.today, last=last_year)
+        elif column.name == "enrollment_end_date":
+            last = _LAST_ENROLLMENT_END
+        else:
+            last = filled("$today + to_years($years)", today=self.today, years=_YEARS_AHEAD)
+        moved = filled(_IN_CENTURY, day=day, last=last, may_be_open=bool(_MAY_BE_OPEN.search(column.name)))
+        return exp.cast(moved, TYPES[column.family], dialect="duckdb")
+
+    @property
+    def has_short_years(self) -> bool:
+        return "%y" in (self.date_format or "")
 
 
 def typed(text: Expression, family: Family, date_format: str | None = None, *, grouped: bool = True) -> Expression:
-    """Null where the text is blank or cannot be read as that type.
-
-    `date_format` is tried first. Unless numbers can be `grouped`, the comma of a bare `1,200` may be a decimal one.
-    """
+    """Returns the text as that type, or null. The other arguments are as in `Casting`."""
     if family is Family.BOOLEAN:
         return filled(_PLAIN[family], text=text)
     plain = [filled(forms[family], text=text, iso=_ISO) for forms in (_USUAL, _PLAIN) if family in forms]
@@ -77,9 +136,8 @@ def typed(text: Expression, family: Family, date_format: str | None = None, *, g
         return _first_of(text, *plain, filled(_PLAIN[family], text=digits))
     stated = [_as_stated(text, family, date_format)] if date_format else []
     compact = exp.cast(_parsed(text, *_COMPACT), TYPES[family], dialect="duckdb")
-    return _first_of(
-        text, *stated, *plain, compact, _from_parts(text, family, _parsed(_part(text, 1), r"\d{4}", _DAYS))
-    )
+    spelled = _from_parts(text, family, _parsed(_part(text, 1), r"\d{4}", _DAYS))
+    return _first_of(text, *stated, *plain, compact, spelled)
 
 
 def not_after(born: Expression, today: Expression | date) -> Expression:

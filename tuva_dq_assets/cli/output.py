@@ -97,7 +97,11 @@ def exiting_on_error(json_run_id: str | None = None) -> Iterator[None]:
 def show(outcome: Outcome, as_json: bool, verbose: bool) -> None:
     if as_json:
         stored = {**outcome.relations, **outcome.samples}
-        relations = {each.name: list(map(vars, rows)) for each, rows in stored.items() if each.exposure.is_in_json}
+        relations = {
+            each.json_name or each.name: list(map(vars, rows))
+            for each, rows in stored.items()
+            if each.exposure.is_in_json
+        }
         document = {"ready": outcome.status.state is State.READY, "run_id": outcome.status.run_id, **relations}
         print(json.dumps(document, default=lambda moment: moment.isoformat()))
         return

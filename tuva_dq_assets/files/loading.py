@@ -26,18 +26,32 @@ from tuva_dq_assets.files.left_out import (
     tell_of_others,
 )
 from tuva_dq_assets.files.lineage import mapped_columns
+from tuva_dq_assets.files.mapping import fixed_source
 from tuva_dq_assets.files.quarantine import BOOKKEEPING, Quarantine
 from tuva_dq_assets.files.refusals import Refusals
-from tuva_dq_assets.files.staging import OnText, Staging
-from tuva_dq_assets.files.statements import count, create, drop, run
-from tuva_dq_assets.results.mapping import DESTROYED_CODES, MAPPED_COLUMNS, REPLACED_ROWS, MappedColumn
+from tuva_dq_assets.files.running import STAGED
+from tuva_dq_assets.files.staging import OnEntry, Staging
+from tuva_dq_assets.files.statements import count, create, drop, drop_columns, run
+from tuva_dq_assets.files.totals import Ledger
+from tuva_dq_assets.results.mapping import (
+    DESTROYED_CODES,
+    LOAD_HOLDS,
+    LOAD_TOTALS,
+    MAPPED_COLUMNS,
+    REPLACED_ROWS,
+    SHOWN_TOTALS,
+    UNMATCHED_ROWS,
+    LoadOutcome,
+    LoadTotal,
+    MappedColumn,
+    ReplacedRows,
+)
 from tuva_dq_assets.results.structural import FILE_LOADS, FileLoad
 from tuva_dq_assets.results.vocabulary import Results
 from tuva_dq_assets.settings import Request
-from tuva_dq_assets.warehouse.sql import quoted
+from tuva_dq_assets.warehouse.sql import literal, quoted
 
 RAW, QUARANTINE, INPUT_LAYER = "raw", "quarantine", "input_layer"
-_STAGED = "__staged"
 
 RulesOf = Callable[[str, Mapping[str, Readable]], Iterable[Rule]]
 """The rules that quarantine rows of a table, bound to the staged tables."""
@@ -104,15 +118,15 @@ class Loader:
         return delivery
 
     def stage(
-        self, table: Table, batches: Sequence[Batch], schema: str = RAW, on_text: OnText | None = None
+        self, table: Table, batches: Sequence[Batch], schema: str = RAW, on_entry: OnEntry | None = None
     ) -> Staging:
-        staged, rejected = (self._table(each, table.name + _STAGED) for each in (schema, QUARANTINE))
+        staged, rejected = (self._table(each, table.name + STAGED) for each in (schema, QUARANTINE))
         quarantine = Quarantine(self.database, staged, rejected, self.run_id, self.time)
         quarantine.begin()
-        staging = Staging(quarantine, table, self.request.state, self.request.as_of or self.time, on_text)
+        now, max_reject_rate = self.request.as_of or self.time, self.request.files.max_reject_rate
+        staging = Staging(quarantine, table, self.request.state, now, max_reject_rate, on_entry)
         staging.read(batches)
-        arrivals = {start: rows.arrival for start, rows in staging.mapped.items() if rows.is_dated_by_arrival}
-        remember_arrivals(self.database, table, staged, self._table(schema, table.name), arrivals)
+        remember_arrivals(self.database, table, staged, self._table(schema, table.name), staging.arrivals)
         return staging
 
     def _stage_tables(
@@ -138,21 +152,29 @@ class Loader:
         return list(stagings.values())
 
     def _account(self, stagings: Sequence[Staging]) -> Results:
-        loads, mapped = [], list[MappedColumn]()
+        loads, mapped, totals, shown = [], list[MappedColumn](), list[LoadTotal](), list[LoadTotal]()
         for each in stagings:
-            name, staged = each.table.name, each.quarantine.staged
+            name, staged, ledger = each.table.name, each.quarantine.staged, each.ledger
+            if count(self.database, staged) < ledger.rows(LoadOutcome.LOADED):
+                (remaining := Ledger(name)).enter(self.database, staged, literal(LoadOutcome.LOADED))
+                ledger.settle(remaining)
             loaded, quarantined = count(self.database, staged), count(self.database, each.quarantine.rejected)
-            assert each.rows_read == loaded + quarantined + sum(rows.row_count for rows in each.replaced)
+            assert (loaded, quarantined) == (ledger.rows(LoadOutcome.LOADED), ledger.rows(LoadOutcome.QUARANTINED))
             loads.append(FileLoad(name, each.file_count, each.rows_read, loaded, quarantined))
-            if each.mapped or each.replaced or each.tidied.destroyed:
-                self._refuse_many_sources(name, staged)
-            if each.mapped:
-                sources = {start: rows.sources for start, rows in each.mapped.items()}
-                mapped += mapped_columns(self.database, staged, name, sources)
+            self._refuse_many_sources(name, staged)
+            mapped += mapped_columns(self.database, staged, name, each.sources) if each.sources else ()
+            declared = [fixed_source(entry.batch.entry) for entry in each.entries]
+            totals += ledger.totals(declared)
+            shown += ledger.totals(declared, to_show=True)
+        replaced = (each for each in totals if each.outcome is LoadOutcome.REPLACED)
         return {
             FILE_LOADS: loads,
+            LOAD_TOTALS: totals,
+            SHOWN_TOTALS: shown,
+            LOAD_HOLDS: [hold for each in stagings for hold in each.holds],
+            UNMATCHED_ROWS: [rows for each in stagings for rows in each.unmatched],
             MAPPED_COLUMNS: mapped,
-            REPLACED_ROWS: [rows for each in stagings for rows in each.replaced],
+            REPLACED_ROWS: [ReplacedRows(each.data_source, each.input_table_name, each.row_count) for each in replaced],
             DESTROYED_CODES: [codes for each in stagings for codes in each.tidied.destroyed],
         }
 
@@ -168,12 +190,7 @@ class Loader:
         replaced = {RAW: tables, QUARANTINE: tables, TERMINOLOGY: loaded_sets}
         for schema in (RAW, TERMINOLOGY):
             for name in replaced[schema]:
-                for column in BOOKKEEPING:
-                    action = exp.Drop(tables=[quoted(column)], kind="COLUMN")
-                    run(
-                        self.database,
-                        exp.Alter(this=self._table(schema, name + _STAGED), kind="TABLE", actions=[action]),
-                    )
+                drop_columns(self.database, self._table(schema, name + STAGED), BOOKKEEPING)
         self.database.begin()
         try:
             for schema, names in ((RAW, DOMAIN_OF_TABLE), (QUARANTINE, DOMAIN_OF_TABLE), (TERMINOLOGY, code_sets)):
@@ -182,7 +199,7 @@ class Loader:
                     if name in replaced[schema]:
                         run(
                             self.database,
-                            exp.rename_table(self._table(schema, name + _STAGED), exp.table_(name, quoted=True)),
+                            exp.rename_table(self._table(schema, name + STAGED), exp.table_(name, quoted=True)),
                         )
             for name in DOMAIN_OF_TABLE:
                 wrapper = self._table(INPUT_LAYER, wrapper_name(name))
@@ -198,7 +215,7 @@ class Loader:
         """Also what a load that was killed has left."""
         ours = [self.schema(name) for name in (RAW, QUARANTINE, TERMINOLOGY)]
         query = "SELECT schema_name, table_name FROM duckdb_tables() WHERE schema_name IN ? AND suffix(table_name, ?)"
-        for schema, name in self.database.execute(query, [ours, _STAGED]).fetchall():
+        for schema, name in self.database.execute(query, [ours, STAGED]).fetchall():
             drop(self.database, exp.table_(name, schema, self._catalog, quoted=True))
 
     def _readable(self, staged: exp.Table) -> Readable:

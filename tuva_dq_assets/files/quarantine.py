@@ -26,6 +26,8 @@ POSITION, NULLED = "tuva_dq_position", "tuva_dq_nulled"
 """Of a mapped row alone: its place in its file, and the columns in which the mapping made null of a value."""
 BOOKKEEPING = (FAULTS, RECORD, FILE, ROWS_BEFORE, POSITION, NULLED)
 SEPARATOR = "; "
+NO_HEADER = "it is a line without a header"
+"""Such rows do not count towards the reject rate. Too many of them hold the gate instead."""
 TOO_FEW, TOO_MANY, SWALLOWS = "too few fields", "too many fields", "a field holds other rows"
 WRONG_LENGTH = "its length does not fit the layout"
 
@@ -158,9 +160,10 @@ class Quarantine:
     def refuse_above(
         self, max_reject_rate: float, table: str, rows_read: int, in_words: Callable[[str], str] = str
     ) -> None:
-        rejected = count(self.database, self.rejected)
+        query = filled("SELECT * FROM $rows WHERE NOT starts_with(reason, $aside)", rows=self.rejected, aside=NO_HEADER)
+        rejected = count(self.database, rows_at_fault := exp.Subquery(this=query))
         if rejected > Fraction(str(max_reject_rate)) * rows_read:
-            causes = run(self.database, filled(_BY_REASON, rejected=self.rejected))
+            causes = run(self.database, filled(_BY_REASON, rejected=rows_at_fault))
             headline = (
                 f"Nothing was loaded: {rejected:,} of the {rows_read:,} rows of {table} were rejected, "
                 f"and at most {100 * max_reject_rate:g}% may be."

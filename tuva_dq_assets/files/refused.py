@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.files.discovery import Delivery
+from tuva_dq_assets.files.mapping import fixed_source
 from tuva_dq_assets.results.mapping import RefusedFile
-from tuva_dq_assets.settings import Entry
 
 
 def refused_files(cause: str, delivery: Delivery, run_id: str) -> Iterator[RefusedFile]:
@@ -14,8 +13,8 @@ def refused_files(cause: str, delivery: Delivery, run_id: str) -> Iterator[Refus
     owners: dict[str, set[tuple[str | None, str | None]]] = {part.name: {(None, None)} for part in delivery.others}
     for table, batches in delivery.batches.items():
         for batch in batches:
-            for part in batch.parts:
-                owners.setdefault(part.name, set()).add((_fixed_source(batch.entry), table))
+            for part in (part for _, parts in batch.series for part in parts):
+                owners.setdefault(part.name, set()).add((fixed_source(batch.entry), table))
     # The longest first, since one name can be a part of another.
     names = re.compile("|".join(map(re.escape, sorted(owners, key=len, reverse=True))))
     for line in dict.fromkeys(cause.splitlines()) if owners else ():
@@ -23,9 +22,3 @@ def refused_files(cause: str, delivery: Delivery, run_id: str) -> Iterator[Refus
         tables = sorted(table for _, table in named if table)
         if len(tables) == len(named) and len(sources := {source for source, _ in named}) == 1:
             yield RefusedFile(sources.pop(), tables[0], line.strip(), run_id)
-
-
-def _fixed_source(entry: Entry) -> str | None:
-    """Returns the source that the entry gives to all its rows, or None if the rows name their own."""
-    text = re.fullmatch("'((?:[^']|'')*)'", ((entry.columns or {}).get(DATA_SOURCE) or "").strip())
-    return text[1].replace("''", "'") if text else None

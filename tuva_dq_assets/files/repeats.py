@@ -1,87 +1,165 @@
-"""`repeats: latest`: a key that a later file sends again replaces the earlier row."""
+"""`repeats`: what a later file does to the rows of earlier ones."""
 
-import logging
-import re
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-import duckdb
 from sqlglot import exp
 
-from tuva_dq_assets.contract.model import DATA_SOURCE, Table
-from tuva_dq_assets.files.discovery import Batch
-from tuva_dq_assets.files.quarantine import ROWS_BEFORE
-from tuva_dq_assets.files.statements import call, filled, run
-from tuva_dq_assets.results.mapping import ReplacedRows
-from tuva_dq_assets.warehouse.sql import Expression, quoted
+from tuva_dq_assets.contract.families import Family
+from tuva_dq_assets.contract.model import DATA_SOURCE
+from tuva_dq_assets.files.mapping import BoundEntry
+from tuva_dq_assets.files.quarantine import POSITION
+from tuva_dq_assets.files.statements import filled
+from tuva_dq_assets.files.steps import (
+    FILE_ORDER,
+    Doubt,
+    Steps,
+    aliased,
+    comparable,
+    descending,
+    flag,
+    over,
+    where,
+)
+from tuva_dq_assets.warehouse.sql import Expression, is_null, literal, quoted
 
-_COUNTS = "SELECT CAST($source AS VARCHAR), COUNT(*), $doubts FROM $staged, $later WHERE $is_replaced GROUP BY 1"
-# By column, when a later row seems to be no new version of the earlier, and what to say.
-_DOUBTS = {
-    "paid_amount": (
-        "TRY_CAST($earlier AS DOUBLE) = -NULLIF(TRY_CAST($latest AS DOUBLE), 0)",
-        "were replaced by their own paid amount, negated. If those are reversals, the sum is now too low: "
-        "make what marks a reversal a part of claim_id, so that both rows stay.",
-    ),
-    "person_id": (
-        "$earlier <> $latest",
-        "were replaced by another person's. If the files reuse claim numbers, those claims are lost: "
-        "give each series of files an entry and a data_source of its own.",
-    ),
-}
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+VOID = "tuva_dq_void"
+"""1 for a row that `versions.void` holds for, and else 0."""
+PAID, LINE_NUMBER = "paid_amount", "claim_line_number"
+_QUANTITIES = ("service_unit_quantity", "quantity", "days_supply")
 
-log = logging.getLogger(__name__)
-
-
-def replace_earlier(
-    database: duckdb.DuckDBPyConnection, staged: exp.Table, table: Table, entries: Iterable[range]
-) -> list[ReplacedRows]:
-    """`entries` has the rows of each. Two entries may use one id for two claims, so neither replaces the other's."""
-    key = [column.name for column in table.columns if column.is_primary_key]
-    present = {name for name, *_ in run(database, exp.Describe(this=staged.copy()))}
-    replaced, telling = Counter[str](), [name for name in _DOUBTS if name in present and name not in key]
-    for rows in entries if present.issuperset(key) else ():
-        # A file is known by the rows before it.
-        is_own = quoted(ROWS_BEFORE).between(rows.start, rows.stop - 1)
-        later = exp.select(*map(quoted, key), exp.Max(this=quoted(ROWS_BEFORE)).as_("last")).from_(staged)
-        later = later.select(*(call("arg_max", quoted(each), quoted(ROWS_BEFORE)).as_(each) for each in telling))
-        later = later.where(is_own).group_by(*map(quoted, key)).having("COUNT(*) > 1")
-        # A null key equals no other.
-        is_same = (
-            exp.column(each, staged.name, quoted=True).eq(exp.column(each, "later", quoted=True)) for each in key
-        )
-        is_replaced = exp.and_(*is_same, is_own, quoted(ROWS_BEFORE) < exp.column("last", "later"))
-        parts = {"staged": staged, "later": later.subquery("later"), "is_replaced": is_replaced}
-        doubts = exp.array(*(_doubtful_count(name, staged) for name in telling))
-        counts = run(database, filled(_COUNTS, source=exp.column(DATA_SOURCE, staged.name), doubts=doubts, **parts))
-        replaced.update({source: count for source, count, _ in counts})
-        for place, name in enumerate(telling):
-            if count := sum(doubtful[place] for *_, doubtful in counts):
-                log.warning("%s: %s of the rows %s", table.name, f"{count:,}", _DOUBTS[name][1])
-        run(database, filled("DELETE FROM $staged USING $later WHERE $is_replaced", **parts))
-    return [ReplacedRows(source, table.name, count) for source, count in replaced.items()]
+_NEGATED = Doubt(
+    "would be replaced by their own paid amount, negated, or by another negative one, and the total would be too low.",
+    "If a later file holds reversals or changes, set `repeats: add`. If a column marks a voided claim, use `versions`.",
+)
+_OTHER_PERSON = Doubt(
+    "would be replaced by another person's, or merged with it, and so be lost.",
+    "If the files reuse claim numbers, add what tells them apart, such as the year, to claim_id. "
+    "If the payer does move claims between people, set `person_may_change: true`.",
+)
+_OTHER_SERVICE = Doubt(
+    "would be replaced by another service of their claim, since no column of the files numbers the lines.",
+    "If a claim is sent again whole, set `repeats: claim`. "
+    "If later files add to it, set `repeats: keep` and `claim_line_number: line_number`.",
+)
+_SENT_TWICE = Doubt(
+    "repeat a key and its paid amount within one file, with no reversal, and `repeats: add` would count them twice.",
+    "If they are copies, ask for the file again. If they are separate services, correct claim_line_number.",
+)
+_IS_NEGATED = """
+    next_paid < 0 AND paid > 0 OR next_paid = -paid AND paid <> 0
+    OR next_reversed = -paid AND paid > 0 AND next_paid <> 0 AND next_row_count <= 2 * row_count
+"""
+"""The last is a reversal with its replacement, but not with the original, which would make three times the rows."""
 
 
-def _doubtful_count(name: str, staged: exp.Table) -> Expression:
-    is_doubtful = filled(_DOUBTS[name][0], earlier=exp.column(name, staged.name), latest=exp.column(name, "later"))
-    return filled("COUNT(*) FILTER (WHERE $is_doubtful)", is_doubtful=is_doubtful)
+def money(value: Expression) -> Expression:
+    """Returns the amount as a decimal, whose sums are exact in any order."""
+    return exp.cast(value, "decimal(28, 6)")
 
 
-def tell_of_doubtful_order(batch: Batch) -> None:
-    """By name, 12312023 comes after 01312024, and the older row would win."""
-    times = [_time_in(part.base_name) for part in batch.parts]
-    if batch.entry.repeats == "latest" and times != sorted(times):
-        log.warning(
-            "%s: in order of name its files do not seem to be in order of time, so an older row may replace a newer "
-            "one. Have the names start with the year, as in 2024-01.",
-            batch.label,
-        )
+def amounts(steps: Steps) -> list[str]:
+    return [name for name in steps.values if name.endswith("_amount")]
 
 
-def _time_in(name: str) -> list[int]:
-    """The years first, and then the other numbers and months."""
-    name = re.sub(r"(?<!\d)((?:0[1-9]|1[0-2])(?:[0-3]\d)?)(20\d\d)(?!\d)", r"\2\1", name.lower())
-    words = re.findall(rf"\d+|(?<![a-z])(?:{'|'.join(_MONTHS)})", name)
-    numbers = [int(word) if word.isdigit() else _MONTHS.index(word) + 1 for word in words]
-    return sorted(numbers, key=lambda number: number < 1900)
+def source_of(steps: Steps) -> Expression:
+    """Returns the row's source, by which files replace each other. Unlike the column, it is never null."""
+    return filled("COALESCE(CAST($source AS TEXT), '')", source=steps.values.get(DATA_SOURCE))
+
+
+def replace_by_key(steps: Steps, bound: BoundEntry) -> None:
+    """Adds `latest` or `claim`. Only the keys are sorted, which costs far less than the rows would."""
+    whole_claim, values = bound.entry.repeats == "claim", steps.values
+    key = {f"key_{place}": each for place, each in enumerate(_key(steps, bound, with_line=not whole_claim))}
+    is_telling = exp.and_(steps.counts, quoted(VOID).eq(0))
+    paid = where(is_telling, money(values.get(PAID, exp.null())))
+    facts = {
+        "row_count": filled("COUNT(*)"),
+        "paid": exp.Sum(this=paid),
+        "reversed": exp.Sum(this=where(paid < 0, paid)),
+    }
+    doubts = {_NEGATED: filled(_IS_NEGATED)}
+    identities = {} if bound.entry.person_may_change else {"person_id": _OTHER_PERSON}
+    if not whole_claim and (line := bound.columns.get(LINE_NUMBER)) and line.sql.find(exp.Window):
+        identities |= {"hcpcs_code" if "hcpcs_code" in values else "ndc_code": _OTHER_SERVICE}
+    for name in (each for each in identities if each in values):
+        facts[name] = exp.Max(this=comparable(values[name]))
+        doubts[identities[name]] = exp.column(name).neq(exp.column(f"next_{name}"))
+
+    named = {**key, "file_order": quoted(FILE_ORDER)}
+    sendings = exp.select(*(value.as_(name) for name, value in (named | facts).items())).from_(steps.last)
+    sendings = sendings.where(steps.stands).group_by(*named.values())
+    following = (
+        over(exp.Lead(this=exp.column(name)), map(exp.column, key), [exp.column("file_order")]).as_(f"next_{name}")
+        for name in facts
+    )
+    successions = exp.select("*", *following).from_(steps.beside("sendings", sendings))
+    marks = {f"tuva_dq_doubt_{place}": flag(each) for place, each in enumerate(doubts.values())}
+    superseded = exp.select(*(exp.column(name).as_(f"tuva_dq_{name}") for name in named), *aliased(marks))
+    superseded = superseded.from_(steps.beside("successions", successions)).where("next_row_count > 0")
+    # A null key equals no other.
+    is_superseded = exp.and_(*(value.eq(exp.column(f"tuva_dq_{name}", "superseded")) for name, value in named.items()))
+    found = exp.not_(is_null(exp.column("tuva_dq_file_order", "superseded")))
+    steps.doubts |= {
+        doubt: exp.and_(steps.counts, quoted(mark).eq(1)) for doubt, mark in zip(doubts, marks, strict=True)
+    }
+    _join_back(steps, steps.beside("superseded", superseded), is_superseded, found, [*marks])
+
+
+def _join_back(steps: Steps, table: exp.Table, on: Expression, found: Expression, marks: Sequence[str]) -> None:
+    for column in on.find_all(exp.Column):
+        if not column.table:
+            column.set("table", steps.last.this.copy())
+    everything, is_replaced = exp.Column(this=exp.Star(), table=steps.last.this), "tuva_dq_resent"
+    rows = exp.select(everything, *map(quoted, marks), flag(found).as_(is_replaced, quoted=True)).from_(steps.last)
+    steps.then("repeats", rows.join(table, on=on, join_type="left"))
+    steps.replaced.append(quoted(is_replaced))
+
+
+def add_up(steps: Steps, bound: BoundEntry) -> None:
+    """Adds `add`. A key's sums go to the row that last opened it: its first, or the one after a full reversal."""
+    values, key = steps.values, _key(steps, bound, with_line=True)
+    summed = [name for name in values if name in (*amounts(steps), *_QUANTITIES)]
+    (takes_part,) = steps.adding(
+        "addends", adds=flag(exp.and_(steps.counts, *(exp.not_(is_null(each)) for each in key)))
+    )
+    line, paid = [takes_part, *key], money(exp.func("coalesce", values.get(PAID, exp.null()), literal(0)))
+    # Within a file, a reversal comes before its replacement.
+    order = [quoted(FILE_ORDER), paid, quoted(POSITION)]
+    so_far = over(exp.Sum(this=paid), line, order)
+    so_far.set("spec", exp.WindowSpec(kind="ROWS", start="UNBOUNDED", start_side="PRECEDING", end="CURRENT ROW"))
+    is_negative = exp.or_(exp.false().eq(exp.true()), *(values[name] < 0 for name in summed))
+    opens, copies, reverses, is_reversed, net, *sums = steps.adding(
+        "sums",
+        opens=flag(exp.and_(so_far.eq(paid), paid >= 0)),
+        copies=over("COUNT(*)", [*line, quoted(FILE_ORDER), paid]),
+        reverses=over(exp.Max(this=flag(is_negative)), [*line, quoted(FILE_ORDER)]),
+        is_reversed=over(exp.Max(this=flag(is_negative)), line),
+        net=over(exp.Sum(this=paid), line),
+        **{f"sum_{name}": over(exp.Sum(this=money(values[name])), line) for name in summed},
+    )
+    if "person_id" in values and not bound.entry.person_may_change:
+        people = [over(extreme(this=comparable(values["person_id"])), line) for extreme in (exp.Min, exp.Max)]
+        steps.doubts[_OTHER_PERSON] = exp.and_(takes_part.eq(1), people[0].neq(people[1]))
+    steps.doubts[_SENT_TWICE] = exp.and_(takes_part.eq(1), copies > 1, reverses.eq(0), paid.neq(0))
+    place = over(
+        "ROW_NUMBER()", line, [descending(opens), descending(where(opens.eq(1), order[0])), descending(paid), order[2]]
+    )
+    is_gone = exp.and_(takes_part.eq(1), net.eq(0), is_reversed.eq(1))
+    is_merged = exp.and_(takes_part.eq(1), exp.not_(is_gone), place > 1)
+    gone, merged = steps.adding("repeats", gone=flag(is_gone), merged=flag(is_merged))
+    for name, total in zip(summed, sums, strict=True):
+        values[name] = moved(values[name], total, exp.and_(takes_part.eq(1), gone.eq(0)), merged.eq(1))
+    steps.voided.append(gone)
+    steps.replaced.append(merged)
+
+
+def moved(own: Expression, total: Expression, takes_part: Expression, gives: Expression) -> Expression:
+    """Returns an amount once a group's are all on the row that stays, so that no dollar is counted twice."""
+    template = "CASE WHEN $takes_part THEN CASE WHEN $gives THEN 0 ELSE $total END ELSE $own END"
+    return filled(template, takes_part=takes_part, gives=gives, total=total, own=own)
+
+
+def _key(steps: Steps, bound: BoundEntry, *, with_line: bool) -> list[Expression]:
+    columns = [each for each in bound.table.columns if each.is_primary_key and (with_line or each.name != LINE_NUMBER)]
+    values = {each: steps.values.get(each.name, exp.cast(exp.null(), "text")) for each in columns}
+    return [comparable(value) if each.family is Family.STRING else value for each, value in values.items()]

@@ -1,5 +1,6 @@
 """SQL for the DuckDB connection that loads files. It is built, never interpolated."""
 
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
@@ -7,7 +8,7 @@ import sqlglot
 from duckdb import DuckDBPyConnection
 from sqlglot import exp
 
-from tuva_dq_assets.warehouse.sql import Expression, literal
+from tuva_dq_assets.warehouse.sql import Expression, literal, quoted
 
 
 def filled(template: str, **values: object) -> Expression:
@@ -34,6 +35,20 @@ def create(
 ) -> None:
     properties = exp.Properties(expressions=[exp.TemporaryProperty()]) if temporary else None
     run(database, exp.Create(this=table.copy(), kind=kind, expression=query, replace=True, properties=properties))
+
+
+def add_columns(database: DuckDBPyConnection, table: exp.Table, types: Mapping[str, str]) -> None:
+    for name, kind in types.items():
+        column = exp.ColumnDef(this=quoted(name).this, kind=exp.DataType.build(kind))
+        run(database, exp.Alter(this=table.copy(), kind="TABLE", actions=[column]))
+
+
+def drop_columns(database: DuckDBPyConnection, table: exp.Table, names: Iterable[str]) -> None:
+    for name in names:
+        run(
+            database,
+            exp.Alter(this=table.copy(), kind="TABLE", actions=[exp.Drop(tables=[quoted(name)], kind="COLUMN")]),
+        )
 
 
 def count(database: DuckDBPyConnection, table: exp.Table | exp.Subquery) -> int:

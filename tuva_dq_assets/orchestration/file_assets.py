@@ -5,13 +5,14 @@ from typing import Any
 
 import dagster as dg
 from dagster_duckdb import DuckDBResource
+from more_itertools import map_reduce
 
 from tuva_dq_assets.files.loading import RAW
 from tuva_dq_assets.orchestration.names import Names
 from tuva_dq_assets.orchestration.session import current_run
 from tuva_dq_assets.pipeline.building import load_files
 from tuva_dq_assets.plan.model import Plan
-from tuva_dq_assets.results.mapping import MAPPED_COLUMNS
+from tuva_dq_assets.results.mapping import MAPPED_COLUMNS, SHOWN_TOTALS, LoadOutcome
 from tuva_dq_assets.results.structural import FILE_LOADS
 
 # Not `duckdb`, which a user's own code location may have taken.
@@ -48,8 +49,11 @@ def file_assets(plan: Plan, names: Names) -> dg.AssetsDefinition:
                 column for column in told[MAPPED_COLUMNS] if column.input_table_name == each.input_table_name
             ]:
                 metadata["turned into null by the mapping"] = sum(column.nulled_count for column in mapped)
-            if mapped or each.rows_replaced:
-                metadata["replaced by a later file"] = each.rows_replaced
+            totals = (total for total in told[SHOWN_TOTALS] if total.input_table_name == each.input_table_name)
+            rows = map_reduce(totals, lambda total: total.outcome, lambda total: total.row_count, sum)
+            if mapped or LoadOutcome.REPLACED in rows:
+                metadata["replaced by a later file"] = rows.get(LoadOutcome.REPLACED, 0)
+            metadata |= {str(name): rows[name] for name in (LoadOutcome.FILTERED, LoadOutcome.VOIDED) if name in rows}
             yield dg.MaterializeResult(asset_key=keys[each.input_table_name], metadata=metadata)
 
     return files

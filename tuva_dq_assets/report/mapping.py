@@ -9,7 +9,7 @@ from tuva_dq_assets.contract.marts import most_needed_first
 from tuva_dq_assets.contract.model import FILLED_BY_THE_LOADER
 from tuva_dq_assets.names import counted, some, source_name
 from tuva_dq_assets.results.lineage import Blame
-from tuva_dq_assets.results.mapping import MAPPED_COLUMNS, REPLACED_ROWS
+from tuva_dq_assets.results.mapping import MAPPED_COLUMNS
 from tuva_dq_assets.structural.columns import EXPECTED_COLUMNS
 from tuva_dq_assets.suite.outcome import Outcome
 from tuva_dq_assets.suite.sections import Section
@@ -55,9 +55,6 @@ def unmapped(outcome: Outcome) -> Iterator[Gap]:
 
 
 def mapping_sections(outcome: Outcome) -> Iterator[Section]:
-    if resent := outcome.rows(REPLACED_ROWS):
-        lines = [f"{source_name(each.data_source)}, {each.input_table_name}: {each.row_count:,}" for each in resent]
-        yield Section("Rows replaced by a later file", sorted(lines), brief=None)
     losses = nulled(outcome)
     if gaps := [*losses, *unmapped(outcome)]:
         yield Section(Blame.UNMAPPED, list(map(str, gaps)), most=100, brief=min(len(losses), 10) + 3)

@@ -3,15 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from more_itertools import map_reduce
 from rich.console import RenderableType
 from rich.text import Text
 
 from tuva_dq_assets.names import printable, source_name
 from tuva_dq_assets.report.layout import brief_section, fix_block, numbered, section, table
+from tuva_dq_assets.report.loads import load_sections, rows_in_words
 from tuva_dq_assets.report.mapping import mapping_sections
 from tuva_dq_assets.results.checks import Turn
 from tuva_dq_assets.results.gate import WAIVERS, Fix, WaiverState, waived_cells
-from tuva_dq_assets.results.structural import FILE_LOADS, MATRIX, Check, FileLoad, MatrixRow
+from tuva_dq_assets.results.mapping import SHOWN_TOTALS, LoadOutcome, LoadTotal
+from tuva_dq_assets.results.structural import MATRIX, Check, MatrixRow
 from tuva_dq_assets.results.vocabulary import State, Status
 from tuva_dq_assets.results.wording import subject_in_words, waiver_in_words
 from tuva_dq_assets.suite.answer import FIRST, together
@@ -30,9 +33,10 @@ _READY_STYLES = {"good": "bold green", "warn": "bold yellow", "none": "bold"}
 
 def summary(outcome: Outcome, *, verbose: bool = False) -> Iterator[RenderableType]:
     """The answer is last, where it stays on the screen. Unless `verbose`, little else comes before it."""
-    yield from _loads(outcome.rows(FILE_LOADS))
+    yield from _loads(outcome.rows(SHOWN_TOTALS))
     yield from _matrix(outcome, verbose)
     parts = [
+        *load_sections(outcome),
         *mapping_sections(outcome),
         *_waivers(outcome),
         *(part for each in outcome.by_suite for part in each.suite.sections(each)),
@@ -62,19 +66,12 @@ def _answer(outcome: Outcome, verbose: bool) -> Iterator[RenderableType]:
     yield Text(f"{more}Details: {'' if verbose else '--verbose, '}`tuva-dq explain [NAME]`, `tuva-dq report`.", "dim")
 
 
-def _loads(loads: Sequence[FileLoad]) -> Iterator[RenderableType]:
-    def sum_of(some_loads: Sequence[FileLoad]) -> str:
-        read, loaded = sum(each.rows_read for each in some_loads), sum(each.rows_loaded for each in some_loads)
-        quarantined = sum(each.rows_quarantined for each in some_loads)
-        replaced = sum(each.rows_replaced for each in some_loads)
-        resent = f" + {replaced:,} replaced by a later file" if replaced else ""
-        return f"{read:,} rows read = {loaded:,} loaded + {quarantined:,} quarantined{resent}"
-
-    if loads:
-        yield Text(f"Files: {sum_of(loads)}", "bold")
-    for each in loads:
-        if each.rows_quarantined:
-            yield Text(f"  {each.input_table_name}: {sum_of([each])}, in quarantine.{each.input_table_name}", "yellow")
+def _loads(totals: Sequence[LoadTotal]) -> Iterator[RenderableType]:
+    if totals:
+        yield Text(f"Files: {rows_in_words(totals)}", "bold")
+    for name, own in map_reduce(totals, lambda each: each.input_table_name).items():
+        if any(each.outcome is LoadOutcome.QUARANTINED for each in own):
+            yield Text(f"  {name}: {rows_in_words(own)}, in quarantine.{name}", "yellow")
 
 
 def _matrix(outcome: Outcome, verbose: bool) -> Iterator[RenderableType]:

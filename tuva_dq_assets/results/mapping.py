@@ -1,6 +1,7 @@
 """What a load tells of its mapping, and of what it did to the rows."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from tuva_dq_assets.results.vocabulary import Exposure, Relation
 
@@ -16,6 +17,40 @@ class MappedColumn:
     """Null for a constant."""
     nulled_count: int
     """The rows in which it is null, though a column that it is made from is not."""
+
+
+class LoadOutcome(StrEnum):
+    LOADED = "loaded"
+    FILTERED = "filtered"
+    REPLACED = "replaced"
+    VOIDED = "voided"
+    QUARANTINED = "quarantined"
+
+
+@dataclass(frozen=True)
+class LoadTotal:
+    data_source: str | None
+    """Null if the rows do not say whose they are."""
+    input_table_name: str
+    outcome: LoadOutcome
+    row_count: int
+    paid_amount: float | None
+
+
+@dataclass(frozen=True)
+class UnmatchedRows:
+    """One side of a join."""
+
+    data_source: str | None
+    input_table_name: str
+    files: str
+    joined_to: str
+    unmatched_count: int
+    row_count: int
+
+    def __str__(self) -> str:
+        rows = f"{self.unmatched_count:,} of the {self.row_count:,} rows"
+        return f"{rows} of {self.files} have no partner in {self.joined_to}"
 
 
 @dataclass(frozen=True)
@@ -55,9 +90,23 @@ class LoadHold:
     next_step: str
 
 
+LOAD_TOTALS = Relation("load_totals", LoadTotal, Exposure.RECORD_VALUES)
+"""It is exact, so the sum of a single row is that row's amount."""
+SHOWN_TOTALS = Relation("load_totals_shown", LoadTotal, Exposure.PUBLIC, json_name=LOAD_TOTALS.name)
+"""The same, without the amounts of too few people."""
+UNMATCHED_ROWS = Relation("unmatched_rows", UnmatchedRows, Exposure.PUBLIC)
 LOAD_HOLDS = Relation("load_holds", LoadHold, Exposure.PUBLIC)
 REFUSED_FILES = Relation("refused_files", RefusedFile, Exposure.INTERNAL)
 MAPPED_COLUMNS = Relation("mapped_columns", MappedColumn, Exposure.PUBLIC)
 REPLACED_ROWS = Relation("replaced_rows", ReplacedRows, Exposure.PUBLIC)
 DESTROYED_CODES = Relation("destroyed_codes", DestroyedCodes, Exposure.INTERNAL)
-OF_THE_LOAD = (MAPPED_COLUMNS, REPLACED_ROWS, DESTROYED_CODES, REFUSED_FILES)
+OF_THE_LOAD = (
+    LOAD_TOTALS,
+    SHOWN_TOTALS,
+    UNMATCHED_ROWS,
+    LOAD_HOLDS,
+    MAPPED_COLUMNS,
+    REPLACED_ROWS,
+    DESTROYED_CODES,
+    REFUSED_FILES,
+)

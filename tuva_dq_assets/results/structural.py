@@ -98,10 +98,6 @@ class FileLoad:
     rows_loaded: int
     rows_quarantined: int
 
-    @property
-    def rows_replaced(self) -> int:
-        return self.rows_read - self.rows_loaded - self.rows_quarantined
-
 
 @dataclass(frozen=True)
 class QuarantinedRows:

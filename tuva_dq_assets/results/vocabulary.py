@@ -41,6 +41,8 @@ class Relation(Generic[Record]):
     name: str
     record: type[Record]
     exposure: Exposure
+    json_name: str | None = None
+    """Its key in `--json`, if it stands there for another relation."""
 
 
 Results = Mapping[Relation[Any], Sequence[Any]]

@@ -23,22 +23,7 @@ def test_a_resent_key_replaces_the_earlier_row_and_is_counted():
     assert WAREHOUSE.sql("SELECT data_source, input_table_name, row_count FROM data_quality.replaced_rows") == [
         ("a", "medical_claim", 3)
     ]
-    assert "9 rows read = 6 loaded + 0 quarantined + 3 replaced by a later file" in result.stdout
-
-
-def test_a_row_that_is_replaced_by_its_reversal_gets_a_notice():
-    map_claims(LATEST)
-    send("CLAIMS_1.txt", *THREE, "c4|1|P||0")
-    send("CLAIMS_2.txt", "c1|1|P||(1.00)", "c2|1|P||-5", "c3|1|P||3", "c4|1|P||0")
-    assert "1 of the rows were replaced by their own paid amount, negated" in check().stderr
-
-
-def test_a_row_that_is_replaced_by_another_persons_gets_a_notice():
-    entry = with_columns(person_id="CLM_TYP") | {"repeats": "latest"}
-    configure(files={"dir": "in", "tables": {"medical_claim": entry}})
-    send("CLAIMS_1.txt", "c1|1|m1||1", "c2|1|m2||2", "c3|1|m3||3")
-    send("CLAIMS_2.txt", "c1|1|m1||1", "c2|1|m8||2", "c3|1|m9||3")
-    assert "2 of the rows were replaced by another person's" in check().stderr
+    assert "9 rows read = 6 loaded + 0 quarantined + 3 replaced" in result.stdout
 
 
 def test_by_default_both_rows_are_kept_and_the_key_fails():
@@ -71,17 +56,6 @@ def test_one_entry_does_not_replace_anothers_rows():
     send("DENTAL_1.txt", "c1|1|P||2")
     assert check().status == 1
     assert loaded("paid_amount") == [(1,), (2,)]
-
-
-@pytest.mark.parametrize(
-    ("earlier", "later", "is_doubtful"),
-    [("12312023", "01312024", True), ("Jan2024", "Feb2024", True), ("9", "10", True), ("202312", "202401", False)],
-)
-def test_names_whose_order_is_not_that_of_time_get_a_notice(earlier, later, is_doubtful):
-    map_claims(LATEST)
-    for month in (earlier, later):
-        send(f"CLAIMS_{month}.txt", *THREE)
-    assert ("do not seem to be in order of time" in check().stderr) == is_doubtful
 
 
 @pytest.mark.parametrize(

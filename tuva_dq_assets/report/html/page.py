@@ -11,6 +11,7 @@ from more_itertools import map_reduce
 from tuva_dq_assets.history.history import History
 from tuva_dq_assets.history.past import read_past
 from tuva_dq_assets.names import counted, source_name
+from tuva_dq_assets.report import loads
 from tuva_dq_assets.report.changes import worst_changes_first
 from tuva_dq_assets.report.html.one_source import outcome_of, past_of, verdict_of_source
 from tuva_dq_assets.report.html.verdict import Verdict, holds_of, verdict_of_run
@@ -63,7 +64,7 @@ def page(outcome: Outcome, history: History, source: str | None = None, change: 
         unevaluated=_unevaluated(outcome),
         panels=[(_environment().from_string(each.template.read_text("utf-8")), each) for each in drawn],
         headlines=together(outcome.headlines, MAX_HEADLINES),
-        contents=_contents(drawn, is_mapped=bool(outcome.lineage)),
+        contents=_contents(drawn, is_mapped=bool(outcome.lineage), has_loads=bool(outcome.rows(mapping.SHOWN_TOTALS))),
         pointers={anchor: words for panel in drawn for anchor, words in panel.pointers.items()},
     )
 
@@ -79,7 +80,7 @@ def with_banner(earlier: str, failed: RunStatus) -> str:
     return _BANNER.sub(lambda _: _environment().get_template("banner.html").render(failed=failed), earlier, count=1)
 
 
-def _contents(panels: Sequence[Panel], *, is_mapped: bool) -> dict[str, str]:
+def _contents(panels: Sequence[Panel], *, is_mapped: bool, has_loads: bool) -> dict[str, str]:
     first, last = (
         {anchor: heading for panel in panels if panel.leads is leads for anchor, heading in panel.contents.items()}
         for leads in (True, False)
@@ -89,6 +90,7 @@ def _contents(panels: Sequence[Panel], *, is_mapped: bool) -> dict[str, str]:
     return {
         "fixes": "What to fix",
         **unmapped,
+        **({"loads": "Loaded"} if has_loads else {}),
         **first,
         **middle,
         **last,
@@ -130,6 +132,7 @@ def _environment() -> "Environment":
         "structural": structural,
         "gate": gate,
         "mapping": mapping,
+        "loads": loads,
         "text": wording,
         "counted": counted,
     }

@@ -1,0 +1,87 @@
+"""Accounts for every row and dollar that was read."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+import duckdb
+from sqlglot import exp
+
+from tuva_dq_assets.contract.model import DATA_SOURCE
+from tuva_dq_assets.files.statements import filled, run
+from tuva_dq_assets.results.mapping import LoadOutcome, LoadTotal
+from tuva_dq_assets.results.small_cells import is_small
+from tuva_dq_assets.warehouse.sql import Expression, quoted
+
+# Without a person_id, each row is taken to be another person's.
+_TALLY = """
+    SELECT CAST($source AS VARCHAR), $outcome, COUNT(*), SUM(TRY_CAST($paid AS DECIMAL(28, 6))),
+        COUNT(DISTINCT $person) FILTER (WHERE TRY_CAST($paid AS DOUBLE) <> 0),
+        COUNT(*) FILTER (WHERE TRY_CAST($paid AS DOUBLE) <> 0)
+    FROM $staged WHERE $outcome IS NOT NULL GROUP BY 1, 2
+"""
+
+
+@dataclass(frozen=True)
+class Tally:
+    rows: int = 0
+    paid: Decimal | None = None
+    people: int = 0
+    """At least so many have an amount among these rows."""
+
+    def __add__(self, other: "Tally") -> "Tally":
+        paid = None if self.paid is None and other.paid is None else (self.paid or 0) + (other.paid or Decimal())
+        return Tally(self.rows + other.rows, paid, max(self.people, other.people))
+
+    def __sub__(self, part: "Tally") -> "Tally":
+        return Tally(self.rows - part.rows, self.paid and self.paid - (part.paid or 0), self.people - part.people or 1)
+
+
+Cell = tuple[str | None, LoadOutcome]
+
+
+@dataclass
+class Ledger:
+    """One table's rows by source and outcome."""
+
+    table: str
+    cells: dict[Cell, Tally] = field(default_factory=dict)
+
+    def add(self, source: str | None, outcome: LoadOutcome, tally: Tally) -> None:
+        self.cells[source, outcome] = self.cells.get((source, outcome), Tally()) + tally
+
+    def enter(self, database: duckdb.DuckDBPyConnection, staged: exp.Table, outcome: Expression) -> None:
+        """Adds the staged rows under their `outcome`, but not those for which it is null."""
+        present = {name for name, *_ in run(database, exp.Describe(this=staged.copy()))}
+        names = {"source": DATA_SOURCE, "paid": "paid_amount", "person": "person_id"}
+        columns = {key: quoted(name) if name in present else exp.null() for key, name in names.items()}
+        query = filled(_TALLY, staged=staged, outcome=outcome, **columns)
+        for source, name, rows, paid, people, paying_rows in run(database, query):
+            self.add(source, LoadOutcome(name), Tally(rows, paid, people or paying_rows))
+
+    def settle(self, loaded: "Ledger") -> None:
+        """Moves to quarantine what rules have taken since: the difference to what is `loaded` now."""
+        for (source, outcome), before in list(self.cells.items()):
+            if outcome is LoadOutcome.LOADED:
+                after = self.cells[source, outcome] = loaded.cells.get((source, outcome), Tally())
+                if after.rows < before.rows:
+                    self.add(source, LoadOutcome.QUARANTINED, before - after)
+
+    def rows(self, outcome: LoadOutcome | None = None) -> int:
+        return sum(tally.rows for (_, own), tally in self.cells.items() if outcome in (None, own))
+
+    def totals(self, declared: Collection[str | None], *, to_show: bool = False) -> Iterator[LoadTotal]:
+        """A row that is not loaded may hold anything as its source, so only loaded and `declared` ones are named."""
+        named = {
+            *declared,
+            *(source for (source, own), each in self.cells.items() if own is LoadOutcome.LOADED and each.rows),
+        }
+        merged = Ledger(self.table)
+        for (source, outcome), tally in self.cells.items():
+            merged.add(source if source in named else None, outcome, tally)
+        for (source, outcome), tally in sorted(
+            merged.cells.items(), key=lambda each: (each[0][0] or "", [*LoadOutcome].index(each[0][1]))
+        ):
+            is_withheld = to_show and is_small(tally.people)
+            paid = None if tally.paid is None or is_withheld else float(tally.paid)
+            yield from [LoadTotal(source, self.table, outcome, tally.rows, paid)] if tally.rows else ()

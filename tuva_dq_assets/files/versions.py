@@ -1,0 +1,122 @@
+"""`versions`: of a claim and its adjustments, only the last is loaded."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from tuva_dq_assets.files.mapping import BoundEntry
+from tuva_dq_assets.files.quarantine import POSITION
+from tuva_dq_assets.files.repeats import LINE_NUMBER, PAID, VOID, amounts, money, moved, source_of
+from tuva_dq_assets.files.statements import filled
+from tuva_dq_assets.files.steps import (
+    Casts,
+    Doubt,
+    Steps,
+    comparable,
+    descending,
+    flag,
+    over,
+    ranking,
+    where,
+)
+from tuva_dq_assets.warehouse.sql import Expression, is_null, literal, quoted
+
+_PARTLY_VOID = Doubt(
+    "are of a claim's last version, of which only some lines are void, so it is not known whether the claim stands.",
+    "If a void and its replacement share their `order`, add to `order` what puts the void first. "
+    "If single lines are voided, add the line number to `of`.",
+)
+_UNORDERED = Doubt(
+    "are of several versions of one claim, none of which has an `order`, and all would be loaded.",
+    "Correct `versions.order`, so that it has a value for every adjustment.",
+)
+# An adjustment may name the one before it, and not the original.
+_FOLLOWED = """
+    SELECT earlier.*, CASE WHEN later.claim IS NULL THEN 0 ELSE 1 END AS tuva_dq_followed
+    FROM $rows AS earlier
+    LEFT JOIN (SELECT DISTINCT $source AS source_name, $of AS claim, $person AS person FROM $rows
+        WHERE $stands AND $of <> $claim) AS later
+    ON later.source_name = $source AND later.claim = $claim AND later.person = $person AND $of <> $claim
+"""
+
+
+def keep_last_version(
+    steps: Steps, bound: BoundEntry, casts: Casts, of: Sequence[Expression], order: Sequence[Expression]
+) -> None:
+    """`of` and `order` are text. A row with no `of` is an original, and a version of its own claim_id."""
+    values, source = steps.values, source_of(steps)
+    claim = comparable(values.get("claim_id", exp.null()))
+    is_anonymous = exp.and_(*map(is_null, of))
+    family = [comparable(of[0]), *of[1:]]
+    family[0] = exp.case().when(is_anonymous, claim).else_(family[0])
+    takes_part, *keys = steps.adding(
+        "families",
+        is_version=flag(exp.and_(steps.stands, exp.not_(exp.and_(is_anonymous, is_null(claim))))),
+        family=family[0],
+        **{f"rank_{place}": each for place, each in enumerate(ranking(casts, order))},
+    )
+    group, family[0] = [takes_part, source, keys[0], *family[1:]], keys.pop(0)
+    followed = quoted("tuva_dq_followed")
+    if of[1:]:
+        steps.adding("chains", followed=literal(0))
+    else:
+        person = filled("COALESCE($person, '')", person=comparable(values.get("person_id", exp.null())))
+        given = {"source": source, "of": family[0], "claim": claim, "person": person, "stands": takes_part.eq(1)}
+        steps.then("chains", filled(_FOLLOWED, rows=steps.last, **given))
+    void, adds = quoted(VOID), bool(bound.entry.versions and bound.entry.versions.add)
+    if adds:
+        # A void that takes back only a part of what was paid cancels one claim of several, and the others stand.
+        paid = where(steps.counts, money(values.get(PAID, exp.null())))
+        taken_back, net = (over(exp.Sum(this=each), group) for each in (where(void.eq(1), paid), paid))
+        keys = [
+            *steps.adding("voids", stands=flag(exp.or_(void.eq(0), flag(exp.and_(taken_back < 0, net > 0)).eq(0)))),
+            *keys,
+        ]
+    (rank,) = steps.adding("ranks", rank=over("DENSE_RANK()", group, map(descending, keys)))
+    version = [*group, rank]
+    is_last = exp.and_(takes_part.eq(1), rank.eq(1), followed.eq(0))
+    is_unordered = exp.and_(
+        *map(is_null, order), over(exp.Min(this=claim), version).neq(over(exp.Max(this=claim), version))
+    )
+    earlier, voided, partly_void, unordered = steps.adding(
+        "versions",
+        earlier=flag(exp.and_(takes_part.eq(1), exp.not_(is_last))),
+        voided=flag(exp.and_(steps.stands, exp.or_(takes_part.eq(0), is_last), void.eq(1))),
+        partly_void=flag(exp.and_(is_last, steps.counts, void < over(exp.Max(this=void.copy()), version))),
+        unordered=flag(exp.and_(is_last, steps.counts, is_unordered)),
+    )
+    steps.doubts |= {_PARTLY_VOID: partly_void.eq(1), _UNORDERED: unordered.eq(1)}
+    if adds:
+        _add_to_last(steps, group, stays=exp.and_(steps.counts, earlier.eq(0), voided.eq(0)))
+    steps.replaced.append(earlier)
+    steps.voided.append(voided)
+
+
+def _add_to_last(steps: Steps, group: Sequence[Expression], stays: Expression) -> None:
+    """Each line gets the amounts of its number in every version, and the first also those of lines that are gone."""
+    values, counts = steps.values, exp.and_(steps.counts, group[0].eq(1))
+    line = values.get(LINE_NUMBER, quoted(POSITION))
+    order = [descending(flag(stays)), line, quoted(POSITION)]
+    has_heir, has_own_heir = (over(exp.Max(this=flag(stays)), each) for each in (group, [*group, line]))
+    heir, own_heir, first, first_of_line = steps.adding(
+        "heirs",
+        has_heir=has_heir,
+        has_own_heir=has_own_heir,
+        is_first=flag(over("ROW_NUMBER()", group, order).eq(1)),
+        is_first_of_line=flag(over("ROW_NUMBER()", [*group, line], order).eq(1)),
+    )
+    nets = {}
+    for name in amounts(steps):
+        amount = money(values[name])
+        given = where(exp.and_(counts, exp.not_(stays)), amount)
+        parts = [
+            amount,
+            where(first_of_line.eq(1), over(exp.Sum(this=given), [*group, line])),
+            where(first.eq(1), over(exp.Sum(this=where(own_heir.eq(0), given)), group)),
+        ]
+        template = """CASE WHEN COALESCE($own, $line, $rest) IS NOT NULL
+            THEN COALESCE($own, 0) + COALESCE($line, 0) + COALESCE($rest, 0) END"""
+        nets[name] = filled(template, **dict(zip(("own", "line", "rest"), parts, strict=True)))
+    totals = steps.adding("nets", **{f"net_{name}": net for name, net in nets.items()})
+    for name, total in zip(nets, totals, strict=True):
+        values[name] = moved(values[name], total, exp.and_(counts, heir.eq(1)), exp.not_(stays))

@@ -16,8 +16,9 @@ from tuva_dq_assets.names import counted, some
 from tuva_dq_assets.paths import write_whole
 from tuva_dq_assets.plan.domains import domains_of
 from tuva_dq_assets.proposal.choices import Proposal
+from tuva_dq_assets.proposal.cms.recognising import Recognised, known_by_name, recognise
 from tuva_dq_assets.proposal.layouts import Layout, find_layouts
-from tuva_dq_assets.proposal.proposing import propose
+from tuva_dq_assets.proposal.proposing import Passed, propose
 from tuva_dq_assets.proposal.saving import with_entries
 from tuva_dq_assets.proposal.sources import name_sources, sources_left
 from tuva_dq_assets.proposal.wording import entry_lines, summary_lines
@@ -30,8 +31,9 @@ def map_folder(
     """`path` is the settings file. Returns what there is to tell: lines by title, and closing lines."""
     _refuse_other_input(folder, path, request)
     contract = load_contract(request.contract or "1.0")
-    layouts, errors, present = _new_layouts(folder, request, contract, encoding)
-    proposals, passed = propose(layouts, contract, present)
+    cms, errors, present = _new_layouts(folder, request, contract, encoding)
+    proposals, passed = propose(cms.others, contract, {*present, *(each.table.name for each in cms.proposals)})
+    proposals, passed = [*cms.proposals, *proposals], [*(Passed(*each) for each in cms.passed), *passed]
     name_sources(proposals, source, folder.resolve().name, request.files)
     unread = [f"{each.layout.name}: {each.reason}." for each in passed]
     unread += [f"{each.cause} {each.next_step}" for each in errors]
@@ -103,7 +105,7 @@ def _refuse_other_input(folder: Path, path: Path, request: Request) -> None:
 
 def _new_layouts(
     folder: Path, request: Request, contract: Contract, encoding: str | None
-) -> tuple[list[Layout], list[TuvaDqError], set[str]]:
+) -> tuple[Recognised, list[TuvaDqError], set[str]]:
     """With why some files could not be read, and the tables that have their files already."""
     settings, parts = request.files, delivered(folder, request.files.ignore)
     if encoding:
@@ -122,10 +124,11 @@ def _new_layouts(
         for part in new
         if part.suffix != ".xlsx" or not any(is_copy(part, other) for other in (*originals, *mapped))
     ]
-    layouts, errors = find_layouts(new, mapped, settings, request.state)
+    named, unnamed = known_by_name(new, request.state)
+    layouts, errors = find_layouts(unnamed, [*mapped, *({*new} - {*unnamed})], settings, request.state)
     ready = [(layout, table) for layout in layouts if (table := _table_as_it_is(layout, contract, settings.tables))]
     unready = [layout for layout in layouts if not any(layout is each for each, _ in ready)]
-    return unready, errors, {*settings.tables, *(table for _, table in ready)}
+    return recognise(named, unready, contract, settings), errors, {*settings.tables, *(table for _, table in ready)}
 
 
 def _table_as_it_is(layout: Layout, contract: Contract, mapped: Collection[str]) -> str | None:

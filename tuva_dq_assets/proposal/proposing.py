@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE, Contract
 from tuva_dq_assets.proposal.choices import Proposal, Setting
-from tuva_dq_assets.proposal.cms import known_layouts, known_proposal, recognise
 from tuva_dq_assets.proposal.completing import complete
 from tuva_dq_assets.proposal.layouts import Layout
 from tuva_dq_assets.proposal.matching import match
@@ -31,8 +30,7 @@ def propose(
     layouts: Sequence[Layout], contract: Contract, present: Collection[str]
 ) -> tuple[list[Proposal], list[Passed]]:
     """`present` are the tables that have their files already."""
-    known = {recognise(layout) for layout in layouts}
-    found = [_proposal(layout, contract, known) for layout in layouts]
+    found = [_proposal(layout, contract) for layout in layouts]
     proposals = [each for each in found if isinstance(each, Proposal)]
     passed = [each for each in found if isinstance(each, Passed)]
     tables = {*present, *(each.table.name for each in proposals)}
@@ -50,13 +48,8 @@ def propose(
     return proposals, passed
 
 
-def _proposal(layout: Layout, contract: Contract, known: Collection[str | None]) -> Proposal | Passed:
+def _proposal(layout: Layout, contract: Contract) -> Proposal | Passed:
     tables = {table.name: table for table in contract.tables}
-    if name := recognise(layout):
-        own = known_layouts()[name]
-        if own.table in tables and not (own.unless and own.unless in known):
-            return known_proposal(layout, name, tables[own.table])
-        return Passed(layout, f"it is {name}, which only a join could add. Tuva's connectors for Medicare make those")
     best, *others = sorted((match(layout, table) for table in tables.values()), key=_points, reverse=True)
     if _points(best) < _LEAST:
         return Passed(layout, "its columns fit no input table")

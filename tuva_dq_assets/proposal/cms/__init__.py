@@ -1,0 +1,1 @@
+"""Turns CMS's public layouts into entries; see docs/cms.md."""

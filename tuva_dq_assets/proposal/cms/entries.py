@@ -1,0 +1,107 @@
+"""Makes the entry for the files of one of CMS's layouts."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from tuva_dq_assets.contract.model import Table
+from tuva_dq_assets.proposal.choices import Choice, Decision, Proposal, Question, Setting
+from tuva_dq_assets.proposal.cms.catalog import Known, KnownJoin, KnownVersions, known_layouts
+from tuva_dq_assets.proposal.cms.expressions import MAIN, Columns
+from tuva_dq_assets.proposal.layouts import Layout
+from tuva_dq_assets.proposal.targets import series_of
+
+
+@dataclass(frozen=True, eq=False)
+class CmsFiles:
+    """The delivered files of one of CMS's layouts."""
+
+    kind: str
+    layout: Layout
+    is_fixed_width: bool = False
+
+    @property
+    def known(self) -> Known:
+        return known_layouts()[self.kind]
+
+    @property
+    def layout_path(self) -> str:
+        return f"layouts/{self.kind.lower()}.csv"
+
+
+def proposal_for(files: CmsFiles, partners: Mapping[str, CmsFiles], table: Table) -> Proposal:
+    """`partners` are the files of those of its joins that have any, by the join's name."""
+    known, proposal = files.known, Proposal(files.layout, table, known_as=files.kind)
+    lines = dict(_lines(known, files.layout))
+    columns = Columns(
+        known.terms,
+        {MAIN: files.layout} | {name: each.layout for name, each in partners.items()},
+        pivoted={each.name for each in known.join if each.across},
+        lines={*lines},
+    )
+    settings: dict[str, object] = {
+        "layout": files.is_fixed_width and files.layout_path,
+        "date_format": known.date_format,
+        "null_values": [*known.null_values],
+        "join": [_join(each, partners[each.name], columns) for each in known.join if each.name in partners],
+        "lines": lines,
+        "where": " and ".join(filter(None, map(columns.sql, known.where))),
+        "repeats": known.repeats,
+        "versions": known.versions and _versions(known.versions, columns),
+    }
+    proposal.settings = {key: Setting(value, known.remarks.get(key, "")) for key, value in settings.items() if value}
+    if known.versions and not settings["versions"] and columns.sql(known.versions.void or ""):
+        text = "The files mark cancellations, but lack a column of the key by which CMS relates a claim's versions."
+        proposal.decisions["versions"] = Decision(text, [])
+    for each in (files, *partners.values()):
+        if each.is_fixed_width:
+            rows = (f"{name},{start},{length}\n" for name, start, length in each.known.places())
+            proposal.files[each.layout_path] = "".join(["name,start,length\n", *rows])
+    _choose_columns(proposal, known, columns)
+    return proposal
+
+
+def _choose_columns(proposal: Proposal, known: Known, columns: Columns) -> None:
+    for column in proposal.table.columns:
+        forms = known.columns.get(column.name) or known.columns.get(series_of(column.name), ())
+        if sql := columns.sql(*(form.replace("{n}", column.name.rpartition("_")[2]) for form in forms)):
+            read = next((word for word in re.findall(r"\w+", sql) if word in proposal.layout.columns), None)
+            proposal.choices[column.name] = Choice(sql, read, known.guesses.get(column.name, ""))
+        elif forms and column.is_primary_key:
+            proposal.questions[column.name] = Question("It is part of the key, and CMS's column for it is missing.", [])
+
+
+def _lines(known: Known, layout: Layout) -> Iterator[tuple[str, str]]:
+    for name, patterns in known.lines.items():
+        numbered = [re.sub(r"\d+(?=\D*$)", "*", column.upper()) for column in layout.columns]
+        yield from [(name, pattern) for pattern in patterns if pattern in numbered][:1]
+
+
+def _join(join: KnownJoin, files: CmsFiles, columns: Columns) -> dict[str, object]:
+    own = Columns({}, {MAIN: files.layout})
+    using = {
+        left.removeprefix(f"{MAIN}."): right
+        for ours, theirs in join.pairs.items()
+        if (left := columns.sql(ours if "." in ours else f"{MAIN}.{ours}")) and (right := own.sql(theirs))
+    }
+    written: dict[str, object] = {
+        "name": join.name,
+        "match": files.layout.match,
+        "layout": files.is_fixed_width and files.layout_path,
+        "using": [*using] if [*using] == [*using.values()] else using,
+        "where": own.sql(join.where or ""),
+        "across": own.sql(*join.across),
+        "order": [*filter(None, map(own.sql, join.order))],
+        "optional": join.optional,
+    }
+    return {key: value for key, value in written.items() if value}
+
+
+def _versions(versions: KnownVersions, columns: Columns) -> dict[str, object] | None:
+    """Returns None if a part of the key is missing, as claims would then be merged that are not related."""
+    key, order = ([columns.sql(form) for form in forms] for forms in (versions.of, versions.order))
+    void = columns.sql(versions.void or "")
+    if None in key or void is None:
+        return None
+    written = {"of": [*filter(None, key)], "order": [*filter(None, order)], "void": void, "add": versions.add}
+    return {name: value for name, value in written.items() if value}

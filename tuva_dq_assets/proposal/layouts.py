@@ -14,9 +14,9 @@ from sqlglot import exp
 
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.footers import is_footer
-from tuva_dq_assets.files.mapped_rows import cleaned
 from tuva_dq_assets.files.parts import Part, readable, unpacked
 from tuva_dq_assets.files.reading import Csv, open_file, unreadable
+from tuva_dq_assets.files.running import cleaned
 from tuva_dq_assets.files.statements import call, run
 from tuva_dq_assets.files.trailers import ends_with_a_count
 from tuva_dq_assets.files.workbooks import sheet_names

@@ -60,6 +60,8 @@ class Reading(Section):
 
     date_format: Annotated[Text, AfterValidator(_date_format)] | None = None
     encoding: Annotated[Text, AfterValidator(_encoding)] = "utf-8"
+    first_birth_year: Annotated[int, Field(ge=1850, le=2100)] | None = None
+    """The first of the hundred years that a birth's two-digit year stands for."""
     null_values: Annotated[tuple[NullValue, ...], BeforeValidator(one_or_many)] | None = None
     """Even an empty list says that the user has decided."""
     quoted: bool | None = None

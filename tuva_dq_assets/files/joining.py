@@ -97,7 +97,7 @@ class Joining:
     def _cells(self, side: Side, landed: Expression | None) -> exp.Select:
         assert landed
         nulls, is_text = side.series.null_values or (), bool(self.bound.entry.columns)
-        cells = {alias: quoted(loaded_name(name)) for name, alias in side.cells.items()}
+        cells: dict[str, Expression] = {alias: quoted(loaded_name(name)) for name, alias in side.cells.items()}
         cells = {alias: self.casts.cleaned(cell, nulls) if is_text else cell for alias, cell in cells.items()}
         own = [FILE, POSITION, FAULTS, DELIVERY, *([FILE_ORDER, ARRIVED_AT] if side.name == MAIN else [])]
         cells |= {of_side(side, name): quoted(name) for name in [*own, *([RECORD] if self.has_records else [])]}
@@ -168,7 +168,7 @@ class Joining:
             )
             for name, cells in series.items()
         }
-        rows = exp.select("*", *aliased({**columns})).from_(last).join(table, join_type="cross")
+        rows = exp.select("*", *aliased(columns)).from_(last).join(table, join_type="cross")
         # Payers fill the amounts of unused places with zeros.
         is_used = (
             exp.and_(exp.not_(is_null(cell)), exp.func("coalesce", self.casts.value(cell, _NUMBER), literal(1)).neq(0))

@@ -1,6 +1,6 @@
 """A SELECT as it is built, step by step. Each step is a CTE, in SQL that every supported warehouse takes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -95,7 +95,7 @@ class Steps:
         return exp.and_(self.stands, quoted(FILTERED).eq(0))
 
 
-def aliased(columns: dict[str, Expression]) -> list[Expression]:
+def aliased(columns: Mapping[str, Expression]) -> list[Expression]:
     return [
         value if isinstance(value, exp.Column) and value.name == name else value.as_(name, quoted=True)
         for name, value in columns.items()

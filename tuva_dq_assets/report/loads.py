@@ -22,8 +22,8 @@ def rows_in_words(totals: Sequence[LoadTotal]) -> str:
 
 def paid_in_words(totals: Sequence[LoadTotal]) -> str:
     """The sum that was read leaves out what is not shown, or that would follow by subtraction."""
-    shown = [each for each in totals if each.paid_amount is not None]
-    paid = map_reduce(shown, lambda each: each.outcome, lambda each: each.paid_amount or 0, sum)
+    shown = map_reduce((each for each in totals if each.paid_amount is not None), lambda each: each.outcome)
+    paid = {name: sum(each.paid_amount or 0 for each in own) for name, own in shown.items()}
     terms = " + ".join(f"{to_the_cent(paid[each])} {each}" for each in _IN_ORDER if each in paid)
     others = sum(each.row_count for each in totals if each.paid_amount is None)
     rest = f", beside {counted(others, 'row')} with no sum to show" if others else ""

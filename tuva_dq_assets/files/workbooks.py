@@ -5,35 +5,68 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from datetime import datetime, time
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
 from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.files.number_formats import shown
 
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_COLUMNS = 2000
-_EXACT_BELOW = 10**15
-"""Excel keeps fifteen digits of a number."""
+_EXCEL_DIGITS = 15
+"""Excel keeps so many digits of a number, and makes zeros of the rest."""
+_LONG = "\x01"
+"""Marks a number of more digits until its whole column is seen. No cell can hold this character."""
+_FORMULA = re.compile(rb"<(\w+:)?f[\s/>]")
+_UNCALCULATED = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    is_visible: bool
+    has_digits: bool
+    """Says whether it may hold records, which have dates or ids."""
+
+
+def sheets_in(name: str, path: Path) -> list[Sheet]:
+    """Returns the sheets that are not empty. A formula counts as a value, even if none was saved with it."""
+    with _opened(name, path, formulas=True) as workbook:
+        return [
+            Sheet(each.title, each.sheet_state == "visible", any(re.search(r"\d", text) for text in _texts(each)))
+            for each in workbook.worksheets
+            if any(_texts(each))
+        ]
 
 
 def sheet_names(name: str, path: Path) -> list[str]:
-    """Those that are visible and not empty."""
-    with _opened(name, path) as workbook:
-        return _filled_sheets(name, workbook)
+    """Returns the names of the sheets that are visible and not empty."""
+    return [each.name for each in sheets_in(name, path) if each.is_visible]
 
 
 def write_sheet(name: str, path: Path, sheet: str | None, copy: Path) -> None:
-    ragged = copy.with_suffix(".ragged")
+    ragged, width, exact = copy.with_suffix(".ragged"), 0, set[int]()
     with _opened(name, path) as workbook, ragged.open("w", encoding="utf-8", newline="") as out:
-        width, writer = 0, csv.writer(out)
-        for row in _rows(name, workbook[_chosen(name, workbook, sheet)]):
+        chosen, writer = workbook[_chosen(name, workbook, sheet)], csv.writer(out)
+        _refuse_unsaved_formulas(name, path, chosen)
+        for row in _rows(name, chosen):
             writer.writerow(row)
             width = max(width, len(row))
+            exact.update(place for place, text in enumerate(row) if text[:1] == _LONG and text[-1] != "0")
+
+    def settled(place: int, text: str) -> str:
+        """Long numbers that all end in zero have lost digits. Written as 1.2E+15, they are reported for that."""
+        if text[:1] != _LONG:
+            return text
+        return text[1:] if place in exact else f"{float(text[1:]):.{_EXCEL_DIGITS - 1}E}"
+
     # A sheet leaves out the empty cells at the end of a row, and the width that it declares is often wrong.
     with ragged.open(encoding="utf-8", newline="") as rows, copy.open("w", encoding="utf-8", newline="") as out:
-        csv.writer(out, lineterminator="\n").writerows(row + [""] * (width - len(row)) for row in csv.reader(rows))
+        whole = ([*map(settled, range(width), row), *[""] * (width - len(row))] for row in csv.reader(rows))
+        csv.writer(out, lineterminator="\n").writerows(whole)
 
 
 def _chosen(name: str, workbook: Any, sheet: str | None) -> str:
@@ -41,21 +74,52 @@ def _chosen(name: str, workbook: Any, sheet: str | None) -> str:
         found = [each for each in workbook.sheetnames if each.strip().lower() == sheet.lower()]
         cause = f"{name} has no sheet {sheet}. It has: {', '.join(workbook.sheetnames)}."
     else:
-        found = _filled_sheets(name, workbook)
+        found = [each.title for each in workbook.worksheets if each.sheet_state == "visible" and any(_texts(each))]
         cause = f"{name} has {len(found)} sheets with cells{': ' if found else ''}{', '.join(found)}."
     if len(found) != 1:
         raise TuvaDqError(cause, "Name one with `sheet`, in an entry of `files.tables`. `tuva-dq map` writes that.")
     return str(found[0])
 
 
-def _filled_sheets(name: str, workbook: Any) -> list[str]:
-    return [each.title for each in workbook.worksheets if each.sheet_state == "visible" and any(_rows(name, each))]
+def _refuse_unsaved_formulas(name: str, path: Path, sheet: Any) -> None:
+    """A program that cannot calculate saves no value, or else 0 for every formula and a request to calculate."""
+    with ZipFile(path) as archive:
+        # openpyxl gives either formulas or values, so the sheet is read twice, but only if there is a formula.
+        if not any(_FORMULA.search(archive.read(each)) for each in archive.namelist() if "worksheets/" in each):
+            return
+        books = (each for each in archive.namelist() if each.endswith("workbook.xml"))
+        may_be_unsaved = any(_UNCALCULATED.search(archive.read(each)) for each in books)
+    first = None
+    with _opened(name, path, formulas=True) as workbook:
+        for cells, written in zip(_cells(sheet), _cells(workbook[sheet.title]), strict=True):
+            for cell in (cell for cell, each in zip(cells, written, strict=True) if each.data_type == "f"):
+                # An empty text is a saved value.
+                if cell.value is None and cell.data_type != "str":
+                    raise _unsaved(name, sheet, cell)
+                first, may_be_unsaved = first or cell, may_be_unsaved and cell.value == 0
+    if first and may_be_unsaved:
+        raise _unsaved(name, sheet, first)
+
+
+def _unsaved(name: str, sheet: Any, cell: Any) -> TuvaDqError:
+    return TuvaDqError(
+        f"{name} has a formula with no saved value, in cell {cell.coordinate} of the sheet {sheet.title}.",
+        "Open it in Excel and save it again, or ask for it with values in place of formulas.",
+    )
+
+
+def _cells(sheet: Any) -> Iterator[tuple[Any, ...]]:
+    sheet.reset_dimensions()
+    yield from sheet.iter_rows()
+
+
+def _texts(sheet: Any) -> Iterator[str]:
+    return (str(cell.value) for cells in _cells(sheet) for cell in cells if cell.value is not None)
 
 
 def _rows(name: str, sheet: Any) -> Iterator[list[str]]:
-    sheet.reset_dimensions()
-    for cells in sheet.iter_rows():
-        row = [_shown(cell) for cell in cells]
+    for cells in _cells(sheet):
+        row = [_text(cell) for cell in cells]
         while row and not row[-1]:
             row.pop()
         if len(row) > MAX_COLUMNS:
@@ -63,25 +127,24 @@ def _rows(name: str, sheet: Any) -> Iterator[list[str]]:
         yield row
 
 
-def _shown(cell: Any) -> str:
+def _text(cell: Any) -> str:
     match value := cell.value:
         case None:
             return ""
         case datetime():
             return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
-        case int() | float() if abs(value) >= _EXACT_BELOW:
-            return f"{value:.5E}"
-        case int() | float() if value == int(value):
-            # A code that is stored as a number keeps its zeros in a format such as 0000.
-            zeros = re.fullmatch("0+", cell.number_format)
-            return str(int(value)).zfill(len(zeros[0]) if zeros else 0)
-        case float():
-            return f"{value:.15g}"
+        case int() if abs(value) >= 10**_EXCEL_DIGITS:
+            return _LONG + str(value)
+        case float() if abs(value) >= 10**_EXCEL_DIGITS:
+            # Beyond 2**53 a float's last digits are the rounding's.
+            return _LONG + str(int(value)) if abs(value) < 2**53 else f"{value:.{_EXCEL_DIGITS - 1}E}"
+        case int() | float():
+            return shown(f"{value:.{_EXCEL_DIGITS}g}", cell.number_format)
     return str(value)
 
 
 @contextmanager
-def _opened(name: str, path: Path) -> Iterator[Any]:
+def _opened(name: str, path: Path, *, formulas: bool = False) -> Iterator[Any]:
     # Most runs read no workbook, and should not wait for it.
     import openpyxl
 
@@ -94,7 +157,7 @@ def _opened(name: str, path: Path) -> Iterator[Any]:
         with (
             warnings.catch_warnings(action="ignore"),
             path.open("rb") as file,
-            closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as workbook,
+            closing(openpyxl.load_workbook(file, read_only=True, data_only=not formulas)) as workbook,
         ):
             yield workbook
     except TuvaDqError:

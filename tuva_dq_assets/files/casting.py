@@ -68,11 +68,11 @@ _UNCAST = """IF($value IS NULL AND $text IS NOT NULL,
     IF(list_contains($nulls, trim($text, $padding)), NULL, $fault), NULL)"""
 
 BIRTH_DATE = "birth_date"
-_YEARS_AHEAD = 10
+YEARS_AHEAD = 10
 """A two-digit year of an event may be this far in the future, where the checks find it, before it is a past one."""
-_LAST_ENROLLMENT_END = date(2079, 12, 31)
+LAST_ENROLLMENT_END = date(2079, 12, 31)
 """Open ends are written as days in 2049, 2050, 2078 or 2079, too."""
-_MAY_BE_OPEN = re.compile("(end|discharge|death|resolved)_date(time)?$")
+MAY_BE_OPEN = re.compile("(end|discharge|death|resolved)_date(time)?$")
 # strptime puts two-digit years between 1969 and 2068.
 _IN_CENTURY = """$day + to_years(CASE WHEN $may_be_open AND CAST($day AS DATE) = DATE '1999-12-31' THEN 100
     WHEN CAST($day AS DATE) > $last THEN -100 WHEN $day + INTERVAL 100 YEAR <= $last THEN 100 ELSE 0 END)"""
@@ -113,10 +113,10 @@ class Casting:
             last_year = date(self.first_birth_year + 99, 12, 31) if self.first_birth_year else date.max
             last = filled("LEAST($today, $last)", today=self.today, last=last_year)
         elif column.name == "enrollment_end_date":
-            last = _LAST_ENROLLMENT_END
+            last = LAST_ENROLLMENT_END
         else:
-            last = filled("$today + to_years($years)", today=self.today, years=_YEARS_AHEAD)
-        moved = filled(_IN_CENTURY, day=day, last=last, may_be_open=bool(_MAY_BE_OPEN.search(column.name)))
+            last = filled("$today + to_years($years)", today=self.today, years=YEARS_AHEAD)
+        moved = filled(_IN_CENTURY, day=day, last=last, may_be_open=bool(MAY_BE_OPEN.search(column.name)))
         return exp.cast(moved, TYPES[column.family], dialect="duckdb")
 
     @property

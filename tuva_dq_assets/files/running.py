@@ -12,8 +12,9 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.model import DATA_SOURCE, LOAD_TIMES, Column, Table
 from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.files.casting import Casting
 from tuva_dq_assets.files.compiling import DOUBT, FILTERING, MAPPED, Compiled
-from tuva_dq_assets.files.dates import slash_format
+from tuva_dq_assets.files.dates import slash_formats, with_birth_years
 from tuva_dq_assets.files.discovery import Batch
 from tuva_dq_assets.files.joining import of_side
 from tuva_dq_assets.files.landing import LandedFile, Landing, Mapped
@@ -22,7 +23,7 @@ from tuva_dq_assets.files.name_dates import delivery_of
 from tuva_dq_assets.files.nulls import NULLS, PADDING
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, POSITION, RECORD, ROWS_BEFORE, Quarantine
 from tuva_dq_assets.files.reading import loaded_name, unreadable
-from tuva_dq_assets.files.rows import Casting, is_dated
+from tuva_dq_assets.files.rows import is_dated
 from tuva_dq_assets.files.statements import call, drop, filled, run
 from tuva_dq_assets.files.steps import FILE_ORDER
 from tuva_dq_assets.paths import StateDir
@@ -120,8 +121,14 @@ class EntryRun:
         # A semicolon is the delimiter where the comma is the decimal mark.
         joined = [each for landing in self.landings[1:] for each in landing.files]
         has_commas = {each.part.name: not (each.header and each.header.delimiter == ";") for each in (*files, *joined)}
-        plain = Casting(entry.date_format, entry.null_values or (), all(has_commas.values()), self.now.date())
-        formats = {} if entry.date_format else self._slash_formats(plain)
+        nulls, grouped = entry.null_values or (), all(has_commas.values())
+        plain = Casting(entry.date_format, nulls, grouped, self.now.date(), entry.first_birth_year)
+        formats = {}
+        if not entry.date_format:
+            rows, dated = self._dates(plain)
+            formats = slash_formats(self.database, rows, list(dated), quoted(FILE))
+        elif plain.has_short_years:
+            plain = with_birth_years(self.database, self.batch.label, *self._dates(plain), plain)
         usual = next(iter(formats.values()), entry.date_format)
 
         def casting_of(name: str) -> Casting:
@@ -218,21 +225,13 @@ class EntryRun:
         pairs = [exp.PropertyEQ(this=literal(name), expression=cell) for name, cell in cells.items()]
         return filled("CAST(to_json($cells) AS VARCHAR)", cells=exp.Struct(expressions=pairs))
 
-    def _slash_formats(self, plain: Casting) -> dict[str, str]:
-        """Returns the order of day and month, for each file whose dates have slashes."""
+    def _dates(self, plain: Casting) -> tuple[exp.Subquery, dict[str, Column]]:
+        """Returns the mapped rows before they are cast, and those of their columns that may be dates."""
         draft = Compiled(self.bound, self.texts, DuckDbCasts({plain: ()}))
-        dated = [each.name for each in self.table.columns if is_dated(each) and each.name in self.bound.columns]
-        dated = [*(dated if self.batch.entry.columns else ()), *(each.name for each in draft.order)]
-        if not dated:
-            return {}
-        rows = inlined(draft.steps.select(exp.select(FILE, *map(quoted, dated)).from_(MAPPED)))
-        slashed = filled("contains($all, '/')", all=call("concat", *map(quoted, dated)))
-        files = run(self.database, exp.select(FILE).distinct().from_(rows.subquery()).where(slashed))
-        formats = {
-            name: slash_format(self.database, name, rows.where(quoted(FILE).eq(name)).subquery(), dated)
-            for (name,) in sorted(filter(all, files))
-        }
-        return {name: each for name, each in formats.items() if each}
+        mapped = (each for each in self.table.columns if is_dated(each) and each.name in self.bound.columns)
+        dated = {each.name: each for each in mapped if self.batch.entry.columns}
+        dated |= {each.name: Column(each.name, "date") for each in draft.order}
+        return inlined(draft.steps.select(exp.select(FILE, *map(quoted, dated)).from_(MAPPED))).subquery(), dated
 
     def _mistakes(self) -> Iterator[str]:
         """Runs each expression alone."""

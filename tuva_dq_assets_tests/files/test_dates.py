@@ -73,10 +73,10 @@ def test_one_rows_zone_is_not_the_next_ones():
     assert own.sql("SELECT DISTINCT ingest_datetime::VARCHAR FROM raw.eligibility") == [("2024-03-04 15:30:00",)]
 
 
-def test_only_a_birth_with_a_two_digit_year_moves_back_a_century():
+def test_only_a_two_digit_year_moves_back_a_century():
     load("1/2/68", "1/2/68", "\n1/2/05,,\n2068-01-02,,", "{date_format: '%m/%d/%y'}")
     assert own.sql("SELECT year(birth_date), year(death_date) FROM raw.eligibility") == [
-        (1968, 2068),
+        (1968, 1968),
         (2005, None),
         (2068, None),
     ]

@@ -9,7 +9,7 @@ from more_itertools import map_reduce
 
 from tuva_dq_assets.errors import TuvaDqError, refuse_unknown_names
 from tuva_dq_assets.files.name_dates import order_of
-from tuva_dq_assets.files.parts import DATA_SUFFIX, Part, is_hidden, parts_in
+from tuva_dq_assets.files.parts import DATA_SUFFIX, Part, parts_in
 from tuva_dq_assets.names import some
 from tuva_dq_assets.settings import Entry, FilesSettings, Join, Series
 
@@ -19,8 +19,6 @@ TERMINOLOGY = "terminology"
 _TABLE = re.compile(rf"(terminology__)?(?P<table>.+?)(?P<suffix>{DATA_SUFFIX}|\.zip)?")
 # Redshift, Hadoop and Hive give their parts no suffix.
 _BARE_PART = re.compile(r".*\d{4}_part_\d+|part-([mr]-)?\d+|\d{3,}(_\d+)?")
-# Athena and Redshift describe their parts in files beside them.
-_ABOUT_PARTS = re.compile(r".*(\.metadata|manifest|-manifest\.csv)")
 
 
 @dataclass(frozen=True)
@@ -59,21 +57,15 @@ def find_files(folder: Path, tables: Collection[str], settings: FilesSettings) -
             holder = _only(table, {each: named[table, each] for each in holders})
             own = list(_data_among(named[table, holder], holder))
             batches[table] = [Batch(settings.completed(Entry(match="*")), own)]
-            taken.update(named[table, holder])
+            taken.update(own)
     return Delivery(batches, [part for part in parts if part not in taken])
 
 
 def delivered(folder: Path, ignore: Sequence[str]) -> list[Part]:
     if not folder.is_dir():
         raise TuvaDqError(f"{folder} is not a folder.", "Give `--files` the folder that holds the files.")
-
-    def is_ignored(part: Part) -> bool:
-        return any(part.fits(pattern) for pattern in ignore)
-
-    paths = (path for path in sorted(folder.iterdir()) if not is_hidden(path.name) and path.name.lower() != TERMINOLOGY)
-    # An archive that is ignored is not opened.
-    wanted = (path for path in paths if path.exists() and not is_ignored(Part(path.name, path)))
-    return [part for path in wanted for part in parts_in(path, path.name) if not is_ignored(part)]
+    paths = (path for path in sorted(folder.iterdir()) if path.name.lower() != TERMINOLOGY)
+    return [part for path in paths for part in parts_in(path, path.name, ignore)]
 
 
 def label_of(table: str, settings: FilesSettings, place: int) -> str:
@@ -93,7 +85,10 @@ def _matched(table: str, settings: FilesSettings, parts: Sequence[Part]) -> Iter
 
 
 def _fitting(series: Series, parts: Sequence[Part]) -> list[Part]:
-    return sorted((part for part in parts if part.fits(series.match)), key=order_of)
+    """As in a shell, a star does not stand for the dot of a hidden name."""
+    may_be_hidden = PurePosixPath(series.match).name.startswith(".")
+    fitting = (part for part in parts if part.fits(series.match) and (may_be_hidden or not part.is_hidden))
+    return sorted(fitting, key=order_of)
 
 
 def refuse_unmatched(delivery: Delivery, tables: Collection[str]) -> None:
@@ -123,7 +118,7 @@ def owner(part: Part, tables: Collection[str]) -> tuple[str, str] | None:
 
 
 def _only(table: str, holders: Mapping[str, Sequence[Part]]) -> str:
-    """A workbook or an archive beside a plain file is most often what that was made from."""
+    """A plain file is taken before a workbook or an archive, which is then left out unless it is the same."""
     plain = [name for name, parts in holders.items() if not (parts[0].member or name.lower().endswith(".xlsx"))]
     first, *others = plain or holders
     if others:
@@ -132,15 +127,9 @@ def _only(table: str, holders: Mapping[str, Sequence[Part]]) -> str:
 
 
 def _data_among(parts: Sequence[Part], holder: str) -> Iterator[Part]:
-    """Manifests and marks such as `_SUCCESS` are no parts."""
+    """Manifests, and what Spark hides or marks with an underscore, are no parts."""
     for part in parts:
         *folders, name = PurePosixPath(part.name.removeprefix(f"{holder}/")).parts
-        is_mark = any(each.startswith("_") for each in folders) or (name.startswith("_") and not part.is_data)
-        if is_mark or _ABOUT_PARTS.fullmatch(name.lower()):
-            continue
-        if not part.is_data and not _BARE_PART.fullmatch(name):
-            raise TuvaDqError(
-                f"{part.name} is among a table's parts, but is neither CSV nor Parquet.",
-                "Convert it, or move it away, so that no record is left out unnoticed.",
-            )
-        yield part
+        is_aside = part.is_hidden or any(each.startswith(("_", ".")) and each != ".." for each in folders)
+        if not is_aside and not name.lower().endswith("-manifest.csv") and (part.is_data or _BARE_PART.fullmatch(name)):
+            yield part

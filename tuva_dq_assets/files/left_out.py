@@ -1,141 +1,159 @@
-"""A file that holds a table's records and is not read would make the verdict one on a part of the data."""
+"""Every file and sheet that may hold records is loaded or named in `files.ignore`, or else the load is refused."""
 
+import filecmp
+import glob
+import json
 import logging
 import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from fnmatch import fnmatchcase
-from functools import partial
+from pathlib import Path, PurePosixPath
 
-import duckdb
+from more_itertools import map_reduce
 
-from tuva_dq_assets.contract.model import DATA_SOURCE, Table
+from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.discovery import Batch, Delivery
-from tuva_dq_assets.files.mapping import names_read
-from tuva_dq_assets.files.parts import Part, readable, unpacked
-from tuva_dq_assets.files.reading import open_file
-from tuva_dq_assets.files.workbooks import sheet_names
+from tuva_dq_assets.files.discovery import Delivery, find_files
+from tuva_dq_assets.files.parts import Part, unpacked
+from tuva_dq_assets.files.workbooks import sheets_in
 from tuva_dq_assets.names import some
 from tuva_dq_assets.paths import StateDir
-from tuva_dq_assets.settings import Entry
+from tuva_dq_assets.settings import FilesSettings
 
-_DOCUMENTS = (".pdf", ".doc", ".docx", ".md", ".html", ".png", ".jpg", ".yml", ".yaml", ".json", ".xml", ".sql", ".py")
-_RECEIPTS = (".ctl", ".md5", ".sha256", ".done", ".ok", ".log")
+FORMATS = "A name ends in .csv, .tsv or .txt, perhaps with .gz, or in .parquet, .xlsx or .zip."
+
+_DOCUMENTS = "pdf|docx?|pptx?|rtf|md|html?|png|jpe?g|gif|ya?ml|toml|sql|py|sh"
+_RECEIPTS = "ctl|md5|sha1|sha256|crc|sig|done|ok|log|metadata"
+# Spark marks a folder of parts with files such as _SUCCESS, and Athena and Redshift list the parts in a manifest.
+_NO_RECORDS = re.compile(
+    rf".*\.({_DOCUMENTS}|{_RECEIPTS})|(readme|licen[cs]e)(\.txt)?|_[^.]*|.*manifest|.*-manifest\.csv"
+)
+_MAX_NOTE_BYTES = 100_000
+_NAMED = 20
 
 log = logging.getLogger(__name__)
 
 
 def may_hold_records(part: Part) -> bool:
-    return part.suffix not in (*_DOCUMENTS, *_RECEIPTS)
+    """Says whether it is, by its name, neither a document nor a receipt."""
+    return not _NO_RECORDS.fullmatch(part.base_name.lower())
 
 
-def refuse_left_out(
-    database: duckdb.DuckDBPyConnection, delivery: Delivery, tables: Sequence[Table], state: StateDir
-) -> None:
-    has_columns = partial(_has_columns, database, state)
-
-    def belongs(part: Part, table: Table, batches: Sequence[Batch]) -> bool:
-        if any(is_copy(part, other) for batch in batches for other in batch.parts):
-            return False
-        before, found, after = _stem(part.base_name).partition(table.name)
-        if found and "/" not in part.name.removesuffix(f"/{part.member}"):
-            key = [column.name for column in table.columns if column.is_primary_key]
-            is_numbered = not re.search("[a-z]", f"{before} {after}".replace("copy", ""))
-            if is_numbered or has_columns(part, batches[0].entry, key):
-                return True
-        return any(
-            _fits_but_for_its_suffix(part, batch.entry.match) or has_columns(part, batch.entry, names_read(batch.entry))
-            for batch in batches
-            if batch.label
-        )
-
-    # A table without any file is empty, and fails for that.
-    for table in (each for each in tables if each.name in delivery.batches):
-        batches = delivery.batches[table.name]
-        if strays := [part for part in delivery.others if may_hold_records(part) and belongs(part, table, batches)]:
-            raise _left_out(table.name, strays, batches)
+def is_copy(part: Part, other: Part) -> bool:
+    """Says whether a workbook seems to be what the other file was saved from."""
+    return part.base_name.lower().partition(".")[0] == other.base_name.lower().partition(".")[0]
 
 
-def refuse_sheets_left_out(
-    database: duckdb.DuckDBPyConnection, delivery: Delivery, ignore: Sequence[str], state: StateDir
-) -> None:
-    batches = [batch for own in delivery.batches.values() for batch in own if batch.entry.sheet]
-    books = [(batch, part) for batch in batches for part in batch.parts if part.suffix == ".xlsx"]
-    taken = {(part, str(batch.entry.sheet).lower()) for batch, part in books}
-    for batch, part in books:
-        with unpacked(part, state) as path:
-            sheets = {each.strip().lower(): each for each in sheet_names(part.name, path)}
-        others = [each for key, each in sheets.items() if (part, key) not in taken]
-        # Without the entry's own sheet, the load has a better reason to refuse it.
-        for sheet in others if str(batch.entry.sheet).lower() in sheets else ():
-            name, entry = f"{part.name}/{sheet}", batch.entry.model_copy(update={"sheet": sheet.strip()})
-            known = names_read(entry) if entry.columns else [DATA_SOURCE]
-            if not any(map(Part(name, part.path).fits, ignore)) and _has_columns(database, state, part, entry, known):
-                raise TuvaDqError(
-                    f"The sheet {sheet} of {part.name} has the columns of {batch.label}, and would be left out.",
-                    f'Add an entry for that file and sheet. To leave it out, list "{name}" in `files.ignore`.',
-                )
+def refuse_left_out(delivery: Delivery, tables: Collection[str], settings: FilesSettings, state: StateDir) -> None:
+    """`tables` are those that are loaded. The files of a domain that is switched off are left out on purpose."""
+    read = [part for own in delivery.batches.values() for batch in own for _, parts in batch.series for part in parts]
+    layouts = {
+        series.layout.resolve()
+        for own in settings.tables.values()
+        for entry in own
+        for series in (entry, *entry.join)
+        if series.layout
+    }
+    files = [
+        part
+        for part in delivery.others
+        if may_hold_records(part)
+        and part.path.resolve() not in layouts
+        and not _is_note(part, state)
+        and not any(_is_same(part, other, state) for other in read)
+    ]
+    sheets = list(_sheets_left_out(delivery, tables, settings.ignore, state))
+    if files or sheets:
+        raise _refusal(files, sheets, read, settings)
+    if delivery.others:
+        tell_of_others([each for each in delivery.others if each.path.resolve() not in layouts], "no new records")
 
 
-def _has_columns(
-    database: duckdb.DuckDBPyConnection, state: StateDir, part: Part, entry: Entry, names: Collection[str]
-) -> bool:
-    with suppress(TuvaDqError, duckdb.Error), readable(part, entry, state) as path:
-        file = open_file(database, part, path, entry, names, is_mapped=True)
-        return bool(names) and {*names} <= {each.lower() for each in file.columns}
-    return False
+def left_out_notice(folder: Path, settings: FilesSettings, state: StateDir) -> str | None:
+    """Returns what `check` would refuse under these settings, for `map` to say beforehand."""
+    try:
+        refuse_left_out(find_files(folder, DOMAIN_OF_TABLE, settings), DOMAIN_OF_TABLE, settings, state)
+    except TuvaDqError as error:
+        return f"`check` will refuse the load. {error.cause} {error.next_step}"
+    return None
 
 
 def tell_of_others(others: Sequence[Part], reason: str) -> None:
-    if names := list(dict.fromkeys(_outermost(others))):
-        log.warning("Ignored, as %s: %s.", reason, some(names, 20))
+    if names := [part.name for part in others if not part.base_name.startswith("_")]:
+        log.warning("Ignored, as %s: %s.", reason, some(names, _NAMED))
 
 
-def in_other_format(names: Collection[str]) -> TuvaDqError:
-    return TuvaDqError(
-        f"Named after a table, but in no format that is read: {', '.join(names)}.",
-        "Save it as CSV UTF-8, or unpack it. A name ends in .csv, .tsv or .txt, perhaps with .gz, "
-        "or in .parquet, .xlsx or .zip.",
-    )
-
-
-def other_formats(delivery: Delivery, tables: Collection[str]) -> list[str]:
-    """Such as `medical_claim.xls`, of a table that has no file to read."""
-    return [part.name for part in delivery.others if _stem(part.name) in {*tables} - {*delivery.batches}]
-
-
-def _outermost(parts: Sequence[Part]) -> Iterator[str]:
-    return (part.name if part.member else part.name.partition("/")[0] for part in parts)
-
-
-def _stem(name: str) -> str:
-    return name.lower().partition(".")[0]
-
-
-def is_copy(part: Part, loaded: Part) -> bool:
-    """The workbook that a file was saved from, or the archive that it was unpacked from."""
-    if _stem(part.base_name) != _stem(loaded.base_name):
+def _is_note(part: Part, state: StateDir) -> bool:
+    """Every record has a date or an id, so a text without any digit holds none."""
+    if part.suffix not in ("", ".txt") or part.size > _MAX_NOTE_BYTES:
         return False
-    return part.suffix in (".xlsx", ".xls") or not part.is_data or part.size == loaded.size
+    with unpacked(part, state) as path:
+        return not re.search(rb"\d", path.read_bytes())
 
 
-def _fits_but_for_its_suffix(part: Part, pattern: str) -> bool:
-    stem = _stem(pattern)
-    return stem.strip("*?") != "" and fnmatchcase(_stem(part.name.replace(f"{part.path.name}/", "", 1)), stem)
+def _is_same(part: Part, loaded: Part, state: StateDir) -> bool:
+    """An archive is often kept beside the files that were unpacked from it."""
+    if part.size != loaded.size or part.base_name != loaded.base_name:
+        return False
+    with unpacked(part, state) as ours, unpacked(loaded, state) as theirs:
+        return filecmp.cmp(ours, theirs, shallow=False)
 
 
-def _left_out(table: str, strays: Sequence[Part], batches: Sequence[Batch]) -> TuvaDqError:
-    cause = f"{some([part.name for part in strays], 5)} would be left out of {table}"
-    ignoring = "To leave it out, list it in `files.ignore`."
-    if labelled := [batch for batch in batches if batch.label]:
-        patterns = ", ".join(batch.entry.match for batch in labelled)
-        return TuvaDqError(
-            f"{cause}: it does not fit {patterns}.",
-            f"Widen `match` in `files.tables.{table}`, or add an entry. {ignoring}",
-        )
-    return TuvaDqError(
-        f"{cause}, which takes only what bears its very name.",
-        f'To load it, write `files: {{tables: {{{table}: {{match: "*{table}*"}}}}}}` in tuva_dq.yml, '
-        f"or move all its files into a folder {table}/. {ignoring}",
+def _sheets_left_out(
+    delivery: Delivery, tables: Collection[str], ignore: Sequence[str], state: StateDir
+) -> Iterator[str]:
+    uses = (
+        (part, table, (series.sheet or "").lower())
+        for table, batches in delivery.batches.items()
+        for batch in batches
+        for series, parts in batch.series
+        for part in parts
+        if part.suffix == ".xlsx"
     )
+    for part, own in map_reduce(uses, lambda each: each[0]).items():
+        if not any(table in tables for _, table, _ in own):
+            continue
+        with unpacked(part, state) as path:
+            sheets = sheets_in(part.name, path)
+        wanted = {sheet for *_, sheet in own}
+        # Where a sheet is missing, or none of several is named, reading the workbook gives the better message.
+        if not wanted <= {"", *(each.name.strip().lower() for each in sheets)}:
+            continue
+        patterns = [tail.lower() for head, _, tail in (each.rpartition("/") for each in ignore) if part.fits(head)]
+        for sheet in sheets:
+            is_read = sheet.name.strip().lower() in wanted or ("" in wanted and sheet.is_visible)
+            is_ignored = any(fnmatchcase(sheet.name.strip().lower(), each) for each in patterns)
+            if sheet.has_digits and not is_read and not is_ignored:
+                yield f"{part.name}/{sheet.name.strip()}"
+
+
+def _refusal(
+    files: Sequence[Part], sheets: Sequence[str], read: Sequence[Part], settings: FilesSettings
+) -> TuvaDqError:
+    in_use = {folder for part in read for folder in PurePosixPath(part.name).parents}
+    by_top = map_reduce(files, lambda part: part.name.partition("/")[0], lambda part: part.name)
+    # A folder or an archive of which nothing is read is named as a whole.
+    names = [
+        name for top, own in by_top.items() for name in ([top] if own[1:] and PurePosixPath(top) not in in_use else own)
+    ]
+    shown = some([*names, *(f"the sheet {each}" for each in sheets)], _NAMED)
+    steps = []
+    if any(part.is_data for part in files):
+        steps.append("To load a file, run `tuva-dq map`, or widen a `match` in `files.tables`.")
+        if not settings.tables:
+            steps.append("Files in the contract's columns can also go in a folder named after their table.")
+    if foreign := [part.name for part in files if not part.is_data]:
+        steps.append(f"By its name, this is in no format that is read: {some(foreign, 3)}.")
+        steps.append("Unpack or decrypt it, or save it as CSV UTF-8. If it is text, a `match` can take it in.")
+    if sheets:
+        steps.append("To load a sheet, hidden or not, give it a header and an entry with `sheet`.")
+    line = json.dumps([*settings.ignore, *map(_as_pattern, [*names, *sheets][:_NAMED])], ensure_ascii=False)
+    return TuvaDqError(
+        f"What may hold records would be left out: {shown}.",
+        f"{' '.join(steps)} To leave it out, set `files.ignore` in the settings:\n  ignore: {line}",
+    )
+
+
+def _as_pattern(name: str) -> str:
+    """The settings would expand `${...}`, and they allow no `..`, which an archive's member can have."""
+    return glob.escape(name).replace("${", "[$]{").replace("..", ".[.]")

@@ -17,14 +17,7 @@ from tuva_dq_assets.engine.rule import ROW_NUMBER, Field, Readable, Rule
 from tuva_dq_assets.errors import TooManySourcesError
 from tuva_dq_assets.files.arrivals import remember_arrivals
 from tuva_dq_assets.files.discovery import TERMINOLOGY, Batch, Delivery, find_files, refuse_unmatched
-from tuva_dq_assets.files.left_out import (
-    in_other_format,
-    may_hold_records,
-    other_formats,
-    refuse_left_out,
-    refuse_sheets_left_out,
-    tell_of_others,
-)
+from tuva_dq_assets.files.left_out import refuse_left_out, tell_of_others
 from tuva_dq_assets.files.lineage import mapped_columns
 from tuva_dq_assets.files.mapping import fixed_source
 from tuva_dq_assets.files.quarantine import BOOKKEEPING, Quarantine
@@ -68,12 +61,10 @@ class Loader:
     run_id: str
     time: datetime
 
-    def load(
-        self, folder: Path, contract: Contract, code_sets: Mapping[str, Table], rules_of: RulesOf
-    ) -> tuple[Results, int]:
+    def load(self, folder: Path, contract: Contract, code_sets: Mapping[str, Table], rules_of: RulesOf) -> Results:
         """Replaces every raw table with its quarantine, every wrapper and every code set.
 
-        Returns what there is to publish, and how many files that may hold records are in no entry of a mapping.
+        Returns what there is to publish.
         """
         refusals, settings = Refusals(), self.request.files
         delivery = self.find(folder, contract)
@@ -96,7 +87,7 @@ class Loader:
         finally:
             with suppress(duckdb.Error):
                 self._drop_staged()
-        return told, sum(map(may_hold_records, delivery.others)) if settings.tables else 0
+        return told
 
     def find(self, folder: Path, contract: Contract) -> Delivery:
         """It also readies the database for the files."""
@@ -104,14 +95,7 @@ class Loader:
         self.database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
         delivery = find_files(folder, DOMAIN_OF_TABLE, settings)
         refuse_unmatched(delivery, tables)
-        if unread := other_formats(delivery, tables):
-            raise in_other_format(unread)
-        refuse_left_out(self.database, delivery, contract.tables, self.request.state)
-        refuse_sheets_left_out(self.database, delivery, settings.ignore, self.request.state)
-        unknown = "not a CSV or Parquet file named after an input table"
-        tell_of_others(
-            delivery.others, "in no entry of `files.tables`, nor in `files.ignore`" if settings.tables else unknown
-        )
+        refuse_left_out(delivery, tables, settings, self.request.state)
         for schema in (RAW, QUARANTINE, INPUT_LAYER, TERMINOLOGY):
             name = exp.Table(db=quoted(self.schema(schema)).this, catalog=quoted(self._catalog).this)
             run(self.database, exp.Create(this=name, kind="SCHEMA", exists=True))

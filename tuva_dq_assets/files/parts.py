@@ -1,13 +1,14 @@
 """One delivered file, wherever it lies, and the way to a copy of it that DuckDB can read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
+from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.archives import is_archive, members, unpack
 from tuva_dq_assets.files.fixed_width import as_delimited
 from tuva_dq_assets.files.text import as_utf8
@@ -40,6 +41,10 @@ class Part:
         return bool(re.search(f"{DATA_SUFFIX}$", self.name.lower()))
 
     @property
+    def is_hidden(self) -> bool:
+        return self.base_name.startswith(".")
+
+    @property
     def modified_at(self) -> datetime:
         """A member's own time has no zone, and says when it was made."""
         return datetime.fromtimestamp(int(self.path.stat().st_mtime), UTC)
@@ -58,22 +63,32 @@ class Part:
         )
 
 
-def is_hidden(name: str) -> bool:
-    """Excel's lock files and the Finder's copies count too."""
-    return name.startswith((".", "~$", "__MACOSX"))
-
-
-def parts_in(path: Path, name: str) -> Iterator[Part]:
-    """The file itself, or all that is in a folder or an archive."""
+def parts_in(path: Path, name: str, ignore: Sequence[str]) -> Iterator[Part]:
+    """Yields the file itself, or all that is in a folder or an archive. What is ignored is not opened."""
+    if _is_litter(path.name) or _is_ignored(Part(name, path), ignore):
+        return
     if path.is_dir():
         for each in sorted(path.iterdir()):
-            yield from () if is_hidden(each.name) else parts_in(each, f"{name}/{each.name}")
+            yield from parts_in(each, f"{name}/{each.name}", ignore)
+    elif not path.exists():
+        raise TuvaDqError(f"{name} is a link to nothing.", "Mend or remove the link, or name it in `files.ignore`.")
     elif path.is_file() and is_archive(name, path):
         for member, size in sorted(members(name, path).items()):
-            if not any(is_hidden(step) and step != "." for step in member.split("/")):
-                yield Part(f"{name}/{member}", path, member, size)
+            part = Part(f"{name}/{member}", path, member, size)
+            if not (member.startswith("__MACOSX/") or _is_litter(part.base_name) or _is_ignored(part, ignore)):
+                yield part
     else:
         yield Part(name, path, size=path.stat().st_size)
+
+
+def _is_ignored(part: Part, ignore: Sequence[str]) -> bool:
+    return any(map(part.fits, ignore))
+
+
+def _is_litter(name: str) -> bool:
+    """Excel's lock files, the Finder's copies and what tools hide are no part of a delivery. Hidden data is."""
+    is_data = re.search(rf".({DATA_SUFFIX}|\.(zip|dat|json|xml|xls))$", name.lower())
+    return name.startswith(("._", "~$", "__MACOSX")) or (name.startswith(".") and not is_data)
 
 
 @contextmanager

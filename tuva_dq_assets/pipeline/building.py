@@ -15,7 +15,6 @@ from tuva_dq_assets.engine.code_sets import code_set_files
 from tuva_dq_assets.engine.rule import Readable, Rule
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.loading import Loader
-from tuva_dq_assets.names import counted
 from tuva_dq_assets.paths.privacy import creating_privately, is_private
 from tuva_dq_assets.pipeline.refusing import noting_refused_files
 from tuva_dq_assets.pipeline.run import Run
@@ -47,10 +46,8 @@ def load_files(
             shutil.rmtree(folder, ignore_errors=True)
             write_demo(folder, plan.contract)
         loader = Loader(database, plan.location.schema, plan.request, run.run_id, run.started_at)
-        told, unread = loader.load(folder, plan.contract, code_set_files(), partial(_quarantining, run.context))
+        told = loader.load(folder, plan.contract, code_set_files(), partial(_quarantining, run.context))
         run.store.put(told)
-        if unread:
-            run.caveats.append(f"Not read, as in no entry of the mapping: {counted(unread, 'file')}.")
         run.built(FILES)
     return told
 

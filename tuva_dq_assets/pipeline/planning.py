@@ -11,7 +11,7 @@ from tuva_dq_assets.dbt.project import Project
 from tuva_dq_assets.dbt.reuse import manifests_of
 from tuva_dq_assets.errors import TuvaDqError, refuse_unknown_names
 from tuva_dq_assets.files.discovery import find_files
-from tuva_dq_assets.files.left_out import in_other_format, other_formats
+from tuva_dq_assets.files.left_out import FORMATS
 from tuva_dq_assets.pipeline.lock import lock
 from tuva_dq_assets.pipeline.reading import all_relations
 from tuva_dq_assets.plan.connector import plan_of_connector
@@ -96,8 +96,9 @@ def _present(request: Request, location: Location, wrappers: Mapping[str, TableN
         delivery = find_files(location.files, wrappers, request.files)
         if delivery.batches:
             return list(delivery.batches)
-        if unread := other_formats(delivery, wrappers):
-            raise in_other_format(unread)
+        if foreign := [each.name for each in delivery.others if each.name.lower().partition(".")[0] in wrappers]:
+            cause = f"Named after a table, but in no format that is read: {', '.join(foreign)}."
+            raise TuvaDqError(cause, f"Save it as CSV UTF-8, or unpack it. {FORMATS}")
         raise TuvaDqError(
             f"No file in {location.files} is named after an input table.",
             "For a payer's own files, run `tuva-dq map` on that folder. "

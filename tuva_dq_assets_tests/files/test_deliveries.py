@@ -19,15 +19,6 @@ def test_an_old_workbook_is_told_that_its_format_is_not_read():
     tuva_dq("check", *options).refused("in no format that is read: Medical_Claim.xls")
 
 
-def test_a_workbook_beside_its_csv_or_of_a_domain_that_is_off_is_only_named():
-    options = write_claims_files()
-    Path("in/medical_claim.xlsx").touch()
-    Path("in/patient.xls").touch()
-    result = tuva_dq("check", *options, "--structural-only")
-    assert result.status == 0
-    assert "not a CSV or Parquet file named after an input table: medical_claim.xlsx, patient.xls" in result.stderr
-
-
 def test_every_tables_refusal_is_shown_at_once():
     options = write_claims_files()
     Path("in/eligibility.csv").write_text("1,2\n")

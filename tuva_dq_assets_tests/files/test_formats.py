@@ -111,7 +111,7 @@ def test_a_further_sheet_of_claims_is_not_left_out():
     first, second = (BOOKS | {"sheet": sheet} for sheet in ("Claims", "More"))
     map_claims(first)
     book(Claims=[NAMES, ["c1", 1]], More=[NAMES, ["c2", 1]], Notes=[["From", "Acme"]]).save("in/January.xlsx")
-    check().refused("The sheet More of January.xlsx", '"January.xlsx/More" in `files.ignore`')
+    check().refused("the sheet January.xlsx/More", 'ignore: ["January.xlsx/More"]')
     map_claims(first, ignore=["January.xlsx/More"])
     assert (check().status, loaded("claim_id")) == (0, [("c1",)])
     map_claims(first, second)

@@ -99,7 +99,7 @@ def test_parts_must_have_the_same_columns_and_be_readable():
     Path("in/medical_claim/two.csv").write_text("claim_id,claim_line_number,data_source\nc,1,a\n")
     load(one=good(1)).refused("one.csv and medical_claim/two.csv differ", "paid_date")
     Path("in/medical_claim/two.csv").rename("in/medical_claim/two.sas7bdat")
-    load().refused("two.sas7bdat", "neither CSV nor Parquet")
+    load().refused("two.sas7bdat", "no format that is read")
 
 
 def test_two_stray_quotes_do_not_make_one_row_of_many():

@@ -61,7 +61,7 @@ def load(entry, table=CLAIMS, **files):
     request = Request.model_validate({"files": {"tables": {table.name: entry}, **files}})
     database = duckdb.connect()
     loader = Loader(database, str, request, "", datetime.now(UTC))
-    told, _ = loader.load(Path("in"), Contract("narrow", (table,)), {}, lambda *_: [])
+    told = loader.load(Path("in"), Contract("narrow", (table,)), {}, lambda *_: [])
     return Load(database, table, {relation.name: rows for relation, rows in told.items()})
 
 

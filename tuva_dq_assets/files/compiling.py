@@ -18,10 +18,12 @@ from tuva_dq_assets.files.months import replace_periods
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, NO_HEADER, NULLED, POSITION, RECORD, SEPARATOR
 from tuva_dq_assets.files.reading import loaded_name
 from tuva_dq_assets.files.repeats import LINE_NUMBER, VOID, add_up, amounts, replace_by_key
+from tuva_dq_assets.files.rosters import end_dropped_spans
 from tuva_dq_assets.files.rows import uncast
 from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.files.steps import (
     ARRIVED_AT,
+    DELIVERY,
     FILE_ORDER,
     FILTERED,
     Casts,
@@ -139,7 +141,7 @@ class Compiled:
         for place, ((first, other), name) in enumerate(bound.shared.items()):
             columns[mark := f"tuva_dq_differs_{place}"] = flag(quoted(first).neq(quoted(other)))
             steps.doubts[self._ambiguous(name)] = exp.and_(steps.faults.eq(""), quoted(mark).eq(1))
-        kept = [*map(quoted, (FILE_ORDER, ARRIVED_AT, FILTERED, *self.records)), steps.faults]
+        kept = [*map(quoted, (FILE_ORDER, DELIVERY, ARRIVED_AT, FILTERED, *self.records)), steps.faults]
         kept += [each for place in self._places.values() for each in place]
         steps.then(MAPPED, exp.select(*aliased(columns), *kept, copy=False).from_(steps.last))
         steps.values = {name: quoted(name) for name in texts}
@@ -176,12 +178,14 @@ class Compiled:
         if repeats == "claim" and not any(each.name == LINE_NUMBER for each in bound.table.columns):
             raise TuvaDqError(
                 f"{bound.batch.label}: {bound.table.name} has no claims, so `repeats: claim` means nothing there.",
-                "For a roster set `repeats: months` or `all`, and for single rows `latest`.",
+                "For full rosters set `repeats: roster`, and for single rows `latest`.",
             )
         if repeats in ("latest", "claim"):
             replace_by_key(self.steps, bound)
         elif repeats in ("months", "all"):
             replace_periods(self.steps, bound)
+        elif repeats == "roster":
+            end_dropped_spans(self.steps, bound)
         elif repeats == "add":
             add_up(self.steps, bound)
 

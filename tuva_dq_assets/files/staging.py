@@ -12,6 +12,7 @@ from tuva_dq_assets.files.casting import TYPES
 from tuva_dq_assets.files.compiling import DOUBT, OUTCOME
 from tuva_dq_assets.files.discovery import Batch
 from tuva_dq_assets.files.file_order import refuse_doubtful_files
+from tuva_dq_assets.files.holds import holds_of
 from tuva_dq_assets.files.landing import Landing, refuse_other_columns
 from tuva_dq_assets.files.mapping import Source, fixed_source, refuse_unknown_columns
 from tuva_dq_assets.files.partners import unmatched
@@ -23,7 +24,6 @@ from tuva_dq_assets.files.totals import Ledger, Tally
 from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.results.mapping import LoadHold, LoadOutcome, UnmatchedRows
 from tuva_dq_assets.settings import Entry
-from tuva_dq_assets.settings.files import open_questions
 from tuva_dq_assets.warehouse.sql import quoted
 
 OnEntry = Callable[[EntryRun], None]
@@ -121,9 +121,7 @@ class Staging:
         entry.refuse_doubts(staged)
         for each in unmatched(entry, self.max_reject_rate):
             self.holds.append(each) if isinstance(each, LoadHold) else self.unmatched.append(each)
-        self.holds += (
-            LoadHold(fixed_source(batch.entry), self.table.name, *each) for each in open_questions(batch.entry)
-        )
+        self.holds += holds_of(entry, staged)
         if self.on_entry:
             self.on_entry(entry)
         entry.drop_text()

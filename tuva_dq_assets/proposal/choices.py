@@ -45,6 +45,20 @@ class Decision:
 
     text: str
     options: Sequence[Setting]
+    when: str = ""
+    """If no row makes it matter yet, the SQL for a row that would. It is asked only then."""
+    is_moot_if_equal: bool = False
+    """Says that the first option is the answer if all give the same totals."""
+
+
+Finding = tuple[str, Setting | Decision]
+"""What is proposed or asked for one of an entry's keys or columns."""
+
+
+class Qualified(str):
+    """The name of a column that two joined files have, after its side, as in `line.PD_AMT`."""
+
+    __slots__ = ()
 
 
 @dataclass
@@ -78,6 +92,9 @@ class Proposal:
 
 
 def as_sql(column: str) -> str:
+    if isinstance(column, Qualified):
+        side, _, name = column.partition(".")
+        return f"{side}.{as_sql(name)}"
     is_keyword = column.upper() in DuckDB.Tokenizer.KEYWORDS or column.upper() in _BARE
     return (
         column if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", column) and not is_keyword else quoted(column).sql("duckdb")

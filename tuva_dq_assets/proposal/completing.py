@@ -26,7 +26,6 @@ def complete(proposal: Proposal) -> None:
         _claim_dates,
         _code_types,
         _enrollment,
-        _repeated_payment,
         _date_format,
     ):
         step(proposal)
@@ -100,7 +99,7 @@ def _claim_dates(proposal: Proposal) -> None:
                 day_of = day_of if is_timed else f"try_strptime({own.sql}, {as_text(formats[0])})"
                 own = replace(own, sql=f"{extreme}({day_of}) over (partition by {as_sql(claim)})")
             proposal.fill(whole, own)
-        elif whole in choices and not proposal.known_as:
+        elif whole in choices:
             proposal.fill(line, choices[whole])
         elif line in proposal.questions and whole not in choices:
             proposal.questions.setdefault(whole, proposal.questions[line])
@@ -111,7 +110,7 @@ def _code_types(proposal: Proposal) -> None:
 
     def typed(target: str, code: str, sql: str, doubt: str = "") -> None:
         proposal.questions.pop(target, None)
-        if not proposal.known_as and (named := proposal.column(target)) and not proposal.layout.values[named]:
+        if (named := proposal.column(target)) and not proposal.layout.values[named]:
             del proposal.choices[target]
         proposal.fill(target, Choice(f"case when {as_sql(code)} is not null then {sql} end", doubt=doubt))
 
@@ -176,18 +175,6 @@ def _is_month(value: str) -> bool:
     return bool(SHAPES["line"].fits(value)) and 1 <= float(value) <= 12
 
 
-def _repeated_payment(proposal: Proposal) -> None:
-    """It is left as it is: it may be the payer's mistake, which Analytical DQ will then name."""
-    claim, paid = proposal.column("claim_id"), proposal.column("paid_amount")
-    if claim and paid and not proposal.known_as:
-        claims = [cells for cells in proposal.layout.within(claim, paid) if (cells[0] or "").strip("0.$ ")]
-        if (alike := sum(len({*cells}) == 1 for cells in claims)) >= max(0.9 * len(claims), 5):
-            once = f"if(row_number() over (partition by {as_sql(claim)}) = 1, {as_sql(paid)}, '0')"
-            doubt = f"it is the same on all lines of {alike / len(claims):.0%} of the longer claims. "
-            doubt += f"If it is the claim's total, write {once}"
-            proposal.choices["paid_amount"] = replace(proposal.choices["paid_amount"], doubt=doubt)
-
-
 def _date_format(proposal: Proposal) -> None:
     """It is written down, so that a small file, whose days decide nothing, is read as this one is."""
     dated = (each.name for each in proposal.table.columns if each.family in (Family.DATE, Family.TIMESTAMP))
@@ -196,4 +183,4 @@ def _date_format(proposal: Proposal) -> None:
         decided = Counter(formats[0] for formats in unusual if not formats[1:])
         chosen = decided.most_common(1)[0][0] if decided else unusual[0][0]
         doubt = "" if decided else "no day is above 12, so the day could come first"
-        proposal.date_format = Choice(chosen, doubt=doubt or ("the years have two digits" if "%y" in chosen else ""))
+        proposal.date_format = Choice(chosen, doubt=doubt)

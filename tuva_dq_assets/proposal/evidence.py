@@ -10,6 +10,8 @@ from tuva_dq_assets.proposal.value_maps import value_map
 from tuva_dq_assets.proposal.words import name_of
 
 MOST_LABELS = 200
+_FEW_AMOUNTS = 20
+"""So many different amounts may all be whole dollars by chance, or be those of a fee schedule."""
 
 _ANYTHING = ("id", "text", "label", "code", "count", "short_code", "line", "money")
 # A name such as PROC_CD or PAID fits several columns, which only the values tell apart.
@@ -49,17 +51,17 @@ def weigh(name: str, target: Target, column: str, values: Values) -> Evidence:
         rules_out = share < 0.3 and (target.shape in _DECISIVE or bool(values.date_formats) or is_number)
         return Evidence(sql, "", doubt, objects=True, rules_out=rules_out, is_unreadable=is_number or share < 0.3)
     support = f"{share:.0%} of its values look like {shape.in_words}" if shape.fits is not bool else ""
-    if (
-        target.shape == "money"
-        and len(values.counts) > 20
-        and not any({*value} & {".", "$"} for value in values.counts)
-    ):
-        return Evidence(sql, doubt=f"its values have no decimals; if they are cents, write {sql}::bigint / 100")
+    if target.shape == "money" and may_be_cents(values):
+        return Evidence(sql, doubt="its values have no decimals, and may be cents")
     if name == "quantity" and values.share(_has_fraction):
         return Evidence(f"round(try_cast({sql} as double))", support, note="the contract takes whole quantities")
     if target.shape == "month":
         sql = f"replace({sql}, '-', '')" if any("-" in value for value in values.counts) else sql
     return Evidence(sql, support, is_specific=target.shape not in _ANYTHING)
+
+
+def may_be_cents(values: Values) -> bool:
+    return len(values.counts) > _FEW_AMOUNTS and not any({*value} & {".", "$"} for value in values.counts)
 
 
 def proof(name: str, target: Target, column: str, values: Values) -> Evidence | None:

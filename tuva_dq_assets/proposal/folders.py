@@ -19,7 +19,9 @@ from tuva_dq_assets.proposal.choices import Proposal
 from tuva_dq_assets.proposal.cms.recognising import Recognised, known_by_name, recognise
 from tuva_dq_assets.proposal.layouts import Layout, find_layouts
 from tuva_dq_assets.proposal.proposing import Passed, propose
+from tuva_dq_assets.proposal.revisiting import revisit
 from tuva_dq_assets.proposal.saving import with_entries
+from tuva_dq_assets.proposal.settling import settle
 from tuva_dq_assets.proposal.sources import name_sources, sources_left
 from tuva_dq_assets.proposal.wording import entry_lines, summary_lines
 from tuva_dq_assets.settings import FilesSettings, Request
@@ -42,20 +44,24 @@ def map_folder(
             "\n  ".join([f"No file in {folder} could be mapped.", *unread]),
             "Name the folder with the payer's files, or write the mapping as in docs/extracts.md.",
         )
-    blocks = {f"{each.layout.name} is {each.table.name}": list(summary_lines(each)) for each in proposals}
-    blocks |= {"Not mapped, and not read by `check`": unread} if unread else {}
+    for proposal in (each for each in proposals if not each.known_as):
+        settle(proposal, request, encoding)
+    saved = path.read_bytes().decode() if path.exists() else ""
+    text, blocks = revisit(saved, folder, request, contract)
+    blocks |= {f"{each.layout.name} is {each.table.name}": list(summary_lines(each)) for each in proposals}
+    blocks |= {"Not mapped": unread} if unread else {}
     left = list(sources_left(source, request.files, present)) if source else []
-    if not proposals:
+    if not proposals and text == saved:
         return blocks, [*left, f"There is nothing to add to {path}."]
-    _save(path, folder, proposals, encoding)
+    _save(path, text, folder, proposals, encoding)
     return blocks, [*left, *_closing(path, proposals, present)]
 
 
-def _save(path: Path, folder: Path, proposals: Sequence[Proposal], encoding: str | None) -> None:
+def _save(path: Path, text: str, folder: Path, proposals: Sequence[Proposal], encoding: str | None) -> None:
     entries = map_reduce(proposals, lambda each: each.table.name, lambda each: list(entry_lines(each, encoding)))
     place = str(folder) if folder.is_absolute() else Path(os.path.relpath(folder, path.resolve().parent)).as_posix()
     ignore = [pattern for each in proposals for pattern in each.ignore]
-    longer = with_entries(path.read_bytes().decode() if path.exists() else "", place, entries, ignore)
+    longer = with_entries(text, place, entries, ignore)
     if longer is None:
         raise TuvaDqError(
             f"{path} is laid out so that no lines can be added to `files`, and is unchanged.",
@@ -66,15 +72,15 @@ def _save(path: Path, folder: Path, proposals: Sequence[Proposal], encoding: str
         raise TuvaDqError(
             f"{path} is read-only, and is unchanged.", "Make it writable, or name another with `--config`."
         )
-    files = {path.parent / name: text.encode() for each in proposals for name, text in each.files.items()}
-    if other := [str(file) for file, text in files.items() if file.exists() and file.read_bytes() != text]:
+    files = {path.parent / name: content.encode() for each in proposals for name, content in each.files.items()}
+    if other := [str(file) for file, content in files.items() if file.exists() and file.read_bytes() != content]:
         raise TuvaDqError(
             f"The mapping needs its own {some(other, 4)}, and other content is there. Nothing is changed.",
             "Rename that, and run this again.",
         )
-    for file, text in files.items():
+    for file, content in files.items():
         file.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(file, text)
+        write_whole(file, content)
     write_whole(path, longer.encode())
 
 
@@ -85,7 +91,7 @@ def _closing(path: Path, proposals: Sequence[Proposal], present: Collection[str]
     questions = sum(len(each.questions) for each in proposals)
     asking = f" It has {counted(questions, 'question')} for you; those columns are null until then."
     yield f"Wrote {path}.{asking if questions else ''}"
-    if held := sum(len(each.decisions) for each in proposals):
+    if held := sum(not asked.when for each in proposals for asked in each.decisions.values()):
         yield f"{counted(held, 'question')} there must be answered before `check` can say READY."
 
 
@@ -116,7 +122,7 @@ def _new_layouts(
                 f"Python knows no encoding {encoding}.", "Name one such as windows-1252 or utf-16."
             ) from None
     series = [each for own in settings.tables.values() for entry in own for each in (entry, *entry.join)]
-    mapped = [part for part in parts if any(part.fits(each.match) for each in series)]
+    mapped = {part for part in parts if any(part.fits(each.match) for each in series)}
     new = [part for part in parts if part not in mapped and may_hold_records(part)]
     originals = [part for part in new if part.suffix != ".xlsx"]
     new = [

@@ -15,7 +15,7 @@ from sqlglot import exp
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.footers import is_footer
 from tuva_dq_assets.files.parts import Part, readable, unpacked
-from tuva_dq_assets.files.reading import Csv, open_file, unreadable
+from tuva_dq_assets.files.reading import Csv, Parquet, open_file, unreadable
 from tuva_dq_assets.files.running import cleaned
 from tuva_dq_assets.files.statements import call, run
 from tuva_dq_assets.files.trailers import ends_with_a_count
@@ -27,6 +27,10 @@ from tuva_dq_assets.warehouse.sql import quoted
 
 SAMPLE_ROWS = 3000
 """From the start of a file, where a claim's lines are together, and as many again from all over it."""
+_SAMPLED_FILES = 3
+"""The last ones of a layout."""
+_GLANCED_FILES, _GLANCED_ROWS = 36, 100
+"""Of at most so many of its other files, so many rows."""
 
 _MONTH = "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|(oct|nov|dec)([oe]m?ber)?"
 # H1234 is one of CMS's contracts, whose files are a series of their own.
@@ -47,6 +51,8 @@ class Layout:
     first_rows: Sequence[Row]
     other_rows: Sequence[Row]
     has_trailer: bool
+    joined: Sequence["Layout"] = ()
+    """The layouts whose columns have been joined to its own."""
 
     @property
     def name(self) -> str:
@@ -74,9 +80,11 @@ def find_layouts(
     with duckdb.connect() as database:
         database.execute("SET enable_progress_bar = false; SET temp_directory = ''")
         for pattern, own in map_reduce(parts, _pattern).items():
+            sizes = dict.fromkeys(own[:: 1 + len(own) // _GLANCED_FILES], _GLANCED_ROWS)
+            sizes |= dict.fromkeys(own[-_SAMPLED_FILES:], SAMPLE_ROWS)
             for part in own:
                 try:
-                    singles += _layouts_of(database, part, pattern, settings, state, is_sampled=part in own[-3:])
+                    singles += _layouts_of(database, part, pattern, settings, state, sizes.get(part, 0))
                 except TuvaDqError as error:
                     errors.append(error)
     groups = map_reduce(singles, lambda each: (each.match.lower(), each.sheet))
@@ -101,8 +109,7 @@ def _layouts_of(
     pattern: str,
     settings: FilesSettings,
     state: StateDir,
-    *,
-    is_sampled: bool,
+    sample_size: int,
 ) -> Iterator[Layout]:
     log.info("Profiling %s", part.name)
     sheets: Sequence[str | None] = [None]
@@ -115,16 +122,7 @@ def _layouts_of(
         try:
             with readable(part, entry, state) as path:
                 file = open_file(database, part, path, entry, (), is_mapped=True)
-                cells = [cleaned(exp.cast(quoted(name), "text"), entry.null_values or ()) for name in file.columns]
-                rows = exp.select(*cells).from_(file.lenient_rows if isinstance(file, Csv) else file.rows)
-                rows = rows.where(
-                    exp.not_(
-                        exp.paren(is_footer([exp.cast(quoted(name), "text") for name in file.columns], [exp.null()]))
-                    )
-                )
-                first = run(database, rows.limit(SAMPLE_ROWS))
-                scattered = rows.order_by(call("hash", *map(quoted, file.columns))).limit(SAMPLE_ROWS)
-                other = run(database, scattered) if is_sampled and len(first) == SAMPLE_ROWS else []
+                first, other = _sample(database, file, entry, sample_size) if sample_size else ([], [])
                 trailer = isinstance(file, Csv) and ends_with_a_count(file)
         except duckdb.Error as error:
             raise unreadable(part.name, error) from None
@@ -134,10 +132,19 @@ def _layouts_of(
                 raise
             log.warning("%s: the sheet %s has no header, and is passed over.", part.name, sheet)
             continue
-        named = [[dict(zip(file.columns, row, strict=True)) for row in each if any(row)] for each in (first, other)]
-        yield Layout(
-            pattern, sheet, [part], file.columns, named[0] if is_sampled else named[0][:100], named[1], trailer
-        )
+        yield Layout(pattern, sheet, [part], file.columns, first, other, trailer)
+
+
+def _sample(database: duckdb.DuckDBPyConnection, file: Csv | Parquet, entry: Entry, size: int) -> list[list[Row]]:
+    """Returns the first rows, and of a long file as many again from all over it."""
+    texts = [exp.cast(quoted(name), "text") for name in file.columns]
+    rows = exp.select(*(cleaned(each, entry.null_values or ()) for each in texts))
+    rows = rows.from_(file.lenient_rows if isinstance(file, Csv) else file.rows)
+    rows = rows.where(exp.not_(exp.paren(is_footer(texts, [exp.null()]))))
+    first = run(database, rows.limit(size))
+    scattered = rows.order_by(call("hash", *map(quoted, file.columns))).limit(size)
+    other = run(database, scattered) if len(first) == SAMPLE_ROWS else []
+    return [[dict(zip(file.columns, row, strict=True)) for row in each if any(row)] for each in (first, other)]
 
 
 def _merged(group: Sequence[Layout]) -> Iterator[Layout]:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE, Contract
-from tuva_dq_assets.proposal.choices import Proposal, Setting
+from tuva_dq_assets.proposal.choices import Proposal
 from tuva_dq_assets.proposal.completing import complete
+from tuva_dq_assets.proposal.joins import join_claims
 from tuva_dq_assets.proposal.layouts import Layout
+from tuva_dq_assets.proposal.lines import with_lines
 from tuva_dq_assets.proposal.matching import match
 from tuva_dq_assets.proposal.targets import series_of, targets
 from tuva_dq_assets.proposal.words import name_of
@@ -30,7 +32,7 @@ def propose(
     layouts: Sequence[Layout], contract: Contract, present: Collection[str]
 ) -> tuple[list[Proposal], list[Passed]]:
     """`present` are the tables that have their files already."""
-    found = [_proposal(layout, contract) for layout in layouts]
+    found = _with_joins([_proposal(layout, contract) for layout in layouts], contract)
     proposals = [each for each in found if isinstance(each, Proposal)]
     passed = [each for each in found if isinstance(each, Passed)]
     tables = {*present, *(each.table.name for each in proposals)}
@@ -40,12 +42,23 @@ def propose(
         needless = (each for each in proposals if each.table.name in clinical)
         passed += [Passed(each.layout, f"it reads as {each.table.name}, which claims do not need") for each in needless]
         proposals = [each for each in proposals if each.table.name not in clinical]
+    proposals = [each if each.layout.joined else with_lines(each) for each in proposals]
     for proposal in proposals:
         complete(proposal)
-        proposal.settings.setdefault(
-            "repeats", Setting("latest", "a key that a later file sends again replaces the earlier row")
-        )
     return proposals, passed
+
+
+def _with_joins(found: Sequence[Proposal | Passed], contract: Contract) -> list[Proposal | Passed]:
+    """Half a claim may have too few columns to fit a table by itself."""
+    claims = [
+        match(each.layout, table) if isinstance(each, Passed) else each
+        for table in contract.tables
+        for each in found
+        if table.name == "medical_claim" and (isinstance(each, Passed) or each.table is table)
+    ]
+    joined = list(join_claims(claims))
+    taken = {layout.name for each in joined for layout in (each.layout, *each.layout.joined)}
+    return [*joined, *(each for each in found if each.layout.name not in taken)]
 
 
 def _proposal(layout: Layout, contract: Contract) -> Proposal | Passed:

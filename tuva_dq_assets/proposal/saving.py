@@ -7,7 +7,9 @@ from typing import Any, cast
 import yaml
 
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.proposal.wording import inline
+from tuva_dq_assets.names import printable
+from tuva_dq_assets.proposal.choices import Decision, Setting
+from tuva_dq_assets.proposal.wording import finding_lines, inline
 from tuva_dq_assets.settings import parse_yaml
 from tuva_dq_assets.settings.fields import one_or_many
 
@@ -26,6 +28,26 @@ def with_entries(text: str, folder: str, entries: Entries, ignore: Sequence[str]
             longer = _with_table(longer, table, own)
         return longer if _has_only_grown(text, longer, entries) else None
     except (TuvaDqError, yaml.YAMLError, AttributeError):
+        return None
+
+
+def with_findings(text: str, table: str, place: int, findings: Mapping[str, Setting | Decision]) -> str | None:
+    """Adds lines to a saved entry. Returns None if it is laid out so that they would change anything else."""
+    path: list[str | int] = ["files", "tables", table]
+    try:
+        expected = parse_yaml(text, "the settings")
+        own = expected["files"]["tables"][table]
+        path += [place] if isinstance(own, list) else []
+        entry = own[place] if isinstance(own, list) else own
+        for key, found in findings.items():
+            if isinstance(found, Decision):
+                text = _inserted(text, [*path, "questions"], [f"{key}: {inline(question := printable(found.text))}"])
+                entry["questions"] = {**(entry.get("questions") or {}), key: question}
+            else:
+                entry[key] = found.value
+            text = _inserted(text, path, list(finding_lines(key, found)))
+        return text if parse_yaml(text, "the settings") == expected else None
+    except (TuvaDqError, yaml.YAMLError):
         return None
 
 
@@ -59,7 +81,7 @@ def _with_table(text: str, table: str, entries: Sequence[Sequence[str]]) -> str:
     return _inserted(text, path, [*lead, *(listed if key or entries[1:] else entries[0])])
 
 
-def _inserted(text: str, path: Sequence[str], new: Sequence[str]) -> str:
+def _inserted(text: str, path: Sequence[str | int], new: Sequence[str]) -> str:
     """At the end of what `path` leads to. The keys that are missing on the way are added."""
     found, lines = _find(text, path), text.splitlines(keepends=True)
     for key in reversed(path[len(found) :]):
@@ -81,11 +103,14 @@ def _inserted(text: str, path: Sequence[str], new: Sequence[str]) -> str:
     return before + "".join(line + end for line in _indented(new, indent)) + "".join(lines[at:])
 
 
-def _find(text: str, path: Sequence[str]) -> list[tuple[yaml.Node, yaml.Node]]:
+def _find(text: str, path: Sequence[str | int]) -> list[tuple[yaml.Node, yaml.Node]]:
     """Each key on the way with its value, as far as they exist."""
     node, found = yaml.compose(text, yaml.SafeLoader), []
     for name in path:
         pairs = node.value if isinstance(node, yaml.MappingNode) else []
+        if isinstance(name, int):
+            found.append((node.value[name], node := node.value[name]))
+            continue
         if not (pair := next(((key, value) for key, value in pairs if key.value == name), None)):
             break
         found.append(pair)

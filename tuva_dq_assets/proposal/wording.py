@@ -1,7 +1,8 @@
 """A proposal as YAML for the settings, and as lines for the terminal."""
 
+import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import yaml
@@ -10,8 +11,9 @@ from tuva_dq_assets.contract.marts import most_needed_first
 from tuva_dq_assets.contract.model import FILLED_BY_THE_LOADER
 from tuva_dq_assets.files.mapping import names_in
 from tuva_dq_assets.names import counted, printable, some
-from tuva_dq_assets.proposal.choices import Choice, Decision, Proposal, Setting
+from tuva_dq_assets.proposal.choices import Choice, Decision, Proposal, Qualified, Setting
 from tuva_dq_assets.proposal.targets import series_of
+from tuva_dq_assets.settings import Entry
 from tuva_dq_assets.settings.loading import unexpandable, with_each_text
 
 _NAMED = 8
@@ -55,38 +57,50 @@ def entry_lines(proposal: Proposal, encoding: str | None) -> Iterator[str]:
     if date_format := proposal.date_format:
         yield _line("date_format", date_format.sql, _remark(date_format))
     for key, setting in proposal.settings.items():
-        yield from _setting_lines(key, setting)
+        yield from finding_lines(key, setting)
     if proposal.decisions:
         yield "questions:  # each holds the gate until this entry has the key or column that it names"
         yield from (f"  {_line(key, printable(each.text))}" for key, each in proposal.decisions.items())
+    if waiting := {key: each.when for key, each in proposal.decisions.items() if each.when}:
+        yield "ask_when:  # such a question holds nothing until a row meets its condition"
+        yield from (f"  {_line(key, condition)}" for key, condition in waiting.items())
     for key, decision in proposal.decisions.items():
-        yield from () if proposal.has(key) else _decision_lines(key, decision)
+        yield from () if proposal.has(key) else finding_lines(key, decision)
     yield "columns:"
     for name in (column.name for column in proposal.table.columns):
         if choice := proposal.choices.get(name):
             yield f"  {_line(name, choice.sql, _remark(choice))}"
         elif name in proposal.decisions:
-            yield from (f"  {line}" for line in _decision_lines(name, proposal.decisions[name]))
+            yield from (f"  {line}" for line in finding_lines(name, proposal.decisions[name]))
         elif question := proposal.questions.get(name):
             yield f"  # QUESTION: which is {name}? {_comment(question.text)}"
             yield from (f"  # {name}: {inline(each)}" for each in question.options)
             yield from () if question.options else [f"  # {name}:"]
-    asked = {*proposal.questions, *proposal.decisions}
-    if needed := [name for name, marts in _unmapped(proposal).items() if marts and name not in asked]:
+    if needed := [name for name, marts in _unmapped(proposal).items() if marts and name not in proposal.questions]:
         yield f"  # Not mapped, and needed by marts: {some(needed, _NAMED)}"
 
 
-def _setting_lines(key: str, setting: Setting) -> Iterator[str]:
-    if isinstance(setting.value, list) and any(isinstance(each, dict) for each in setting.value):
-        yield f"{key}:{_trailing(setting.remark)}"
-        yield from (f"  - {inline(each)}" for each in setting.value)
+def finding_lines(key: str, found: Setting | Decision) -> Iterator[str]:
+    if isinstance(found, Decision):
+        yield f"# {'Not asked yet' if found.when else 'QUESTION'}: {_asking(key)} {_comment(found.text)}"
+        yield from (f"# {_line(key, each.value, each.remark)}" for each in found.options)
+    elif isinstance(found.value, list) and any(isinstance(each, dict) for each in found.value):
+        yield f"{key}:{_trailing(found.remark)}"
+        yield from (f"  - {inline(each)}" for each in found.value)
     else:
-        yield _line(key, setting.value, setting.remark)
+        yield _line(key, found.value, found.remark)
 
 
-def _decision_lines(key: str, decision: Decision) -> Iterator[str]:
-    yield f"# QUESTION: which is {key}? {_comment(decision.text)}"
-    yield from (f"# {_line(key, each.value, each.remark)}" for each in decision.options)
+def told(findings: Mapping[str, Setting | Decision]) -> Iterator[str]:
+    """Yields what the terminal says of them."""
+    for key, found in findings.items():
+        if isinstance(found, Setting):
+            yield from [f"Set `{key}`: {found.remark}."] if found.remark else []
+        elif found.when:
+            yield f"No row needs `{key}` yet. `check` will ask for it once one does."
+        else:
+            yield f"Question, which holds the gate: {_asking(key)} {found.text}"
+            yield from (f"- {_line(key, each.value, each.remark)}" for each in found.options)
 
 
 def summary_lines(proposal: Proposal) -> Iterator[str]:
@@ -94,21 +108,20 @@ def summary_lines(proposal: Proposal) -> Iterator[str]:
     counts = f"{counted(len(proposal.choices), 'column')} mapped, {len(guesses)} of them by a guess"
     files = counted(len(proposal.layout.parts), "file") + (f" of {proposal.known_as}" if proposal.known_as else "")
     yield f"{files}; {counts}."
-    told = set[tuple[str, bool]]()
+    said = set[tuple[str, bool]]()
     for name in (column.name for column in proposal.table.columns if column.name in guesses):
         # One line stands for a whole series.
-        if (mark := (series_of(name), "follows" in guesses[name].doubt)) not in told or not mark[1]:
+        if (mark := (series_of(name), "follows" in guesses[name].doubt)) not in said or not mark[1]:
             yield f"Guess: {name} is {guesses[name].column or guesses[name].sql}: {guesses[name].doubt}."
-        told.add(mark)
+        said.add(mark)
     if proposal.date_format and proposal.date_format.doubt:
         yield f"Guess: date_format is {proposal.date_format.sql}: {proposal.date_format.doubt}."
     for name, choice in proposal.choices.items():
         yield from [f"Note: {name} from {choice.column}: {choice.note}."] if "null" in choice.note else []
     yield from (f"Question: which is {name}? {each.text}" for name, each in proposal.questions.items())
-    yield from (f"{key}: {each.remark}." for key, each in proposal.settings.items() if each.remark)
-    for key, decision in proposal.decisions.items():
-        yield f"Question, which holds the gate: which is {key}? {decision.text}"
-        yield from (f"  {_line(key, each.value, each.remark)}" for each in decision.options)
+    yield from told({**proposal.settings, **proposal.decisions})
+    if proposal.ignore:
+        yield f"Added to `files.ignore`, as they hold nothing for the Input Layer: {', '.join(proposal.ignore)}."
     unmapped = _unmapped(proposal)
     if needed := [
         f"{name} ({counted(len(marts), 'mart') if marts[1:] else marts[0]})"
@@ -124,15 +137,29 @@ def summary_lines(proposal: Proposal) -> Iterator[str]:
         yield f"Not read: {some(unused, 2 * _NAMED)}."
 
 
+def _asking(key: str) -> str:
+    return f"what should `{key}` be?" if key in Entry.model_fields else f"which is {key}?"
+
+
 def _unmapped(proposal: Proposal) -> dict[str, list[str]]:
-    names = {column.name for column in proposal.table.columns} - {*proposal.choices, *FILLED_BY_THE_LOADER}
+    names = {column.name for column in proposal.table.columns} - {
+        *proposal.choices,
+        *proposal.decisions,
+        *FILLED_BY_THE_LOADER,
+    }
     return most_needed_first(proposal.table.name, names)
 
 
 def _unused(proposal: Proposal) -> Sequence[str]:
     read = names_in(choice.sql for choice in proposal.choices.values())
-    settings = " ".join(str(each.value) for each in proposal.settings.values())
-    return [name for name in proposal.layout.columns if name.lower() not in read and name not in settings]
+    asked = (option for each in proposal.decisions.values() for option in each.options)
+    named = " ".join(str(each.value) for each in (*proposal.settings.values(), *asked))
+    bare = (name.partition(".")[2] if isinstance(name, Qualified) else name for name in proposal.layout.columns)
+    # `lines` reads a series of numbered columns by a pattern.
+    forms = {name: (name, re.sub(r"\d+(?=\D*$)", "*", name)) for name in bare if name.lower() not in read}
+    return [
+        name for name, own in forms.items() if not any(re.search(rf"\b{re.escape(each)}(?!\w)", named) for each in own)
+    ]
 
 
 def _remark(choice: Choice) -> str:

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
@@ -112,7 +112,7 @@ class Entry(Series):
     """For lines that lie side by side, a name for each series of numbered columns."""
     where: Text | None = None
     versions: Versions | None = None
-    repeats: Literal["keep", "latest", "claim", "add", "months", "all"] = "keep"
+    repeats: Literal["keep", "latest", "claim", "add", "months", "all", "roster"] = "keep"
     month: Text | None = None
     """The contract's date column by which `repeats: months` goes."""
     file_order: Literal["name", "date"] = "name"
@@ -122,6 +122,8 @@ class Entry(Series):
     """Says that a claim may be sent again for another person."""
     questions: dict[str, Text] = Field(default_factory=dict)
     """Each is under the name of the entry's key, or of the column, that answers it."""
+    ask_when: dict[str, Text] = Field(default_factory=dict)
+    """For a question that matters only once some row is of a kind, the SQL that says so."""
     columns: Annotated[dict[str, Text | None], Field(min_length=1)] | None = None
 
     @model_validator(mode="after")
@@ -135,10 +137,14 @@ class Entry(Series):
         return self
 
 
-def open_questions(entry: Entry) -> Iterator[tuple[str, str]]:
-    """Yields the reason and the next step for each question whose key the entry lacks. Even a null is an answer."""
+def open_questions(entry: Entry, is_met: Callable[[str], bool] = lambda _: False) -> Iterator[tuple[str, str]]:
+    """Yields the reason and the next step for each question whose key the entry lacks. Even a null is an answer.
+
+    `is_met` says whether any row meets a condition of `ask_when`.
+    """
     for key, question in entry.questions.items():
-        if key not in entry.model_fields_set and key not in (entry.columns or {}):
+        is_answered = key in entry.model_fields_set or key in (entry.columns or {})
+        if not is_answered and (key not in entry.ask_when or is_met(entry.ask_when[key])):
             yield (
                 f"the mapping of {entry.match} has an open question. {question}",
                 f"Give that entry in tuva_dq.yml its `{key}`: take the `#` off one of the lines under the question.",

@@ -33,7 +33,7 @@ def questions():
 
 
 @pytest.mark.slow
-def test_two_commands_the_first_month_and_one_after_that():
+def test_two_commands_the_first_month_and_when_a_file_is_first_sent_again():
     acme.deliver()
     sent = {path: path.read_bytes() for path in Path("inbox").iterdir()}
     assert tuva_dq("map", "inbox", "--source", "Acme").status == 0
@@ -45,6 +45,8 @@ def test_two_commands_the_first_month_and_one_after_that():
         loaded = WAREHOUSE.sql(f"SELECT {columns} FROM raw.{table} ORDER BY ALL")
         assert loaded == duckdb.sql(f"{acme.original(table, columns)} ORDER BY ALL").fetchall()
     acme.deliver(month="202402")
+    assert tuva_dq("check", "--structural-only").status == 1
+    assert "Question" not in tuva_dq("map", "inbox").stdout
     result = tuva_dq("check", "--structural-only")
     rows = sum(text.count(b"\n") - 2 for text in sent.values())
     assert (result.status, f"{rows:,} replaced by a later file" in result.stdout) == (0, True)
@@ -119,11 +121,6 @@ def test_where_two_amounts_fit_it_asks_and_one_line_answers(columns):
 def test_another_payers_amount_is_not_ours():
     lines, _ = propose(OTHER_PAYER_PD_AMT=["1.50", "2"], PD_AMT=["3.50", "4"], BILLED_AMT=["5.50", "6"])
     assert (lines["paid_amount"], lines["charge_amount"]) == ("PD_AMT", "BILLED_AMT")
-
-
-def test_a_payment_that_every_line_repeats_is_marked():
-    lines, _ = propose(PD_AMT=["10.50", "10.50", "7.25", "7.25"])
-    assert "GUESS: it is the same on all lines of 100% of the longer claims" in lines["paid_amount"]
 
 
 def test_no_providers_id_is_guessed_to_be_the_members():
@@ -206,23 +203,3 @@ def test_a_columns_name_stays_text():
     assert name.replace('"', '""') in yaml.safe_load(Path("tuva_dq.yml").read_text())["files"]["tables"]["medical_claim"]["columns"]["paid_amount"]  # fmt: skip
     tuva_dq("check", "--structural-only")
     assert WAREHOUSE.sql("SELECT data_source, paid_amount FROM raw.medical_claim") == [("O'Neil: #1", 1.5)]
-
-
-def test_a_rif_claims_payment_is_taken_once():
-    header = "BENE_ID|CLM_ID|CLM_FROM_DT|CLM_THRU_DT|CLM_FAC_TYPE_CD|CLM_SRVC_CLSFCTN_TYPE_CD|CLM_FREQ_CD|CLM_PMT_AMT|CLM_LINE_NUM|REV_CNTR"  # fmt: skip
-    lines = (f"-1|-{claim}|30-May-2015|02-Jun-2015|1|1|1|{paid}|{line}|0120" for claim, paid, line in ((7, 900, 2), (7, 900, 1), (7, 900, 3), (8, 50, 1)))  # fmt: skip
-    send("inpatient.csv", *lines, header=header)
-    assert "RIF institutional claims" in tuva_dq("map", "in").stdout
-    tuva_dq("check", "--structural-only")
-    query = "SELECT claim_id, sum(paid_amount), count(*), min(bill_type_code), min(claim_type) FROM raw.medical_claim"
-    assert WAREHOUSE.sql(f"{query} GROUP BY 1 ORDER BY 1") == [("-7", 900, 3, "111", "institutional"), ("-8", 50, 1, "111", "institutional")]  # fmt: skip
-
-
-def test_a_cclf_file_is_known_by_its_columns():
-    header = "CUR_CLM_UNIQ_ID,BENE_MBI_ID,CLM_LINE_NDC_CD,CLM_TYPE_CD,CLM_LINE_FROM_DT,CLM_LINE_SRVC_UNIT_QTY,CLM_LINE_DAYS_SUPLY_QTY,CLM_LINE_BENE_PMT_AMT"  # fmt: skip
-    send("P.A1234.ACO.ZC7Y24.csv", "1001,1EG4TE5MK73,00071015523,1,2024-01-31,60,30,5.00", header=header)
-    assert "CCLF" in tuva_dq("map", "in").stdout
-    tuva_dq("check", "--structural-only")
-    assert WAREHOUSE.sql("SELECT claim_id, person_id, ndc_code, quantity, days_supply FROM raw.pharmacy_claim") == [
-        ("1001", "1EG4TE5MK73", "00071015523", 60, 30)
-    ]

@@ -126,8 +126,8 @@ def _of_entry(table: str, nulls: Sequence[str], repeats: Collection[Repeats]) ->
     if any(each.of_two_people for each in repeats):
         return f"If a column tells the people apart, add it to the key's mapping in `files.tables.{table}`."
     return (
-        f"If a later file sends a key again, set `repeats` in `files.tables.{table}`: `latest` if its row replaces the "
-        "earlier one, `claim` if its claim does, `add` if its amounts are changes. "
+        f"If a later file sends a key again, set `repeats` in `files.tables.{table}`: `tuva-dq map DIR` does that "
+        "where the files prove it, and else shows what each answer would make of the total. "
         "If one file repeats a key, ask the payer, or add to the key's mapping the column that tells the rows apart, "
         "such as a version."
     )

@@ -1,0 +1,102 @@
+"""What an entry leaves unsettled although it decides a total. Each holds the gate."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from sqlglot import exp
+
+from tuva_dq_assets.contract.model import LOAD_TIMES
+from tuva_dq_assets.files.compiling import OUTCOME
+from tuva_dq_assets.files.mapping import FILE_DATE, FILE_NAME, fixed_source
+from tuva_dq_assets.files.quarantine import ROWS_BEFORE
+from tuva_dq_assets.files.repeats import LINE_NUMBER
+from tuva_dq_assets.files.rosters import END, START
+from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.statements import call, count, filled, run
+from tuva_dq_assets.names import counted
+from tuva_dq_assets.results.mapping import LoadHold, LoadOutcome
+from tuva_dq_assets.settings.files import open_questions
+from tuva_dq_assets.warehouse.sql import quoted
+
+_SET_REPEATS = "Set `repeats` in its entry. `tuva-dq map DIR` shows what each answer would make of the total."
+_WITHDRAWN = """
+    SELECT COUNT(*) FROM (
+        SELECT 1 FROM $rows GROUP BY $key
+        HAVING min($order) FILTER (WHERE $outcome = $loaded) < max($order) FILTER (WHERE $outcome = $filtered)
+    )
+"""
+_LISTED_AGAIN = """
+    SELECT COUNT(DISTINCT member) FILTER (WHERE is_overlapped), COUNT(DISTINCT member) FROM (
+        SELECT $member AS member, lead($order) OVER spans <> $order
+            AND lead($start) OVER spans <= COALESCE($end, 'infinity'::DATE) AS is_overlapped
+        FROM $rows WHERE $outcome = $loaded WINDOW spans AS (PARTITION BY $member ORDER BY $start, $order)
+    )
+"""
+_COPIES = """
+    SELECT file_order, COUNT(*) FILTER (WHERE is_copy) AS copies FROM (
+        SELECT $order AS file_order, $order > min($order) OVER (PARTITION BY hash($content)) AS is_copy
+        FROM $rows WHERE $outcome = $loaded
+    ) GROUP BY file_order HAVING copies > $share * COUNT(*) ORDER BY file_order LIMIT 1
+"""
+_MANY = 0.25
+"""A share of members or rows that come again, above which it is the files' habit. Fewer are for the checks to find."""
+OF_THE_FILE = (FILE_NAME, FILE_DATE, *LOAD_TIMES)
+"""The columns in which two copies of a record differ."""
+
+
+def holds_of(entry: EntryRun, staged: exp.Table) -> Iterator[LoadHold]:
+    """`staged` has the entry's rows with their outcomes, perhaps beside those of earlier entries."""
+    settings = entry.batch.entry
+    found = [*open_questions(settings, partial(_is_met, entry))]
+    if settings.columns and len(entry.files) > 1:
+        own = exp.select("*").from_(staged).where(quoted(ROWS_BEFORE) >= min(entry.files)).subquery()
+        found += _renumbered(entry, own)
+        if "repeats" not in {*settings.model_fields_set, *settings.questions}:
+            found += ((reason, _SET_REPEATS) for reason in hidden_repeats(entry, own))
+    return (LoadHold(fixed_source(settings), entry.table.name, *each) for each in found)
+
+
+def hidden_repeats(entry: EntryRun, rows: exp.Table | exp.Subquery) -> Iterator[str]:
+    """Yields how later files send something again without failing the key, as any other repeat would."""
+    settings, key = entry.batch.entry, [each.name for each in entry.table.columns if each.is_primary_key]
+    given = {"rows": rows, "order": quoted(ROWS_BEFORE), "outcome": quoted(OUTCOME), "loaded": LoadOutcome.LOADED}
+    if settings.where and key:
+        query = filled(_WITHDRAWN, **given, key=call("row", *map(quoted, key)), filtered=LoadOutcome.FILTERED)
+        if withdrawn := run(entry.database, query)[0][0]:
+            yield (
+                f"later files of {settings.match} send {counted(withdrawn, 'loaded row')} again, "
+                "and `where` leaves out only the later ones."
+            )
+    if START in key and END in entry.bound.columns:
+        member = call("row", *(quoted(name) for name in key if name not in (START, END)))
+        query = filled(_LISTED_AGAIN, **given, member=member, start=quoted(START), end=quoted(END))
+        ((again, members),) = run(entry.database, query)
+        if again > _MANY * members:
+            yield (
+                f"the files of {settings.match} seem to be full rosters, "
+                "and a member whom a later one drops would stay enrolled."
+            )
+
+
+def _renumbered(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str]]:
+    """`line_number` gives the rows of a claim that is sent again new numbers, and so new keys."""
+    settings, line = entry.batch.entry, entry.bound.columns.get(LINE_NUMBER)
+    if line and line.sql.find(exp.Placeholder) and not settings.lines and settings.repeats in ("keep", "latest", "add"):
+        content = (quoted(name) for name in entry.bound.columns if name not in (LINE_NUMBER, *OF_THE_FILE))
+        given = {"rows": rows, "order": quoted(ROWS_BEFORE), "outcome": quoted(OUTCOME), "loaded": LoadOutcome.LOADED}
+        for order, copies in run(entry.database, filled(_COPIES, **given, content=call("row", *content), share=_MANY)):
+            yield (
+                f"{entry.files[order].part.name} has {counted(copies, 'row')} that earlier files had, "
+                "and `line_number` makes new lines of them.",
+                "If claims are sent again whole, set `repeats: claim`. List a mere copy in `files.ignore`.",
+            )
+
+
+def _is_met(entry: EntryRun, condition: str) -> bool:
+    """Says whether any row that was read meets the condition."""
+    changes = {"where": condition, "repeats": "keep", "month": None, "versions": None}
+    asking = entry.with_entry(entry.batch.entry.model_copy(update=changes))
+    rows = exp.select("1").from_(asking.rows().subquery()).where(quoted(OUTCOME).eq(LoadOutcome.LOADED)).limit(1)
+    found: list[int] = []
+    asking.attempt(lambda: found.append(count(entry.database, rows.subquery())))
+    return any(found)

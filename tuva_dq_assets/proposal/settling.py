@@ -1,0 +1,115 @@
+"""Settles what decides an entry's totals, by trying each answer on all its files."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from tuva_dq_assets.contract.model import Table
+from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.files.discovery import Batch
+from tuva_dq_assets.files.name_dates import delivery_of, order_of, out_of_order
+from tuva_dq_assets.files.parts import Part
+from tuva_dq_assets.files.rosters import END
+from tuva_dq_assets.proposal.adjustments import settle_denials, settle_versions
+from tuva_dq_assets.proposal.amounts import ask_about_cents, ask_about_claim_totals
+from tuva_dq_assets.proposal.choices import Choice, Decision, Finding, Proposal, Setting
+from tuva_dq_assets.proposal.repeats import settle_repeats
+from tuva_dq_assets.proposal.signs import notice
+from tuva_dq_assets.proposal.trials import Trial, trial_of
+from tuva_dq_assets.settings import Entry, Request
+
+_DECISIVE = ("paid_amount", END)
+"""Left null, these would give a wrong total of dollars or of member months, and yet pass the gate."""
+
+
+def settle(proposal: Proposal, request: Request, encoding: str | None) -> None:
+    for name in (each for each in _DECISIVE if each in proposal.questions):
+        asked = proposal.questions.pop(name)
+        proposal.decisions[name] = Decision(asked.text, [*map(Setting, asked.options), Setting(None, "none of them")])
+    proposal.settings |= _file_order(proposal.layout.parts)
+    batch = _batch(proposal, request, encoding)
+    try:
+        with trial_of(proposal.table, batch, request) as trial:
+            trial.trying({}).require_rows()
+            for key, found in _tried(trial, _findings(proposal, trial)).items():
+                _record(proposal, key, found)
+    except TuvaDqError as error:
+        text = (
+            f"The files could not be read whole, so nothing was proved of their totals. {error.cause} {error.next_step}"
+        )
+        text += " Then take this entry out, and run `tuva-dq map` again."
+        proposal.decisions["repeats"] = Decision(text, [Setting("keep", "every row counts")])
+
+
+def settle_saved(table: Table, batch: Batch, request: Request) -> Mapping[str, Setting | Decision]:
+    """Returns what to add to a saved entry that has no `repeats`, now that it has more files."""
+    order = {} if "file_order" in batch.entry.model_fields_set else _file_order(batch.parts)
+    entry = batch.entry.model_copy(update={key: each.value for key, each in order.items()})
+    with trial_of(table, replace(batch, entry=entry), request) as trial:
+        found = _tried(trial, settle_repeats(trial))
+    return {**order, **found} if found else {}
+
+
+def _findings(proposal: Proposal, trial: Trial) -> Iterator[Finding]:
+    """Each step is tried with what the earlier ones have found."""
+    yield from list(proposal.decisions.items())
+    if proposal.has("claim_id"):
+        yield from ask_about_cents(proposal)
+        yield from ask_about_claim_totals(proposal, trial)
+        noticed = notice(proposal)
+        yield from settle_denials(proposal, noticed, trial)
+        yield from settle_versions(proposal, noticed, trial)
+    line = proposal.choices.get("claim_line_number")
+    yield from settle_repeats(
+        trial, has_made_up_lines=bool(line and not line.column and "lines" not in proposal.settings)
+    )
+
+
+def _tried(trial: Trial, findings: Iterable[Finding]) -> dict[str, Setting | Decision]:
+    """Until a question is answered, its first answer is assumed."""
+    found = {}
+    for key, each in findings:
+        found[key] = each
+        if isinstance(each, Setting) or not each.when:
+            trial.assumed[key] = (each if isinstance(each, Setting) else each.options[0]).value
+    asked = {key: each for key, each in found.items() if isinstance(each, Decision) and not each.when}
+    for key, decision in asked.items():
+        amount = key if key.endswith("_amount") else "paid_amount"
+        tries = [trial.trying({key: each.value}, amount) for each in decision.options]
+        if decision.is_moot_if_equal and trial.agree(*tries):
+            found[key] = decision.options[0]
+            continue
+        options = [
+            Setting(each.value, ": ".join(filter(None, [each.remark, total])))
+            for each, total in zip(decision.options, trial.in_words(tries, amount), strict=True)
+        ]
+        beside = " The totals take the first answer to each other question." if len(asked) > 1 else ""
+        found[key] = replace(decision, text=decision.text + beside, options=options)
+    return found
+
+
+def _file_order(parts: Sequence[Part]) -> dict[str, Setting]:
+    is_needed = out_of_order(sorted(parts, key=order_of)) and all("-" in delivery_of(each) for each in parts)
+    return {"file_order": Setting("date", "the order of the names is not that of their dates")} if is_needed else {}
+
+
+def _record(proposal: Proposal, key: str, found: Setting | Decision) -> None:
+    proposal.decisions.pop(key, None)
+    if isinstance(found, Decision):
+        proposal.choices.pop(key, None)
+        proposal.decisions[key] = found
+    elif proposal.has(key):
+        proposal.choices[key] = Choice(str(found.value), note=found.remark)
+    else:
+        proposal.settings[key] = found
+
+
+def _batch(proposal: Proposal, request: Request, encoding: str | None) -> Batch:
+    layout, date_format = proposal.layout, proposal.date_format
+    keys = {"sheet": layout.sheet, "encoding": encoding, "date_format": date_format and date_format.sql}
+    columns = {name: each.sql for name, each in proposal.choices.items()}
+    written = {name: each.value for name, each in proposal.settings.items()} | {
+        name: each for name, each in keys.items() if each
+    }
+    entry = request.files.completed(Entry.model_validate({"match": layout.match, **written, "columns": columns}))
+    own, *joined = (sorted(each.parts, key=order_of) for each in (layout, *layout.joined))
+    return Batch(entry, own, layout.name, joined)

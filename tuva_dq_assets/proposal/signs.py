@@ -1,0 +1,88 @@
+"""Finds the columns that mark denials, voids and adjustments. The format is described at the top of `signs.yml`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+from tuva_dq_assets.proposal.choices import Proposal, as_sql, as_text
+from tuva_dq_assets.proposal.words import name_of
+from tuva_dq_assets.settings.fields import Section
+from tuva_dq_assets.settings.yaml_text import read_own_yaml
+
+_Words = Annotated[
+    frozenset[str], BeforeValidator(lambda text: frozenset().union(*(name_of(each).words for each in text.split())))
+]
+_Phrases = Annotated[tuple[_Words, ...], BeforeValidator(lambda text: text.split("|"))]
+_Codes = Annotated[tuple[str, ...], BeforeValidator(str.split)]
+
+
+class Marker(Section):
+    names: _Phrases
+    denied: _Codes = ()
+    void: _Codes = ()
+    adjusted: _Codes = ()
+    plain: _Codes = ()
+    open: bool = False
+
+
+class Signs(Section):
+    also: _Words
+    markers: tuple[Marker, ...]
+    original: _Phrases
+    sequence: _Phrases
+    whole_claim: _Words
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A column, and what its codes mean."""
+
+    column: str
+    marker: Marker
+
+    def is_among(self, codes: Sequence[str]) -> str:
+        """Returns SQL that is never null."""
+        if "any" in codes:
+            return f"{as_sql(self.column)} is not null"
+        return f"upper(coalesce({as_sql(self.column)}, '')) in ({', '.join(map(as_text, codes))})"
+
+
+@dataclass(frozen=True)
+class Noticed:
+    marked: Sequence[Marked]
+    original: str | None
+    sequence: str | None
+
+
+@cache
+def signs() -> Signs:
+    return Signs.model_validate(read_own_yaml(Path(__file__).with_suffix(".yml")))
+
+
+def notice(proposal: Proposal) -> Noticed:
+    """A column that feeds the contract is no sign, unless that was a guess."""
+    taken = {choice.column for name, choice in proposal.choices.items() if not choice.doubt or name == "claim_id"}
+    values = proposal.layout.values
+    free = [name for name in proposal.layout.columns if name not in taken]
+    original = next((name for name in _named(free, signs().original) if not _are_codes(values[name].counts)), None)
+    sequence = next((name for name in _named(free, signs().sequence) if values[name].are("line")), None)
+    marked = {
+        name: Marked(name, marker)
+        for marker in reversed(signs().markers)
+        for name in _named(free, marker.names)
+        if name not in (original, sequence)
+    }
+    return Noticed([marked[name] for name in free if name in marked], original, sequence)
+
+
+def _named(columns: Iterable[str], phrases: Sequence[frozenset[str]]) -> Iterator[str]:
+    return (name for name in columns if any(each <= name_of(name).words <= each | signs().also for each in phrases))
+
+
+def _are_codes(values: Iterable[str]) -> bool:
+    """Says whether there are values, and all are single letters, as those of a flag are."""
+    return {len(each) == 1 and each.isalpha() for each in values} == {True}

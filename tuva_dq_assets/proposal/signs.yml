@@ -1,0 +1,47 @@
+# Columns that mark denials, voids and adjustments, and what their codes mean. Names are read as `words.yml` says.
+#
+# names     Phrases. A column's name needs all the words of one, and may have no others than those of `also`.
+# denied, void, adjusted, plain   The codes of each meaning, in upper case. `any` stands for every value.
+# open      Says that it has many harmless codes. Otherwise one that is not listed is asked about.
+
+also: >-
+  claim line header main service record transaction payment adjudication final current code type flag description id
+  number payer rx medical
+
+markers:
+  - names: status | claim disposition | paid denied
+    denied: D DN DEN DENY DENIED REJ REJECT REJECTED PEND PENDED PENDING SUSPENDED
+    void: V VD VOID VOIDED R RV REV REVERSAL REVERSED X CANCELLED CANCELED DELETED
+    adjusted: ADJ ADJUSTED ADJUSTMENT REPLACEMENT CORRECTED
+    plain: P PD PAID A APPROVED ACCEPTED F FINAL FINALIZED PROCESSED O ORIGINAL
+  - names: denied | denial | deny | rejected | reject
+    denied: &yes Y YES T TRUE 1 D DENIED
+    plain: &no N NO F FALSE 0
+  - names: denial date | denied date
+    denied: any
+  - names: void | voided | reversal | reversed | rev flag | cancel | cancelled | canceled | deleted | delete
+    void: Y YES T TRUE 1 V R
+    plain: *no
+  - names: void date | voided date | reversal date | reversed date
+    void: any
+  - names: >-
+      adjustment | adj | adjustment status | adj status | adjustment void | adj void | transaction type | transaction code
+      | action code | action type
+    void: V VOID VOIDED R REV REVERSAL REVERSED C CANCEL X D DELETE B2
+    adjusted: A ADJ ADJUSTED ADJUSTMENT REPLACEMENT CORRECTED Y YES T TRUE B3
+    plain: O ORIG ORIGINAL P PAID N NO F FALSE 0 B1
+  - names: frequency | freq | bill frequency | bill freq
+    void: "8"
+    adjusted: "7"
+    open: true
+
+# The id of the claim that this one adjusts.
+original: >-
+  original claim | previous claim | prior claim | former claim | parent claim | replaced claim | adjusted claim
+  | adj from claim | reversed claim | root claim | original control
+
+# A number that rises with each version of a claim.
+sequence: adjustment sequence | adj sequence | adjustment number | adj number | adj count | version | revision
+
+# An amount with one of these in its name is likely to be the whole claim's.
+whole_claim: total claim header

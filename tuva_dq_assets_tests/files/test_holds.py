@@ -1,0 +1,53 @@
+"""An open question of a mapping holds the gate."""
+
+from pathlib import Path
+
+import pytest
+
+from tuva_dq_assets.results.mapping import LoadHold
+from tuva_dq_assets.results.structural import MatrixRow
+from tuva_dq_assets.results.vocabulary import Status
+from tuva_dq_assets.settings.files import Entry, FilesSettings, open_questions
+from tuva_dq_assets.structural.gate import holds_by_source
+from tuva_dq_assets_tests.support.commands import tuva_dq
+from tuva_dq_assets_tests.support.extracts import ENTRY, WAREHOUSE, check, map_claims, send
+
+ASKING = ENTRY | {"questions": {"where": "Do <b>denied</b> claims count?"}}
+
+
+@pytest.mark.parametrize(
+    ("key", "answer"),
+    [("repeats", {"repeats": "keep"}), ("where", {"where": None}), ("join", {"join": []}), ("paid_amount", {"columns": {"paid_amount": None}})],
+)  # fmt: skip
+def test_a_question_is_open_until_the_entry_has_its_key(key, answer):
+    asking = {"match": "*", "questions": {key: "Which?"}}
+    entries = (FilesSettings().completed(Entry(**each)) for each in (asking, asking | answer))
+    assert [len(list(open_questions(each))) for each in entries] == [1, 0]
+
+
+def test_a_hold_without_a_source_holds_each_checked_source_of_its_table():
+    matrix = [MatrixRow(source, table, *[Status.PASS] * 4, 1) for source, table in (("a", "t"), ("b", "t"), ("c", "u"))]
+    holds = [LoadHold(None, "t", "why", "how"), LoadHold("d", "t", "why", "how")]
+    assert [each.data_source for each in holds_by_source(holds, matrix, ())] == ["a", "b", "d"]
+    assert [each.data_source for each in holds_by_source(holds, matrix, ["b"])] == ["b"]
+
+
+def test_it_is_told_everywhere_as_our_part_until_it_is_answered():
+    map_claims(ASKING)
+    send("CLAIMS_1.txt", "c1|1|P|2024-01-31|1.50")
+    result = check("--junit", "junit.xml")
+    assert (result.status, "NOT READY: The mapping does not settle" in result.stdout) == (1, True)
+    for said in (result.stdout, tuva_dq("explain").stdout):
+        assert "Do <b>denied</b> claims count?" in " ".join(said.split())
+        assert "its `where`" in " ".join(said.split())
+    assert "its `where`" in Path("junit.xml").read_text()
+    assert WAREHOUSE.sql("SELECT check_name, data_source FROM data_quality_history.incidents") == [("mapping_settled", "a")]
+    tuva_dq("report", "-o", "ours.html")
+    assert "Do &lt;b&gt;denied" in Path("ours.html").read_text()
+    tuva_dq("report", "--source", "a", "-o", "theirs.html")
+    letter = Path("theirs.html").read_text()
+    assert ("yet to settle" in letter, "Please resend" in letter, "denied" in letter) == (True, False, False)
+
+    map_claims(ASKING | {"where": None})
+    assert check().status == 0
+    assert WAREHOUSE.sql("SELECT closed_at IS NOT NULL FROM data_quality_history.incidents") == [(True,)]

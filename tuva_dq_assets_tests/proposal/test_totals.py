@@ -1,0 +1,287 @@
+"""Under what `map` writes, a total is right, or a question holds the gate until one line answers it."""
+
+import re
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from tuva_dq_assets.contract.loading import load_contract
+from tuva_dq_assets.files.loading import Loader
+from tuva_dq_assets.settings import load_request
+from tuva_dq_assets_tests.support.commands import tuva_dq
+from tuva_dq_assets_tests.support.loader import Load, deliver
+
+SETTINGS = Path("tuva_dq.yml")
+PEOPLE = range(20)
+HEADER = "CLM_NBR|LINE_NBR|MBR_ID|SVC_FROM_DT|PROC_CD|PD_AMT"
+UNNUMBERED = "CLM_NBR|MBR_ID|SVC_FROM_DT|PROC_CD|PD_AMT"
+MEMBERS = "MBR_ID|DOB|ELIG_EFF_DT|ELIG_TERM_DT"
+
+
+def send(name, header, *rows, people=PEOPLE):
+    """Each of the rows for each person, whose number stands for `{n}`."""
+    deliver(name, header, *(row.format(n=100 + person) for person in people for row in rows))
+
+
+def line(paid, *more, claim="C", number=1):
+    return "|".join([f"{claim}{{n}}|{number}|M{{n}}|2024-01-05|99213|{paid:.2f}", *more])
+
+
+def propose():
+    result = tuva_dq("map", "in", "--source", "Acme")
+    assert result.status == 0, result.stderr
+    return " ".join(result.stdout.split())
+
+
+def options(key):
+    """By each answer, what its line says of it."""
+    return dict(re.findall(rf"^ *# {key}: (.*?)(?:  # (.*))?$", SETTINGS.read_text(), re.MULTILINE))
+
+
+def answer(key, start):
+    text, found = re.subn(rf"# ({key}: {re.escape(start)})", r"\1", SETTINGS.read_text(), count=1)
+    assert found
+    SETTINGS.write_text(text)
+
+
+def load(table="medical_claim"):
+    database, contract = duckdb.connect(), load_contract("1.0", [table])
+    loader = Loader(database, str, load_request(None, {}), "", datetime.now(UTC))
+    told = loader.load(Path("in"), contract, {}, lambda *_: [])
+    return Load(database, contract.tables[0], {relation.name: rows for relation, rows in told.items()})
+
+
+def grouped(loaded, columns):
+    return loaded.database.sql(f"SELECT {columns} FROM raw.{loaded.table.name} GROUP BY ALL ORDER BY ALL").fetchall()
+
+
+def paid():
+    """The total, or None while a hold or the key keeps the gate closed."""
+    loaded = load()
+    ((total, is_unique),) = loaded.rows("sum(paid_amount), count(*) = count(DISTINCT (claim_id, claim_line_number))")
+    return round(total, 2) if is_unique and not loaded.told["load_holds"] else None
+
+
+def test_a_simple_feed_gets_no_question_and_a_later_repeat_fails_the_key_until_map_is_run_again():
+    send("CLAIMS_202401.txt", HEADER, line(100), line(30, number=2))
+    send("CLAIMS_202402.txt", HEADER, line(50, claim="D"))
+    assert ("uestion" in propose(), "repeats" in SETTINGS.read_text(), paid()) == (False, False, 3600)
+    send("CLAIMS_202403.txt", HEADER, line(-20))
+    assert paid() is None
+    assert "paid $3,200.00" in propose()
+    assert "nothing to add" in propose()
+    answer("repeats", "add")
+    assert paid() == 3200
+
+
+@pytest.mark.parametrize(
+    ("later", "proved", "total"),
+    [([line(100), line(30, number=2)], "claim", 2600), ([line(-100)], "add", 600), ([line(-100), line(80)], "add", 2200)],
+)  # fmt: skip
+def test_copies_and_exact_reversals_prove_what_a_later_file_does(later, proved, total):
+    send("CLAIMS_202401.txt", HEADER, line(100), line(30, number=2))
+    send("CLAIMS_202402.txt", HEADER, *later)
+    assert "uestion" not in propose()
+    assert (f"repeats: {proved} " in SETTINGS.read_text(), paid()) == (True, total)
+
+
+def test_one_changed_row_beyond_the_sample_spoils_the_proof_and_no_total_gives_it_away():
+    send("CLAIMS_202401.txt", HEADER, line(100), people=range(7000))
+    send("CLAIMS_202402.txt", HEADER, line(100), people=range(6999))
+    with Path("in/CLAIMS_202402.txt").open("a") as file:
+        file.write(line(61, number=2).format(n=7099))
+    propose()
+    said = options("repeats")
+    assert ("$699,961.00" in said["claim"], "withheld" in said["latest"], paid()) == (True, True, None)
+
+
+def test_a_claim_with_fewer_lines_is_asked_about_with_each_total():
+    send("CLAIMS_202401.txt", HEADER, line(100), line(100, number=2))
+    send("CLAIMS_202402.txt", HEADER, line(150))
+    propose()
+    totals = {each: re.search(r"\$([\d,]+)", said)[1] for each, said in options("repeats").items()}
+    assert totals.items() >= {"claim": "3,000", "latest": "5,000", "add": "7,000"}.items()
+    assert paid() is None
+    answer("repeats", "claim")
+    assert paid() == 3000
+
+
+def test_a_window_that_leaves_a_claim_out_is_asked_about():
+    send("CLAIMS_202401.txt", HEADER, line(100), people=range(40))
+    send("CLAIMS_202402.txt", HEADER, line(100), people=range(25))
+    propose()
+    assert ("$4,000.00" in options("repeats")["claim"], "$2,500.00" in options("repeats")["months"]) == (True, True)
+
+
+def test_no_total_of_a_few_people_is_shown():
+    send("CLAIMS_202401.txt", HEADER, line(123), people=range(10))
+    send("CLAIMS_202402.txt", HEADER, line(77), people=range(10))
+    said = propose() + SETTINGS.read_text()
+    assert ("withheld" in said, "$" in said) == (True, False)
+
+
+def test_files_are_taken_in_the_order_of_their_dates():
+    send("CLAIMS_Jan2024.txt", HEADER, line(100))
+    send("CLAIMS_Feb2024.txt", HEADER, line(60))
+    propose()
+    answer("repeats", "latest")
+    assert paid() == 1200
+
+
+def test_a_service_that_is_paid_later_can_be_added_and_a_copy_of_its_file_is_then_held():
+    row = "C{{n}}|M{{n}}|2024-01-05|{}|100.00".format
+    send("CLAIMS_202401.txt", UNNUMBERED, row(99213), row(36415))
+    send("CLAIMS_202402.txt", UNNUMBERED, row(80053))
+    propose()
+    assert paid() is None
+    answer("repeats", "keep")
+    assert paid() == 6000
+    send("CLAIMS_202403.txt", UNNUMBERED, row(80053))
+    assert paid() is None
+
+
+def test_denied_claims_on_which_nothing_is_paid_are_left_out_and_a_later_denial_is_not_hidden():
+    send("CLAIMS_202401.txt", f"{HEADER}|CLM_STATUS", line(100, "P"), line(0, "D", claim="D"))
+    propose()
+    assert (load().rows("count(*)"), paid()) == ([(20,)], 2000)
+    send("CLAIMS_202402.txt", f"{HEADER}|CLM_STATUS", line(0, "D"), people=range(12))
+    assert paid() is None
+    propose()
+    answer("repeats", "claim")
+    assert paid() == 800
+
+
+@pytest.mark.parametrize(
+    ("column", "good", "bad", "key", "start"),
+    [
+        ("CLM_STATUS", "PAID", "Denied", "where", "not ("),
+        ("DENIED_IND", "N", "Y", "where", "not ("),
+        ("LINE_STAT_CD", "P", "ZQXMARK", "where", "upper("),
+        ("VOID_FLAG", "", "Y", "versions", "{of"),
+        ("CLM_FREQ_CD", "1", "8", "versions", "{of"),
+    ],
+)
+def test_a_marked_claim_with_an_amount_is_asked_about(column, good, bad, key, start):
+    send("CLAIMS.txt", f"{HEADER}|{column}", line(100, good), line(40, bad, claim="D"))
+    assert "ZQXMARK" not in propose() + SETTINGS.read_text()
+    assert ("$2,800.00" in options(key)["null"], paid()) == (True, None)
+    answer(key, start)
+    assert paid() == 2000
+
+
+def test_reversals_that_are_negative_need_no_question():
+    rows = line(100, "N"), line(-100, "Y", claim="R"), line(80, "N", claim="A")
+    send("CLAIMS.txt", f"{HEADER}|REVERSAL_IND", *rows)
+    assert ("uestion" in propose(), paid()) == (False, 1600)
+
+
+def test_a_column_for_original_claims_holds_the_gate_once_it_is_used():
+    send("CLAIMS_202401.txt", f"{HEADER}|ORIG_CLM_NBR", line(100, ""))
+    assert ("uestion" in propose(), paid()) == (False, 2000)
+    send("CLAIMS_202402.txt", f"{HEADER}|ORIG_CLM_NBR", line(70, "C{n}", claim="A"))
+    assert paid() is None
+    answer("versions", "{of")
+    assert paid() == 1400
+
+
+def test_numbered_versions_are_asked_about():
+    send("CLAIMS.txt", f"{HEADER}|ADJ_SEQ", line(100, "9"), line(30, "9", number=2), line(70, "10"))
+    propose()
+    assert [re.search(r"\$([\d,]+)", each)[1] for each in options("versions").values()] == ["1,400", "4,000", "4,000"]
+
+
+def test_an_amount_that_every_line_repeats_is_asked_about():
+    send("CLAIMS.txt", HEADER, *(f"C{{n}}|{number}|M{{n}}|2024-01-05|99213|{{n}}.00" for number in (1, 2, 3)))
+    propose()
+    assert paid() is None
+    answer("paid_amount", "once")
+    assert paid() == sum(range(100, 120))
+
+
+def test_amounts_without_decimals_may_be_cents():
+    send("CLAIMS.txt", HEADER, "C{n}|1|M{n}|2024-01-05|99213|{n}00", people=range(30))
+    propose()
+    assert paid() is None
+    answer("amounts", "cents")
+    assert paid() == sum(range(100, 130))
+
+
+def test_numbered_amounts_with_their_codes_are_lines():
+    header = "CLM_NBR|MBR_ID|DX1|DX2|DX3|BILLED_AMT|CPT_1|PD_AMT_1|CPT_2|PD_AMT_2|CPT_3|PD_AMT_3"
+    send("CLAIMS.txt", header, "C{n}|M{n}|E119|I10||500.00|99213|100.00|80053|20.50||0.00")
+    assert "uestion" not in propose()
+    assert grouped(load(), "claim_line_number, hcpcs_code, diagnosis_code_2, sum(paid_amount), sum(charge_amount)") == [
+        (1, "99213", "I10", 2000, 10000),
+        (2, "80053", "I10", 410, 0),
+    ]
+
+
+def test_numbered_amounts_alone_are_asked_about():
+    send("CLAIMS.txt", "CLM_NBR|MBR_ID|DX1|PAID_1|PAID_2", "C{n}|M{n}|E119|100.00|20.50")
+    propose()
+    assert [re.search(r"\$([\d,]+)", each)[1] for each in options("paid_amount").values()] == ["2,410", "2,000"]
+    assert paid() is None
+
+
+@pytest.mark.parametrize(("total", "expected"), [("130.00", 2600), ("150.00", None)])
+def test_headers_and_lines_are_joined_and_their_amounts_compared(total, expected):
+    send("CLAIM_HDR_202401.txt", "CLM_NBR|MBR_ID|DX1|PD_AMT|BILLED_AMT", f"C{{n}}|M{{n}}|E119|{total}|400.00")
+    send("CLAIM_DTL_202401.txt", "CLAIM_ID|LINE_NBR|PROC_CD|PD_AMT", "C{n}|1|99213|100.00", "C{n}|2|80053|30.00")
+    propose()
+    assert paid() == expected
+    assert load().rows("count(person_id), count(hcpcs_code), sum(charge_amount)") == [(40, 40, 8000)]
+
+
+def test_claims_that_share_numbers_by_chance_are_not_joined():
+    send("INPATIENT.txt", "CLM_NBR|MBR_ID|DX1|PD_AMT", "C{n}|X{n}|E119|900.00")
+    send("PROFESSIONAL.txt", HEADER, line(100), line(30, number=2))
+    propose()
+    assert "join" not in SETTINGS.read_text()
+
+
+def last_days():
+    loaded = load("eligibility")
+    spans = grouped(loaded, "enrollment_start_date, enrollment_end_date, count(*)")
+    return None if loaded.told["load_holds"] else spans
+
+
+def test_members_whom_a_roster_drops_keep_the_months_that_they_had():
+    for month, count in (("01", 40), ("02", 40), ("03", 28)):
+        send(f"ELIG_2024{month}.txt", MEMBERS, "M{n}|1950-01-01|2024-01-01|2024-12-31", people=range(count))
+    propose()
+    totals = {each: re.search(r"(\d+) member months", said)[1] for each, said in options("repeats").items()}
+    assert totals.items() >= {"roster": "360", "latest": "480", "all": "336"}.items()
+    assert last_days() is None
+    answer("repeats", "roster")
+    assert last_days() == [(date(2024, 1, 1), date(2024, 2, 29), 12), (date(2024, 1, 1), date(2024, 12, 31), 28)]
+
+
+def test_rosters_that_are_alike_are_never_taken_for_changes():
+    for month in ("01", "02"):
+        send(f"ELIG_2024{month}.txt", MEMBERS, "M{n}|1950-01-01|2024-01-01|")
+    assert "uestion" not in propose()
+    send("ELIG_202403.txt", MEMBERS, "M{n}|1950-01-01|2024-01-01|", people=range(19))
+    assert last_days() == [(date(2024, 1, 1), date(2024, 2, 29), 1), (date(2024, 1, 1), None, 19)]
+
+
+def test_rosters_that_repeat_no_key_are_held_all_the_same():
+    send("ELIG_202401.txt", MEMBERS, "M{n}|1950-01-01|2024-01-01|2024-12-31")
+    propose()
+    send("ELIG_202402.txt", MEMBERS, "M{n}|1950-01-01|2024-02-01|2024-12-31", people=range(18))
+    assert last_days() is None
+    propose()
+    answer("repeats", "roster")
+    assert last_days() == [(date(2024, 1, 1), date(2024, 1, 31), 20), (date(2024, 2, 1), date(2024, 12, 31), 18)]
+
+
+def test_a_file_for_each_months_members_needs_no_question():
+    for month, last, count in (("01", 31, 20), ("02", 29, 18)):
+        send(
+            f"ELIG_2024{month}.txt",
+            MEMBERS,
+            f"M{{n}}|1950-01-01|2024-{month}-01|2024-{month}-{last}",
+            people=range(count),
+        )
+    assert ("uestion" in propose(), [each[2] for each in last_days()]) == (False, [20, 18])

@@ -98,7 +98,8 @@ class Casting:
             stated = _as_stated(text, column.family, str(self.date_format))
             value = _first_of(text, self.in_century(stated, column), value)
         if self.null_values:
-            is_null = exp.Trim(this=text.copy()).isin(*self.null_values)
+            # DuckDB makes a join of a long IN, which changes the order of the rows.
+            is_null = filled("list_contains($nulls, trim($text))", nulls=list(self.null_values), text=text)
             value = exp.case().when(is_null, exp.null()).else_(value, copy=False)
         return value
 

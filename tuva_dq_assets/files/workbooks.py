@@ -1,9 +1,11 @@
 """A sheet of an Excel workbook, as the CSV that says what its cells show."""
 
 import csv
+import logging
 import re
 import warnings
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime, time
@@ -12,16 +14,18 @@ from typing import Any
 from zipfile import ZipFile
 
 from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.files.layouts import MAX_COLUMNS
 from tuva_dq_assets.files.number_formats import shown
 
 MAX_UNPACKED_BYTES = 500_000_000
-MAX_COLUMNS = 2000
 _EXCEL_DIGITS = 15
 """Excel keeps so many digits of a number, and makes zeros of the rest."""
-_LONG = "\x01"
-"""Marks a number of more digits until its whole column is seen. No cell can hold this character."""
+_EXACT_BELOW = 2**53
+"""A float holds every whole number below this."""
 _FORMULA = re.compile(rb"<(\w+:)?f[\s/>]")
 _UNCALCULATED = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -48,33 +52,34 @@ def sheet_names(name: str, path: Path) -> list[str]:
 
 
 def write_sheet(name: str, path: Path, sheet: str | None, copy: Path) -> None:
-    ragged, width, exact = copy.with_suffix(".ragged"), 0, set[int]()
+    ragged, width, last_digits = copy.with_suffix(".ragged"), 0, defaultdict[str, set[int]](set)
     with _opened(name, path) as workbook, ragged.open("w", encoding="utf-8", newline="") as out:
-        chosen, writer = workbook[_chosen(name, workbook, sheet)], csv.writer(out)
+        chosen, writer = workbook[_chosen(name, path, workbook, sheet)], csv.writer(out)
         _refuse_unsaved_formulas(name, path, chosen)
-        for row in _rows(name, chosen):
-            writer.writerow(row)
+        for cells in _cells(chosen):
+            writer.writerow(row := _row(name, cells))
             width = max(width, len(row))
-            exact.update(place for place, text in enumerate(row) if text[:1] == _LONG and text[-1] != "0")
-
-    def settled(place: int, text: str) -> str:
-        """Long numbers that all end in zero have lost digits. Written as 1.2E+15, they are reported for that."""
-        if text[:1] != _LONG:
-            return text
-        return text[1:] if place in exact else f"{float(text[1:]):.{_EXCEL_DIGITS - 1}E}"
-
+            for cell in filter(_is_long, cells):
+                last_digits[cell.column_letter].add(int(cell.value) % 10)
+    if cut := [column for column, digits in last_digits.items() if digits == {0}]:
+        log.warning(
+            "%s: the long numbers in column %s all end in 0. Excel keeps %d digits of a number, so if these are ids, "
+            "their last digits may be lost. Ask for the column as text.",
+            name,
+            ", ".join(cut),
+            _EXCEL_DIGITS,
+        )
     # A sheet leaves out the empty cells at the end of a row, and the width that it declares is often wrong.
     with ragged.open(encoding="utf-8", newline="") as rows, copy.open("w", encoding="utf-8", newline="") as out:
-        whole = ([*map(settled, range(width), row), *[""] * (width - len(row))] for row in csv.reader(rows))
-        csv.writer(out, lineterminator="\n").writerows(whole)
+        csv.writer(out, lineterminator="\n").writerows(row + [""] * (width - len(row)) for row in csv.reader(rows))
 
 
-def _chosen(name: str, workbook: Any, sheet: str | None) -> str:
+def _chosen(name: str, path: Path, workbook: Any, sheet: str | None) -> str:
     if sheet:
         found = [each for each in workbook.sheetnames if each.strip().lower() == sheet.lower()]
         cause = f"{name} has no sheet {sheet}. It has: {', '.join(workbook.sheetnames)}."
     else:
-        found = [each.title for each in workbook.worksheets if each.sheet_state == "visible" and any(_texts(each))]
+        found = sheet_names(name, path)
         cause = f"{name} has {len(found)} sheets with cells{': ' if found else ''}{', '.join(found)}."
     if len(found) != 1:
         raise TuvaDqError(cause, "Name one with `sheet`, in an entry of `files.tables`. `tuva-dq map` writes that.")
@@ -117,14 +122,17 @@ def _texts(sheet: Any) -> Iterator[str]:
     return (str(cell.value) for cells in _cells(sheet) for cell in cells if cell.value is not None)
 
 
-def _rows(name: str, sheet: Any) -> Iterator[list[str]]:
-    for cells in _cells(sheet):
-        row = [_text(cell) for cell in cells]
-        while row and not row[-1]:
-            row.pop()
-        if len(row) > MAX_COLUMNS:
-            raise TuvaDqError(f"{name} is over the limit of {MAX_COLUMNS:,} columns.", "Save the sheet as CSV UTF-8.")
-        yield row
+def _row(name: str, cells: Sequence[Any]) -> list[str]:
+    row = [_text(cell) for cell in cells]
+    while row and not row[-1]:
+        row.pop()
+    if len(row) > MAX_COLUMNS:
+        raise TuvaDqError(f"{name} is over the limit of {MAX_COLUMNS:,} columns.", "Save the sheet as CSV UTF-8.")
+    return row
+
+
+def _is_long(cell: Any) -> bool:
+    return isinstance(cell.value, int | float) and abs(cell.value) >= 10**_EXCEL_DIGITS
 
 
 def _text(cell: Any) -> str:
@@ -133,11 +141,11 @@ def _text(cell: Any) -> str:
             return ""
         case datetime():
             return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
-        case int() if abs(value) >= 10**_EXCEL_DIGITS:
-            return _LONG + str(value)
-        case float() if abs(value) >= 10**_EXCEL_DIGITS:
-            # Beyond 2**53 a float's last digits are the rounding's.
-            return _LONG + str(int(value)) if abs(value) < 2**53 else f"{value:.{_EXCEL_DIGITS - 1}E}"
+        case float() if abs(value) >= _EXACT_BELOW:
+            # Its last digits are the rounding's. In this form it is reported as a code that Excel has destroyed.
+            return f"{value:.{_EXCEL_DIGITS - 1}E}"
+        case int() | float() if _is_long(cell):
+            return shown(str(int(value)), cell.number_format)
         case int() | float():
             return shown(f"{value:.{_EXCEL_DIGITS}g}", cell.number_format)
     return str(value)

@@ -7,20 +7,19 @@ import pytest
 
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.workbooks import write_sheet
-from tuva_dq_assets_tests.support.loader import load
 
 ACCOUNTING = '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)'
 PHONE = "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####"
 
 
-def save(rows, edits=(), path="book.xlsx"):
+def save(rows, edits=()):
     """A cell is a value, or a value and its format. `edits` are made in the XML, as other writers would have it."""
     workbook = openpyxl.Workbook()
     for line, row in enumerate(rows, start=1):
         for place, each in enumerate(row, start=1):
             cell = workbook.active.cell(line, place)
             cell.value, cell.number_format = each if isinstance(each, tuple) else (each, "General")
-    workbook.save(path)
+    workbook.save(path := "book.xlsx")
     with ZipFile(path) as archive:
         members = {name: archive.read(name).decode() for name in archive.namelist()}
     for old, new in edits:
@@ -81,18 +80,16 @@ def test_an_amount_keeps_its_value_whatever_its_format_shows():
     assert read([list(kept)]) == [list(kept.values())]
 
 
-def test_a_long_id_keeps_its_digits_and_one_that_excel_has_destroyed_is_reported():
-    Path("in").mkdir()
-    whole, destroyed = [1234567890123450, 1234567890123451], [1234567890123450, 1234567890123460]
-    rows = [["claim_id", "person_id", "data_source"], *zip(whole, destroyed, "aa", strict=True)]
-    save(rows, path="in/medical_claim.xlsx")
-    loaded = load([])
-    assert loaded.rows("claim_id, person_id") == [
-        ("1234567890123450", "1.23456789012345E+15"),
-        ("1234567890123451", "1.23456789012346E+15"),
-    ]
-    assert [(each.column_name, each.row_count) for each in loaded.told["destroyed_codes"]] == [("person_id", 2)]
-    assert read([[7]], [("<v>7</v>", "<v>12345678901234567891</v>")]) == [["12345678901234567891"]]
+def test_a_long_id_keeps_its_digits_and_a_column_that_excel_may_have_cut_is_named(caplog):
+    rows = [[1234567890123450, 1234567890123450], [1234567890123451, 1234567890123460]]
+    assert read(rows) == [["1234567890123450", "1234567890123450"], ["1234567890123451", "1234567890123460"]]
+    assert "book.xlsx: the long numbers in column B all end in 0" in caplog.text
+    for written, text in [
+        ("12345678901234567891", "12345678901234567891"),
+        ("1.234567890123451E+15", "1234567890123451"),
+        ("1.23456789012345E+17", "1.23456789012345E+17"),
+    ]:
+        assert read([[7]], [("<v>7</v>", f"<v>{written}</v>")]) == [[text]]
 
 
 def saved(value):
@@ -115,3 +112,12 @@ def test_a_formula_that_was_never_calculated_refuses_the_file(edits):
 )
 def test_a_formula_gives_its_saved_value(edits, text):
     assert read([["=B1", "x"]], edits) == [[text, "x"]]
+
+
+def test_a_sheet_of_formulas_alone_is_not_taken_for_an_empty_one():
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["c1"])
+    workbook.create_sheet("More").append(["=1+1"])
+    workbook.save("book.xlsx")
+    with pytest.raises(TuvaDqError, match="has 2 sheets with cells"):
+        write_sheet("book.xlsx", Path("book.xlsx"), None, Path("sheet.csv"))

@@ -13,7 +13,7 @@ from tuva_dq_assets.cli.evaluating import evaluate
 from tuva_dq_assets.cli.explain import explain
 from tuva_dq_assets.cli.history import history
 from tuva_dq_assets.cli.init import findings, write_settings
-from tuva_dq_assets.cli.mapping import map_files
+from tuva_dq_assets.cli.mapping import land, map_files
 from tuva_dq_assets.cli.options import as_settings, locating_options, project_options, results_options, settings_options
 from tuva_dq_assets.cli.output import exiting_on_error, showing_progress
 from tuva_dq_assets.contract.diff import diff, difference_lines
@@ -43,6 +43,7 @@ def main() -> None:
 main.add_command(diff_input_layers)
 main.add_command(explain)
 main.add_command(history)
+main.add_command(land)
 main.add_command(map_files)
 
 

@@ -1,63 +1,111 @@
-"""The loader's own SQL for cleaning and casting, as dbt macros, so that a connector cannot drift from it."""
+"""Prints SQL for dbt. Each cast is a macro, so that a model stays short enough to read."""
 
 import json
 import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 from sqlglot import exp
 
+from tuva_dq_assets.connector.casts import WarehouseCasts
+from tuva_dq_assets.connector.landing import plain_name
+from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import Column
-from tuva_dq_assets.files.mapped_rows import cleaned
-from tuva_dq_assets.files.rows import Casting
-from tuva_dq_assets.files.tidying import without_decimal
+from tuva_dq_assets.files.steps import Casts
+from tuva_dq_assets.warehouse.engines import Engine
 from tuva_dq_assets.warehouse.sql import Expression, literal, quoted
 
-_ARGUMENTS = _TEXT, _VALUE, _FAULT = [exp.column(f"tuva_dq_argument_{name}") for name in ("text", "value", "fault")]
+_CALL = "tuva_dq_jinja"
+_PARAMETERS = ("text", "value", "reason")
+_MARK = "\0"
+"""Stands around the number of a piece of Jinja while the SQL is rendered. No warehouse takes it in a query."""
 
 
-def rendered(sql: Expression, *, pretty: bool = False) -> str:
-    return inert(sql.sql("duckdb", pretty=pretty, normalize_functions="lower"))
-
-
-def constant(value: str | list[str]) -> str:
-    return rendered(literal(value))
-
-
-def inert(text: str) -> str:
-    """Jinja leaves it as it is."""
-    return re.sub(r"\{(?=[{%#])", "{{ '{' }}", text)
+def jinja(name: str, *arguments: Expression) -> Expression:
+    """Returns a call of the macro `name` with the SQL of the arguments, or without any the Jinja expression `name`."""
+    wrapped = (each if isinstance(each, exp.Column | exp.Literal | exp.Func) else exp.paren(each) for each in arguments)
+    return exp.Anonymous(this=_CALL, expressions=[exp.var(name), *(each.copy() for each in wrapped)])
 
 
 @dataclass
-class Macros:
-    """Each method returns a call. Entries that are read alike share their macros."""
+class Printer:
+    engine: Engine
+    _macros: dict[str, str] = field(default_factory=dict)
+    """By the rest of each macro's text, its name. Entries that are read alike share their macros."""
 
-    _names: dict[str, str] = field(default_factory=dict)
+    @property
+    def macros(self) -> str:
+        return "\n".join(f"{{% macro {name}{rest}\n{{%- endmacro %}}\n" for rest, name in self._macros.items())
 
-    def cleaned(self, column: str, casting: Casting) -> str:
-        return self._call("cleaned", cleaned(exp.cast(_TEXT, "text"), [*casting.null_values]), quoted(column))
+    def sql(self, sql: Expression) -> str:
+        """Returns text in which Jinja acts on nothing but our own calls, whatever the user's names and texts hold."""
+        texts, calls = self._pieces(sql, pretty=True)
+        inert = (re.sub(r"\{(?=[{%#]|$)", "{{ '{' }}", text) for text in texts)
+        return "".join(
+            text + call for text, call in zip(inert, [*(f"{{{{ {each} }}}}" for each in calls), ""], strict=True)
+        )
 
-    def typed(self, column: Column, casting: Casting) -> str:
-        name = "as_birth_date" if casting.is_born_early(column) else f"as_{column.family}"
-        return self._call(name, replace(casting, today=exp.CurrentDate()).value(_TEXT, column), quoted(column.name))
+    def call(self, name: str, body: Callable[..., Expression], *arguments: Expression) -> Expression:
+        """Defines a macro, unless there is one like it, and returns its call."""
+        parameters = _PARAMETERS[: len(arguments)]
+        rest = f"({', '.join(parameters)}) -%}}\n{self.sql(body(*map(jinja, parameters)))}"
+        taken = sum(each.rstrip("_0123456789") == name for each in self._macros.values())
+        return jinja(self._macros.setdefault(rest, f"{name}_{taken + 1}" if taken else name), *arguments)
 
-    def fault(self, text: Expression, value: Expression, fault: str, casting: Casting) -> str:
-        return self._call("fault", casting.fault(_TEXT, _VALUE, _FAULT), text, value, literal(fault))
+    def _pieces(self, sql: Expression, *, pretty: bool = False) -> tuple[list[str], list[str]]:
+        """Returns the stretches of SQL, and the Jinja expressions that stand between them."""
+        calls = list[str]()
 
-    def without_decimal(self, column: str) -> str:
-        return self._call("without_decimal", without_decimal(_TEXT), quoted(column))
+        def marked(node: Expression) -> Expression:
+            if isinstance(node, exp.Identifier) and node.quoted:
+                # Then a name is the same with quotes and without, as Tuva's own models need.
+                return exp.to_identifier(self.engine.fold(node.name), quoted=True)
+            if isinstance(node, exp.Anonymous) and node.name == _CALL:
+                name, *arguments = node.expressions
+                calls.append(name.name + (f"({', '.join(map(self._string, arguments))})" if arguments else ""))
+                return exp.var(f"{_MARK}{len(calls) - 1}{_MARK}")
+            return node
 
-    def __str__(self) -> str:
-        return "\n".join(f"{{% macro {name}{rest}\n{{%- endmacro %}}\n" for rest, name in self._names.items())
+        pieces = self.engine.render(sql.transform(marked), pretty=pretty).split(_MARK)
+        return pieces[::2], [calls[int(number)] for number in pieces[1::2]]
 
-    def _call(self, name: str, body: Expression, *arguments: Expression) -> str:
-        parameters = [each.name.rpartition("_")[2] for each in _ARGUMENTS[: len(arguments)]]
-        sql = re.sub(r"tuva_dq_argument_(\w+)", r"{{ \1 }}", rendered(body, pretty=True))
-        taken = sum(each.rstrip("_0123456789") == name for each in self._names.values())
-        own = self._names.setdefault(f"({', '.join(parameters)}) -%}}\n{sql}", f"{name}_{taken + 1}" if taken else name)
-        return f"{{{{ {own}({', '.join(_string(each.sql('duckdb')) for each in arguments)}) }}}}"
+    def _string(self, sql: Expression) -> str:
+        texts, calls = self._pieces(sql)
+        strings = [
+            f"'{each}'" if re.fullmatch(r'[\w "`]*', each) else json.dumps(each, ensure_ascii=False) for each in texts
+        ]
+        pieces = (each for pair in zip(strings, [*calls, "''"], strict=True) for each in pair)
+        return " ~ ".join(each for each in pieces if each != "''")
 
 
-def _string(text: str) -> str:
-    is_plain = re.fullmatch(r'"[\w -]*"', text, re.ASCII)
-    return f"'{text}'" if is_plain else json.dumps(text)
+@dataclass(frozen=True)
+class MacroCasts:
+    """`Casts` that call macros, whose SQL is that of `own`."""
+
+    printer: Printer
+    own: Casts
+
+    @property
+    def engine(self) -> Engine:
+        return self.printer.engine
+
+    def cleaned(self, text: Expression, null_values: Sequence[str]) -> Expression:
+        return self.printer.call(
+            "cleaned", lambda each: self.own.cleaned(each, null_values), quoted(plain_name(text.name))
+        )
+
+    def value(self, text: Expression, column: Column) -> Expression:
+        return self.printer.call(f"as_{column.family}", lambda each: self.own.value(each, column), text)
+
+    def fault(self, text: Expression, value: Expression, reason: str) -> Expression:
+        return self.printer.call("fault", self.own.fault, text, value, literal(reason))
+
+    def number(self, value: Expression) -> Expression:
+        own = self.own
+        assert isinstance(own, WarehouseCasts)
+        return self.printer.call("try_number", lambda each: own.number(exp.cast(each, "text")), value)
+
+    def strptime(self, value: Expression, form: str, timed_as: Family | None = None) -> Expression:
+        own = self.own
+        assert isinstance(own, WarehouseCasts)
+        return self.printer.call("try_date", lambda each: own.strptime(exp.cast(each, "text"), form, timed_as), value)

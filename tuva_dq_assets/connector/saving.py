@@ -7,10 +7,12 @@ from hashlib import sha256
 from pathlib import Path
 
 from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.names import some
 from tuva_dq_assets.paths import replacing, write_whole
 
 _WRITTEN = ".tuva_dq_written.json"
 """The digest of each file as it was last written."""
+_OF_RELEASE_0_2 = "macros/casting.sql"
 
 
 def refuse_other_folder(folder: Path) -> None:
@@ -24,6 +26,11 @@ def save(folder: Path, files: Mapping[str, str]) -> list[str]:
     present = (path for path in folder.rglob("*") if path.is_file())
     ours = {name for path in present if (name := path.relative_to(folder).as_posix()) in written}
     unedited = {name for name in ours if _digest((folder / name).read_bytes()) == written[name]}
+    if _OF_RELEASE_0_2 in written and (edited := [each for each in ours - unedited if each.endswith(".sql")]):
+        raise TuvaDqError(
+            f"{folder} was written by an earlier release, and new models would not fit {some(sorted(edited), 10)}.",
+            "It works as it is. With `--dbt`, name a new folder, and make your edits again there.",
+        )
     digests = {name: _digest(text.encode()) for name, text in files.items()}
     if not written:
         # It marks the folder as a connector's, so that the next attempt does not refuse what this one leaves.

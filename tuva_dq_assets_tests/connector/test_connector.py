@@ -10,12 +10,13 @@ from tuva_dq_assets_tests.support import acme
 from tuva_dq_assets_tests.support.commands import SCRIPTS, ended, start, tuva_dq
 from tuva_dq_assets_tests.support.database import Database
 from tuva_dq_assets_tests.support.extracts import ENTRY, HEADER, WAREHOUSE, map_claims, send, with_columns
+from tuva_dq_assets_tests.support.released import LATEST_RELEASE, release_at
 
 BUILT = Database("duckdb", "connector/connector.duckdb", "")
 
 
-def dbt_build():
-    return ended(start("build", "--profiles-dir", ".", program=SCRIPTS / "dbt", cwd="connector"))
+def dbt_build(*options):
+    return ended(start("build", "--profiles-dir", ".", *options, program=SCRIPTS / "dbt", cwd="connector"))
 
 
 def same_rows():
@@ -79,17 +80,57 @@ def test_its_tests_catch_a_later_delivery_that_is_not_read_whole():
     send("roster.txt")
     assert failing() == [("WARN", "1", "medical_claim_has_no_rejects")]
 
-    send("CLAIMS_2.txt", "c2|1|P||1")
-    send("CLAIMS_3.txt", "c3|1|P||1", "TRAILER|2")
-    send("CLAIMS_4.txt", "c4|1|P||1", "TRAILER|1", header=HEADER.replace("PD_AMT", "NET_PD_AMT"))
-    with ZipFile("in/later.zip", "w") as archive:
-        archive.writestr("CLAIMS_5.txt", f"{HEADER}\nc5|1|P||1\nTRAILER|1\n")
-    assert sorted(failing()) == [("FAIL", "1", "every_file_is_read"), ("FAIL", "3", "medical_claim__files_fit")]
+    send("CLAIMS_2.txt", "c2|1|P||1", "TRAILER|2")
+    assert failing() == [("FAIL", "1", "every_file_is_read")]
+    assert "The trailer of CLAIMS_2.txt counts 2 records" in BUILT.sql("SELECT refusal FROM staging.landing")[0][0]
 
-    for month in "234":
-        Path(f"in/CLAIMS_{month}.txt").unlink()
-    tuva_dq("map", "--dbt", "connector")
+    Path("in/CLAIMS_2.txt").unlink()
+    with ZipFile("in/later.zip", "w") as archive:
+        archive.writestr("claims_5.txt", f"{HEADER}\nc5|1|P||1\nTRAILER|1\n")
     assert same_rows() == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "said"),
+    [
+        ("CLAIMS_01312024.txt", [HEADER, "c1|1|P||2"], "does not seem to be the older"),
+        ("CLAIMS_12312024.txt", [HEADER, "c1|1|P||-1"], "negated"),
+        ("CLAIMS_12312024.txt", [HEADER.replace("PD_AMT", "NET"), "c2|1|P||1"], "there is no column PD_AMT"),
+        ("CLAIMS_12312024.txt", [HEADER, "c2|1|P||ten"], "were rejected"),
+        ("CLAIMS_12312024.txt", [HEADER, "c2|1|P|31/12/2024|1"], "others the day"),
+        ("more.txt", [HEADER, "c2|1|P||1"], "more.txt"),
+    ],
+)
+def test_landing_refuses_what_a_load_would_and_keeps_the_last_copies(name, lines, said):
+    map_claims(ENTRY | {"repeats": "latest"})
+    send("CLAIMS_12312023.txt", "c1|1|P|12/31/2023|1")
+    copy = Path(tuva_dq("land").stdout.splitlines()[1])
+    before = copy.read_bytes()
+    send(name, *lines[1:], header=lines[0])
+    tuva_dq("land").refused(said)
+    assert (copy.name, copy.read_bytes()) == ("medical_claim.parquet", before)
+
+
+def test_an_open_question_refuses_it():
+    map_claims(ENTRY | {"questions": {"repeats": "Are keys sent again?"}})
+    send("CLAIMS_1.txt", "c1|1|P||1")
+    tuva_dq("map", "--dbt", "connector").refused("Are keys sent again?")
+    assert not Path("connector").exists()
+
+
+@pytest.mark.slow
+def test_a_connector_of_the_latest_release_is_renewed_unless_its_sql_was_edited(tmp_path_factory):
+    map_claims()
+    send("CLAIMS_1.txt", "c1|1|P||1")
+    assert release_at(LATEST_RELEASE, tmp_path_factory.mktemp("release"))("map", "--dbt", "connector").status == 0
+    model = Path("connector/models/staging/medical_claim__mapped.sql")
+    original = model.read_text()
+    model.write_text(f"-- mine\n{original}")
+    tuva_dq("map", "--dbt", "connector").refused("earlier release", model.name)
+    assert dbt_build().status == 0
+    model.write_text(original)
+    assert tuva_dq("map", "--dbt", "connector").status == 0
+    assert same_rows() == 1
 
 
 def test_it_never_writes_over_an_edited_file():

@@ -59,7 +59,11 @@ class Engine:
     """How it would report a float of four bytes."""
     end_of_text: ClassVar[str] = "$"
     """In a regular expression."""
+    prints_floats: ClassVar[bool] = True
+    """Whether a float that is cast to text keeps all its digits."""
     session: ClassVar[tuple[str, ...]] = ()
+    new_profile: ClassVar[Profile]
+    """The settings of a new dbt target. Those that are None are the user's to give."""
     safe_errors: ClassVar[str]
     """Matches `<exception class> <SQLSTATE>: <message>` of errors that are never about a record."""
     column_types: ClassVar[Mapping[object, str]] = {
@@ -157,6 +161,10 @@ class Engine:
     def padded(self, text: Expression, width: int) -> Expression:
         """With zeros in front. A longer text is cut."""
         return exp.Pad(this=text.copy(), expression=literal(width), fill_pattern=literal("0"), is_left=True)
+
+    def try_cast(self, text: Expression, kind: str, valid: str) -> Expression:
+        """Null where the cast would fail. `valid` is a regular expression of texts for which it would not."""
+        return exp.TryCast(this=text.copy(), to=exp.DataType.build(kind, dialect="duckdb"))
 
     def rows_at_once(self, rows: Sequence[Sequence[object]]) -> exp.Query | None:
         """A query of these rows that is quicker to parse than VALUES, if the engine has one."""

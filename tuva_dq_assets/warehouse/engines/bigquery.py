@@ -31,6 +31,7 @@ class BigQuery(Engine):
     takes_scripts = True
     # The client logs in only at its first query.
     session = ("SELECT 1",)
+    new_profile: ClassVar[Profile] = {"method": "oauth", "project": None, "location": None}
     safe_errors = (
         r"NotFound : Not found: |Forbidden : (Access Denied|Quota exceeded): "
         r"|BadRequest : (Unrecognized name: |Syntax error: |No matching signature for |Cannot query over table )"

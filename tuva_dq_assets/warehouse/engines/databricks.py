@@ -3,7 +3,7 @@
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import sqlalchemy as sa
 from sqlglot import exp
@@ -22,6 +22,7 @@ class Databricks(Spark):
     overwrites = True
     # A SQL warehouse refuses most of Spark's settings.
     session = ("SET TIME ZONE 'UTC'",)
+    new_profile: ClassVar[Profile] = dict.fromkeys(("host", "http_path", "token", "catalog"))
     safe_errors = (
         r"\w+ : \[(TABLE_OR_VIEW_NOT_FOUND|SCHEMA_NOT_FOUND|NO_SUCH_CATALOG_EXCEPTION|INSUFFICIENT_PERMISSIONS"
         r"|UNRESOLVED_COLUMN|UNRESOLVED_ROUTINE|PARSE_SYNTAX_ERROR)[.\]]|\w+ : PERMISSION_DENIED:"

@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import ClassVar
 
 import duckdb
 import sqlalchemy as sa
@@ -37,6 +38,7 @@ class DuckDB(Engine):
     single_float = "float"
     # With the default buffer, the threads that make a long result keep waiting for the one that fetches it.
     session = ("SET TimeZone = 'UTC'", "SET enable_progress_bar = false", "SET streaming_buffer_size = '16MB'")
+    new_profile: ClassVar[Profile] = {"path": "connector.duckdb", "settings": {"TimeZone": "UTC"}}
     safe_errors = "(Catalog|Binder|Parser|Permission|IO|OutOfMemory|Transaction|Dependency)Exception"
     schemas_query = (
         "SELECT schema_name FROM system.information_schema.schemata WHERE lower(catalog_name) = lower(:database)"

@@ -20,6 +20,13 @@ _BINARY_UTF8 = "Latin1_General_100_BIN2_UTF8"
 
 class Fabric(Engine):
     name = dialect = backend = "fabric"
+    # It keeps six digits.
+    prints_floats = False
+    new_profile: ClassVar[Profile] = {
+        **dict.fromkeys(("host", "database", "tenant_id", "client_id", "client_secret")),
+        "authentication": "ServicePrincipal",
+        "driver": "ODBC Driver 18 for SQL Server",
+    }
     # SQLSTATE 42000 is not safe as a whole: it also reports a truncated value, with the value.
     safe_errors = (
         r"\w+ \w*: Driver Error: (Base table or view not found|Column not found|Communication link failure"

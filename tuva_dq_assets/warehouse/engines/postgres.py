@@ -25,6 +25,7 @@ class Postgres(Engine):
     max_lookups = 1000
     # Compiling a query of hundreds of conditions takes longer than running it.
     session: ClassVar[tuple[str, ...]] = ("SET TimeZone = 'UTC'", "SET jit = off")
+    new_profile: ClassVar[Profile] = dict.fromkeys(("host", "port", "user", "password", "dbname"))
     # SQLSTATE classes: connection, login, missing or denied object, transaction, resources, operator.
     safe_errors = r"\w+ (08|0A|25|28|2B|3D|3F|40|42|53|54|55|57|58)\w*:|(Operational|Interface)Error :"
     column_types: ClassVar[Mapping[object, str]] = {**Engine.column_types, str: "TEXT"}
@@ -99,6 +100,10 @@ class Postgres(Engine):
 
     def data_type(self, kind: str, precision: int | None = None, scale: int | None = None) -> str:
         return "character" if kind == "bpchar" else kind
+
+    def try_cast(self, text: Expression, kind: str, valid: str) -> Expression:
+        # It has no TRY_CAST. With a pattern, SUBSTRING gives the first group, or null.
+        return exp.cast(exp.Substring(this=text.copy(), start=literal(f"^({valid})$")), kind, dialect="duckdb")
 
     def distinct_count(self, value: Expression) -> Expression:
         return exp.Count(this=exp.Distinct(expressions=[value]))

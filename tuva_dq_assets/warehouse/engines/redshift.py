@@ -18,6 +18,7 @@ from tuva_dq_assets.warehouse.sql import Expression, literal
 class Redshift(Engine):
     name = dialect = backend = "redshift"
     session = ("SET timezone TO 'UTC'",)
+    new_profile: ClassVar[Profile] = dict.fromkeys(("host", "port", "user", "password", "dbname"))
     # SQLSTATE classes: connection, login, missing or denied object, resources, operator.
     # Most errors about a value come as XX000.
     safe_errors = r"\w+ : (08|28|3D|3F|42|53|57)\w{3} "
@@ -53,6 +54,11 @@ class Redshift(Engine):
 
     def fold(self, name: str) -> str:
         return name.lower()
+
+    def try_cast(self, text: Expression, kind: str, valid: str) -> Expression:
+        # REGEXP_SUBSTR gives an empty text where nothing matches.
+        found = exp.Anonymous(this="REGEXP_SUBSTR", expressions=[text.copy(), literal(f"^({valid})$")])
+        return exp.cast(exp.Nullif(this=found, expression=literal("")), kind, dialect="duckdb")
 
     def quantile(self, value: Expression, share: float) -> None:
         return None

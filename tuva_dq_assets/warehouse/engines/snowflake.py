@@ -51,6 +51,7 @@ class Snowflake(Engine):
     name = dialect = backend = "snowflake"
     takes_scripts = True
     around_changes = ("BEGIN", "COMMIT")
+    new_profile: ClassVar[Profile] = dict.fromkeys(("account", "user", "private_key", "role", "warehouse", "database"))
     # Connection, missing or denied object, no warehouse, timeout; then unknown column and syntax.
     safe_errors = r"\w+ (08\w+|02000|42S02|42501|57P03|57014):|\w+ 42000: (000904|001003) "
     column_types: ClassVar[Mapping[object, str]] = {**Engine.column_types, datetime: "TIMESTAMP_NTZ"}
@@ -92,6 +93,10 @@ class Snowflake(Engine):
             for argument, value in {"position": 1, "occurrence": 1, "option": 0, "parameters": "i"}.items():
                 found.set(argument, literal(value))
         return exp.paren(found > 0)
+
+    def try_cast(self, text: Expression, kind: str, valid: str) -> Expression:
+        # sqlglot writes a plain CAST unless it can see that the value is text.
+        return super().try_cast(exp.cast(text, "text"), kind, valid)
 
     def fold(self, name: str) -> str:
         return name.upper()

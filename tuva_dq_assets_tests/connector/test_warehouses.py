@@ -1,0 +1,131 @@
+"""Every capability of a mapping gives the loader's rows in each warehouse's connector."""
+
+import csv
+import re
+from pathlib import Path
+
+import jinja2
+import pytest
+import sqlalchemy as sa
+import sqlglot
+import yaml
+from sqlglot import exp
+
+from tuva_dq_assets_tests.connector.test_connector import BUILT, dbt_build
+from tuva_dq_assets_tests.support import connector_feed
+from tuva_dq_assets_tests.support.commands import tuva_dq
+from tuva_dq_assets_tests.support.connector_feed import AWKWARD, PAID, TABLES
+from tuva_dq_assets_tests.support.extracts import WAREHOUSE, check, map_claims, send, with_columns
+
+SAME = (
+    "eligibility: the same 3 rows as tuva-dq loads.",
+    "medical_claim: the same 11 rows as tuva-dq loads.",
+    "pharmacy_claim: the same 2 rows as tuva-dq loads.",
+)
+
+
+def write_connector(adapter):
+    connector_feed.deliver()
+    written = tuva_dq("map", "--dbt", "connector", "--adapter", adapter)
+    assert [each for each in SAME if each not in written.stdout] == [], written.stdout + written.stderr
+
+
+def load_copies(database):
+    """As a user's loader might, with every column as text."""
+    for path in map(Path, tuva_dq("land", "--csv", "--config", "connector/landing.yml").stdout.splitlines()):
+        header, *rows = csv.reader(path.read_text().splitlines())
+        columns = ", ".join(f'"{name}" varchar' for name in header)
+        database.create_table(
+            f"{database.prefix}_landed.{path.stem}", columns, [[each or None for each in row] for row in rows]
+        )
+
+
+def assert_rows_are_the_loaders(database, schema):
+    assert check().status != 2
+    for table in TABLES:
+        built = database.sql(f"SELECT * FROM {schema}.input_layer__{table}")
+        assert sorted(built, key=repr) == sorted(WAREHOUSE.sql(f"FROM input_layer.input_layer__{table}"), key=repr)
+    claims = f"{schema}.input_layer__medical_claim"
+    assert dict(database.sql(f"SELECT data_source, sum(paid_amount) FROM {claims} GROUP BY 1")) == PAID
+    assert database.sql(f"SELECT max(plan) FROM {claims}") == [(AWKWARD,)]
+
+
+def outcomes(built):
+    return sorted(re.findall(r"\d+ (FAIL|WARN|ERROR) (\d+) (\w+)", re.sub(r"\x1b\[\d+m", "", built.stdout)))
+
+
+WARNED = [("WARN", "1", "medical_claim_has_no_rejects"), ("WARN", "1", "pharmacy_claim_has_no_rejects")]
+
+
+@pytest.mark.slow
+def test_duckdb_builds_the_loaders_rows():
+    write_connector("duckdb")
+    built = dbt_build()
+    assert (built.status, outcomes(built)) == (0, WARNED), built.stdout
+    assert_rows_are_the_loaders(BUILT, "input_layer")
+
+
+@pytest.mark.slow
+def test_postgres_builds_the_loaders_rows_and_its_tests_catch_what_the_loader_refuses(postgres, monkeypatch):
+    write_connector("postgres")
+    url = sa.make_url(postgres.url)
+    for name, value in {"HOST": url.host, "PORT": url.port, "USER": url.username, "DBNAME": url.database}.items():
+        monkeypatch.setenv(f"WAREHOUSE_{name}", str(value))
+    monkeypatch.setenv("DBT_ENV_SECRET_PASSWORD", url.password)
+    load_copies(postgres)
+    landed = f"{postgres.prefix}_landed"
+    schemas = ("--vars", f"{{tuva_schema_prefix: {postgres.prefix}, landed_schema: {landed}}}")
+    built = dbt_build(*schemas)
+    assert (built.status, outcomes(built)) == (0, WARNED), built.stdout
+    assert_rows_are_the_loaders(postgres, f"{postgres.prefix}_input_layer")
+
+    postgres.sql(
+        f"UPDATE {landed}.medical_claim SET total__x24 = '-1200.5' WHERE total__x24 = '900'",
+        f"UPDATE {landed}.eligibility SET born = '31-Feb-1950'",
+    )
+    failed = {name for outcome, _, name in outcomes(dbt_build(*schemas)) if outcome != "WARN"}
+    assert failed == {"medical_claim_is_not_in_doubt", "eligibility_is_whole"}
+
+
+def statements(dialect):
+    """The connector's models and tests as dbt would compile them, by name, with each model after those that it reads."""
+    macros = Path("connector/macros/casts.sql").read_text()
+    patterns = ("models/staging/*__text.sql", "models/staging/*__mapped.sql", "models/final/*.sql", "tests/*.sql")
+    names = {"ref": lambda name: f"built.{name}", "source": lambda _, name: f"landed.{name}", "config": lambda **_: ""}
+    paths = [path for pattern in patterns for path in sorted(Path("connector").glob(pattern))]
+    return {path.stem: jinja2.Template(macros + path.read_text()).render(names).strip() for path in paths}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("adapter", ["bigquery", "databricks", "fabric", "redshift", "snowflake", "spark"])
+def test_other_warehouses_get_sql_of_their_own_and_a_profile_without_secrets(adapter):
+    write_connector(adapter)
+    for sql in statements(adapter).values():
+        unknown = {each.name.upper() for each in sqlglot.parse_one(sql, adapter).find_all(exp.Anonymous)}
+        assert unknown == set()
+    target = yaml.safe_load(Path("connector/profiles.yml").read_text())["connector"]["outputs"][adapter]
+    secrets = {"password", "token", "private_key", "client_secret"} & {*target}
+    assert target["type"] == adapter
+    assert all(target[each].startswith('{{ env_var("DBT_ENV_SECRET_') for each in secrets)
+
+
+@pytest.mark.parametrize(
+    ("sql", "named"),
+    [
+        ("list_first(string_split(CLM_TYP, '-'))", "str"),
+        ("regexp_extract(CLM_TYP, 'P')", "regexp_extract"),
+        ("CLM_TYP[1:2]", "[1:2]"),
+        ("try_strptime(PD_DT, '%Y%j')", "the date format %Y%j"),
+        ("try_cast(CLM_TYP as boolean)", "a cast to boolean"),
+    ],
+)
+def test_sql_that_does_not_carry_over_is_refused_by_name(sql, named):
+    map_claims(with_columns(hcpcs_code=sql))
+    send("CLAIMS_1.txt", "c1|1|P||1")
+    tuva_dq("map", "--dbt", "connector", "--adapter", "postgres").refused("hcpcs_code uses", named, "to postgres")
+    assert not Path("connector").exists()
+
+
+def test_the_adapter_must_be_a_supported_one():
+    tuva_dq("map", "--dbt", "connector", "--adapter", "oracle").refused("oracle is not supported", "postgres")
+    tuva_dq("map", "in", "--adapter", "postgres").refused("Add `--dbt`")

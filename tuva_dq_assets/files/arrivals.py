@@ -45,15 +45,15 @@ class Arrival:
     is_new: bool
 
 
-def arrival_of(database: DuckDBPyConnection, part: Part, readable: Path) -> Arrival:
+def arrival_of(part: Part, readable: Path, remembered: Mapping[str, datetime]) -> Arrival:
     """`readable` is the part's content, out of its archive or workbook."""
     content = hashlib.sha256()
     for chunk in chunks(readable):
         content.update(chunk)
     # A time in the future would keep the file fresh until then.
     modified_at = min(part.modified_at, datetime.now(UTC).replace(microsecond=0))
-    remembered = _remembered(database, content.hexdigest()).get(content.hexdigest())
-    return Arrival(content.hexdigest(), min(modified_at, remembered or modified_at), is_new=not remembered)
+    seen_at = remembered.get(content.hexdigest())
+    return Arrival(content.hexdigest(), min(modified_at, seen_at or modified_at), is_new=not seen_at)
 
 
 def remember_arrivals(
@@ -79,7 +79,7 @@ def copy_arrivals(warehouse: Path, scratch: Path) -> None:
     """Creates a scratch database that remembers the same files as the warehouse that it stands in for."""
     claim_database(scratch, "files")
     with open_file(warehouse, read_only=True) as original, open_file(scratch) as copy:
-        _remember(copy, _remembered(original))
+        _remember(copy, first_seen(original))
 
 
 def _loaded_before(
@@ -94,17 +94,17 @@ def _loaded_before(
         return []
 
 
-def _remembered(database: DuckDBPyConnection, only: str | None = None) -> dict[str, datetime]:
-    query = "SELECT digest, first_seen_at FROM main.tuva_dq_arrivals WHERE digest = coalesce(?, digest)"
+def first_seen(database: DuckDBPyConnection) -> dict[str, datetime]:
+    """Returns when each content that the warehouse remembers was first seen, by its digest."""
     try:
-        rows = database.execute(query, [only]).fetchall()
+        rows = database.execute("SELECT digest, first_seen_at FROM main.tuva_dq_arrivals").fetchall()
     except CatalogException:
         return {}
     return {digest: moment.replace(tzinfo=UTC) for digest, moment in rows}
 
 
 def _remember(database: DuckDBPyConnection, times: Mapping[str, datetime]) -> None:
-    if changed := times.items() - _remembered(database).items():
+    if changed := times.items() - first_seen(database).items():
         digests, moments = zip(*((digest, moment.replace(tzinfo=None)) for digest, moment in changed), strict=True)
         database.execute(_CREATE)
         database.execute("INSERT OR REPLACE INTO main.tuva_dq_arrivals SELECT unnest(?), unnest(?)", [digests, moments])

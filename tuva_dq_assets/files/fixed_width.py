@@ -27,6 +27,7 @@ DELIMITER = "\x1f"
 _SAMPLE_LINES = 1_000
 _EDGE_LINES = 3
 """So many lines at either end of a file may be header records, column names or trailers."""
+_FIGURES = r"[\d .,$/:+-]+"
 _NAMED = 5
 
 log = logging.getLogger(__name__)
@@ -172,9 +173,16 @@ class _FixedWidth:
         is_word = label in (*HEADER_WORDS, *TRAILER_WORDS)
         if is_word and not rest[:1].isalpha() and not any(each.upper().startswith(label) for each in records):
             return rest
-        is_figures = re.search(DAY, rest) if labels is HEADER_LABELS else re.fullmatch(r"[\d .,$/:+-]+", rest)
-        ends_early = control_records.ends_early(self._cells(line), [*map(self._cells, records)])
-        return rest if ends_early and (is_word or is_figures) else None
+        is_header = labels is HEADER_LABELS
+        if control_records.ends_early(self._cells(line), [*map(self._cells, records)]):
+            return rest if is_word or re.fullmatch(f".*{DAY}.*" if is_header else _FIGURES, rest) else None
+        # Long figures may reach into most of the fields.
+        is_unlike = all(len(each.rstrip()) > len(line.rstrip()) and not each.startswith(label) for each in records)
+        return (
+            rest
+            if records and is_unlike and re.fullmatch(rf" *{DAY}[\d ]*" if is_header else r" *[\d.+-]+", rest)
+            else None
+        )
 
 
 def _is_filled(line: str) -> bool:

@@ -1,9 +1,11 @@
 """The lines that exports add to their records: totals, trailers, row counts, and the dashes under a header."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 
 from sqlglot import exp
 
+from tuva_dq_assets.files.control_records import TRAILER_WORDS
 from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.warehouse.sql import Expression
 
@@ -12,8 +14,9 @@ FOOTER = "it is no record"
 
 _FIGURE = r"[\d\s,.$()+-]*( ?(rows|records))?|na|n/a|nan|null"
 _LABEL = r"(.* )?(sub-?)?totals?( (rows|records|count))?:?"
+_FILLING = r'[\s,;|"\x1a]|NULL|\\N'
 _GAP = r'[\s,;|"]'
-_TRAILER_WORDS = ("TRAILER", "TRAILER RECORD", "TRL", "TRLR", "TLR", "TR", "FOOTER", "FTR", "EOF", "END OF FILE")
+_TRAILER_WORDS = (*TRAILER_WORDS, "TR")
 _COUNT_WORDS = (
     r"((trailer|total)[ _:]*)?((records?|rows?|recs?|lines?)[ _]?(count|cnt)|(number of |total[ _]?)(records|rows))"
 )
@@ -35,6 +38,16 @@ _IS_FOOTER = """IF($lacks_key OR regexp_matches($first, $labels),
 # Trimming is slow, and the first character nearly always settles it.
 _IS_GAP = "IF($key >= '.', FALSE, COALESCE(ltrim($key, ' -'), '') = '')"
 _IS_SPARSE = r"len(list_filter($cells, lambda cell: regexp_matches(cell, '[^\s-]'))) <= $most"
+
+
+def is_one_of(line: Expression, trailers: Collection[str]) -> Expression:
+    """Says whether a line is one of the trailers, however its fields are divided, padded or quoted."""
+    if not trailers:
+        return exp.false()
+    bare = sorted({re.sub(_FILLING, "", each) for each in trailers})
+    return filled(
+        "list_contains($bare, regexp_replace($line, $filling, '', 'g'))", bare=bare, line=line, filling=_FILLING
+    )
 
 
 def most_trailer_fields(width: int) -> int:

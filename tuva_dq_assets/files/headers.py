@@ -31,10 +31,15 @@ log = logging.getLogger(__name__)
 class Header:
     cells: Sequence[str]
     delimiter: str
-    title_lines: int
+    title: Sequence[str]
+    """The lines above it, with pipes between their fields."""
     has_trailing: bool
     is_in_file: bool = True
     """False if the names are a layout's, and the records follow the title at once."""
+
+    @property
+    def title_lines(self) -> int:
+        return len(self.title)
 
     @property
     def is_fixed_width(self) -> bool:
@@ -68,10 +73,10 @@ def read_header(name: str, path: Path, known: Collection[str], *, quoted: bool, 
         raise TuvaDqError(
             f"{name} has records above its header.", "Give it one header, and every row the same number of fields."
         )
-    if skip:
+    if skip and not (skip == 1 and above[0] and above[0][0].upper() in HEADER_LABELS):
         log.warning("%s: skipped the title above the header.", name)
     refuse_too_wide(name, len(cells))
-    header = Header(cells, delimiter, skip, _has_trailing(below, len(cells), delimiter))
+    header = Header(cells, delimiter, _joined(above), _has_trailing(below, len(cells), delimiter))
     refuse_repeated(name, header.names, [each.lower() for each in cells] if is_mapped else known)
     return header
 
@@ -89,11 +94,14 @@ def header_from_layout(name: str, path: Path, layout: Layout, delimiters: str, *
                 for cell, each in zip_longest(row, names, fillvalue="")
             ):
                 raise _other_header(name, layout)
-            return Header(layout.names, delimiter, skip, _has_trailing(rows[skip + 1 :], width, delimiter))
+            return Header(
+                layout.names, delimiter, _joined(rows[:skip]), _has_trailing(rows[skip + 1 :], width, delimiter)
+            )
     first, *others = rows or [[]]
     records = [row for row in others if len(row) >= width]
     if delimiter == fixed_width.DELIMITER:
-        return Header(layout.names, delimiter, int(len(first) == 1 and first[0].startswith("HEADER")), False, False)
+        title = first if len(first) == 1 and first[0].startswith("HEADER") else []
+        return Header(layout.names, delimiter, title, has_trailing=False, is_in_file=False)
     skip = int(is_control_record(first, records or [names], HEADER_LABELS))
     below = [row for row in rows[skip:] if any(row) and not re.fullmatch(NO_RECORD, delimiter.join(row))]
     if below and not any(_fits(row, width) for row in below):
@@ -105,7 +113,7 @@ def header_from_layout(name: str, path: Path, layout: Layout, delimiters: str, *
     if below[1:] and _reads_as_names(below[0], [row for row in below[1:] if len(row) >= len(below[0])]):
         raise _other_header(name, layout)
     has_trailing = delimiter != "," and 2 * sum(len(row) > width for row in below) > len(below)
-    return Header(layout.names, delimiter, skip, has_trailing, is_in_file=False)
+    return Header(layout.names, delimiter, _joined(rows[:skip]), has_trailing, is_in_file=False)
 
 
 def refuse_repeated(name: str, columns: Sequence[str], known: Collection[str]) -> None:
@@ -119,7 +127,11 @@ def _first_rows(name: str, path: Path, delimiters: str, quoted: bool) -> dict[st
     """Returns the file's first lines as each of the delimiters splits them."""
     with opened(name, path) as text:
         lines = list(islice(iter(partial(text.readline, MAX_LINE_BYTES), ""), MAX_TITLE_LINES + 1))
-    return {each: list(_split(lines, each, quoted)) for each in delimiters}
+    return {each: list(split_lines(lines, each, quoted)) for each in delimiters}
+
+
+def _joined(rows: Sequence[Sequence[str]]) -> list[str]:
+    return ["|".join(row) for row in rows]
 
 
 def _fits(row: Sequence[str], width: int) -> bool:
@@ -144,7 +156,7 @@ def _other_header(name: str, layout: Layout) -> TuvaDqError:
     )
 
 
-def _split(lines: Sequence[str], delimiter: str, quoted: bool) -> Iterator[list[str]]:
+def split_lines(lines: Sequence[str], delimiter: str, quoted: bool) -> Iterator[list[str]]:
     # A field too long for Python's reader is no header's, and is DuckDB's to judge.
     with suppress(csv.Error):
         for row in csv.reader(

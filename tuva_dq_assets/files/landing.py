@@ -1,26 +1,42 @@
 """Lays a series of files in one table, and holds each file to its own counts."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache, cached_property, partial
+from itertools import accumulate
+from typing import NamedTuple
 
 import duckdb
+from more_itertools import constrained_batches, split_when
 from sqlglot import exp
 
 from tuva_dq_assets.contract.model import Column, Table
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.arrivals import Arrival, arrival_of
+from tuva_dq_assets.files.arrivals import Arrival, arrival_of, first_seen
 from tuva_dq_assets.files.headers import Header
 from tuva_dq_assets.files.parts import Part, readable
-from tuva_dq_assets.files.quarantine import FAULTS, FILE, RECORD, ROWS_BEFORE, TOO_FEW, WRONG_LENGTH, Quarantine
-from tuva_dq_assets.files.reading import Csv, Parquet, loaded_name, open_file, unreadable
+from tuva_dq_assets.files.quarantine import FAULTS, FILE, RECORD, ROWS_BEFORE, Quarantine
+from tuva_dq_assets.files.reading import FILE_INDEX, Csv, Parquet, loaded_name, open_file, read_parquet, unreadable
+from tuva_dq_assets.files.rejects import Rejects, take_rejects
 from tuva_dq_assets.files.rows import CsvRows
-from tuva_dq_assets.files.statements import count, create, run
+from tuva_dq_assets.files.statements import count, create, filled, run
+from tuva_dq_assets.files.sums import column_sums
 from tuva_dq_assets.files.text import is_empty
-from tuva_dq_assets.files.trailers import reconcile
+from tuva_dq_assets.files.trailers import Statements
 from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.settings import Series
 from tuva_dq_assets.warehouse.sql import literal, quoted
+
+_BATCH_FILES, _BATCH_BYTES = 64, 64_000_000
+"""Small files are read together, as a query costs more than they do. Each may hold open copies of itself meanwhile."""
+_ROWS_BY_FILE = "SELECT tuva_dq_file, COUNT(*) FROM $staged WHERE rowid >= $start GROUP BY 1"
+_SET_ROWS_BEFORE = """
+    UPDATE $staged SET tuva_dq_rows_before = list_extract($starts, list_position($names, tuva_dq_file))
+    WHERE rowid >= $start
+"""
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +66,12 @@ class Mapped:
     """Those that the table's key is made of, by which a footer is told from a record."""
 
 
+class _Opened(NamedTuple):
+    part: Part
+    file: Csv | Parquet
+    arrival: Arrival | None
+
+
 @dataclass
 class Landing:
     """The rows go to `quarantine.staged`, and the lines that cannot be parsed to `quarantine.rejected`.
@@ -67,46 +89,77 @@ class Landing:
 
     def land(self, series: Series, parts: Sequence[Part], *, may_be_empty: bool = False) -> None:
         """The table is created with the first file."""
-        for part in parts:
-            try:
-                self._land(series, part, may_be_empty)
-            except duckdb.Error as error:
-                raise unreadable(part.name, error) from None
+        with _unchanged(parts):
+            for batch in constrained_batches(parts, _BATCH_BYTES, _BATCH_FILES, lambda part: part.size, strict=False):
+                with ExitStack() as copies:
+                    opened = [each for part in batch if (each := self._open(series, part, copies, may_be_empty))]
+                    for alike in split_when(opened, _differ):
+                        self._land(series, alike)
 
-    def _land(self, series: Series, part: Part, may_be_empty: bool) -> None:
-        database, staged = self.quarantine.database, self.quarantine.staged
+    def _open(self, series: Series, part: Part, copies: ExitStack, may_be_empty: bool) -> _Opened | None:
+        path = copies.enter_context(readable(part, series, self.state))
+        # Spark writes a part for a partition that has no rows, and gives it no header.
+        if may_be_empty and "/" in part.name and is_empty(part.name, path):
+            return None
+        log.info("Loading %s", part.name)
         known = self.mapped.names if self.mapped else [column.name for column in self.table.columns]
-        start = count(database, staged) if self.files else 0
-        with readable(part, series, self.state) as path:
-            # Spark writes a part for a partition that has no rows, and gives it no header.
-            if may_be_empty and "/" in part.name and is_empty(part.name, path):
-                return
-            log.info("Loading %s", part.name)
-            file = open_file(database, part, path, series, known, is_mapped=bool(self.mapped))
-            arrival = arrival_of(database, part, path) if self.mapped else None
-            origin = literal(part.name).as_(FILE), exp.cast(literal(start), "bigint").as_(ROWS_BEFORE)
-            self._add(part, self._rows(series, part, file).select(*origin, copy=False))
-        records = count(database, staged) - start
-        if isinstance(file, Csv):
-            too_few = WRONG_LENGTH if file.header.is_fixed_width else TOO_FEW
-            unparsed, short_footers = self.quarantine.take_unparsed(part.name, too_few)
-            self.quarantine.refuse_swallowing()
-            footers = self.quarantine.footers(part.name, start)
-            records += unparsed - len(footers)
-            reconcile(part.name, [*footers, *short_footers], records, series.trailer)
-        header = file.header if isinstance(file, Csv) else None
-        self.files.append(LandedFile(part, file.columns, header, start, records, arrival))
+        try:
+            file = open_file(self.quarantine.database, part, path, series, known, is_mapped=bool(self.mapped))
+        except duckdb.Error as error:
+            raise unreadable(part.name, error) from None
+        return _Opened(part, file, arrival_of(part, path, self._first_seen) if self.mapped else None)
 
-    def _rows(self, series: Series, part: Part, file: Csv | Parquet) -> exp.Select:
-        if isinstance(file, Parquet):
-            cells = {name: exp.cast(quoted(name), "text") if self.mapped else quoted(name) for name in file.columns}
+    def _land(self, series: Series, alike: Sequence[_Opened]) -> None:
+        """Lands files of one form, with one query for as many as write their dates alike."""
+        landed = len(self.files)
+        try:
+            for rows, size in self._rows(series, alike):
+                self._add(series, alike[len(self.files) - landed :][:size], rows)
+        except duckdb.Error as error:
+            # DuckDB does not say which file is at fault, so they are tried one by one.
+            for each in alike[len(self.files) - landed :] if alike[1:] else ():
+                self._land(series, [each])
+            raise unreadable(alike[0].part.name, error) from None
+
+    def _rows(self, series: Series, alike: Sequence[_Opened]) -> Iterator[tuple[exp.Select, int]]:
+        """Yields queries, each with the number of files that it reads."""
+        if parquets := [each.file for each in alike if isinstance(each.file, Parquet)]:
+            names = parquets[0].columns
+            cells = {name: exp.cast(quoted(name), "text") if self.mapped else quoted(name) for name in names}
             columns = (cell.as_(loaded_name(name), quoted=True) for name, cell in cells.items())
             faultless = literal("").as_(FAULTS), exp.cast(exp.null(), "text").as_(RECORD)
-            return exp.select(*columns, *faultless).from_(file.rows)
+            yield exp.select(*columns, *faultless, FILE).from_(read_parquet(parquets)), len(parquets)
+            return
         # No quote is astray in the copy of a sheet.
-        series = series.model_copy(update={"quoted": True}) if part.suffix == ".xlsx" else series
-        today = self.quarantine.time.date()
-        return CsvRows(self.quarantine.database, file, self._declared, series, today, bool(self.mapped)).query()
+        series = series.model_copy(update={"quoted": True}) if alike[0].part.suffix == ".xlsx" else series
+        files, today = [each.file for each in alike if isinstance(each.file, Csv)], self.quarantine.time.date()
+        yield from CsvRows(self.quarantine.database, files, self._declared, series, today, bool(self.mapped)).queries()
+
+    def _add(self, series: Series, alike: Sequence[_Opened], rows: exp.Select) -> None:
+        database, staged, names = self.quarantine.database, self.quarantine.staged, [each.part.name for each in alike]
+        start = count(database, staged) if self.files else 0
+        self._insert(names[0], rows.select(exp.cast(literal(start), "bigint").as_(ROWS_BEFORE), copy=False))
+        counts = {names[0]: count(database, staged) - start}
+        if names[1:]:
+            counts = dict.fromkeys(names, 0) | dict(run(database, filled(_ROWS_BY_FILE, staged=staged, start=start)))
+        starts = list(accumulate(counts.values(), initial=start))
+        if names[1:]:
+            run(database, filled(_SET_ROWS_BEFORE, staged=staged, start=start, starts=starts, names=names))
+        texts = [each.file for each in alike if isinstance(each.file, Csv)]
+        rejects = take_rejects(self.quarantine, texts, start) if texts else {}
+        sums = cache(partial(column_sums, database, staged, [*map(loaded_name, alike[0].file.columns)], start))
+        for (part, file, arrival), rows_before in zip(alike, starts, strict=False):
+            own = rejects.get(part.name, Rejects())
+            records = counts[part.name] + own.unparsed - len(own.footer_rows)
+            if isinstance(file, Csv):
+                footers, rejected = [*own.footer_rows, *own.footer_lines], own.unparsed + own.faulty
+                Statements(file, footers, records, rejected, sums).reconcile(series.trailer)
+            header = file.header if isinstance(file, Csv) else None
+            self.files.append(LandedFile(part, file.columns, header, rows_before, records, arrival))
+
+    @cached_property
+    def _first_seen(self) -> Mapping[str, datetime]:
+        return first_seen(self.quarantine.database)
 
     @property
     def _declared(self) -> Mapping[str, Column]:
@@ -114,7 +167,7 @@ class Landing:
             return {name: Column(name, "varchar", True) for name in self.mapped.keys}
         return {column.name: column for column in self.table.columns}
 
-    def _add(self, part: Part, rows: exp.Select) -> None:
+    def _insert(self, file: str, rows: exp.Select) -> None:
         database, staged = self.quarantine.database, self.quarantine.staged
         if not self.files:
             create(database, staged, rows, temporary=staged.catalog == "temp")
@@ -125,8 +178,36 @@ class Landing:
                 column = exp.ColumnDef(this=quoted(name).this, kind=exp.DataType.build("text"))
                 run(database, exp.Alter(this=staged.copy(), kind="TABLE", actions=[column]))
         else:
-            refuse_other_columns(self.table, self.files[0].part.name, part.name, {name for name, _ in ours ^ theirs})
+            refuse_other_columns(self.table, self.files[0].part.name, file, {name for name, _ in ours ^ theirs})
         run(database, exp.Insert(this=staged.copy(), expression=rows, by_name=True))
+
+
+def _differ(one: _Opened, other: _Opened) -> bool:
+    is_numbered = FILE_INDEX not in map(str.lower, one.file.columns)
+    return (
+        not is_numbered
+        or one.file.form != other.file.form
+        or (one.part.suffix == ".xlsx") != (other.part.suffix == ".xlsx")
+    )
+
+
+@contextmanager
+def _unchanged(parts: Sequence[Part]) -> Iterator[None]:
+    """Refuses a file that has changed since it was found. That goes before any other fault, which it may explain."""
+
+    def stamp(part: Part) -> tuple[int, int] | None:
+        return ((status := part.path.stat()).st_size, status.st_mtime_ns) if part.path.exists() else None
+
+    before = [stamp(part) for part in parts]
+    try:
+        yield
+    finally:
+        for part, then in zip(parts, before, strict=True):
+            if not then or stamp(part) != then or (not part.member and part.size != then[0]):
+                raise TuvaDqError(
+                    f"{part.name} changed while it was being read.",
+                    "Wait until it has arrived whole, and run again.",
+                ) from None
 
 
 def refuse_other_columns(table: Table, first: str, other: str, differing: Collection[str]) -> None:

@@ -13,10 +13,8 @@ from tuva_dq_assets.engine.binding import UNIT
 from tuva_dq_assets.engine.queries import failures_query
 from tuva_dq_assets.engine.rule import ROW_NUMBER, Readable, Rule
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.footers import FOOTER, NO_RECORD
-from tuva_dq_assets.files.reading import CLOSE_QUOTES
+from tuva_dq_assets.files.footers import FOOTER
 from tuva_dq_assets.files.statements import count, create, filled, run
-from tuva_dq_assets.files.text import MAX_LINE_BYTES
 from tuva_dq_assets.warehouse.engines.duckdb import DuckDB
 from tuva_dq_assets.warehouse.sql import Expression, quoted
 
@@ -36,34 +34,10 @@ _EMPTY = """
         NULL::TIMESTAMP AS quarantined_at, '' AS record
     LIMIT 0
 """
-# A line of nothing but spaces, delimiters or an end-of-file mark is an empty row.
-_UNPARSED = r"""
-    SELECT line AS "position", 'line' AS position_unit, min(trim(csv_line, chr(13) || chr(10))) AS record,
-        CASE max(error_type::VARCHAR)
-            WHEN 'MISSING COLUMNS' THEN $too_few WHEN 'TOO MANY COLUMNS' THEN $too_many
-            ELSE 'a misplaced quote' END AS reason,
-        list(error_type::VARCHAR) AS kinds, $file AS file,
-        bool_or(regexp_full_match(csv_line, $no_record)) AS is_footer
-    FROM reject_errors WHERE NOT regexp_full_match(csv_line, '[\s,;|\x1a]*') GROUP BY line
-"""
-_UNTRUSTED = """
-    SELECT min("position") FILTER (WHERE list_contains(kinds, 'LINE SIZE OVER MAXIMUM')),
-        min("position") FILTER (WHERE contains(record, chr(10))),
-        COUNT(*) FILTER (WHERE NOT is_footer), list(record ORDER BY "position") FILTER (WHERE is_footer)
-    FROM $unparsed
-"""
 _FAULTY = """
     SELECT tuva_dq_file AS file, COALESCE(tuva_dq_position, rowid - tuva_dq_rows_before + 1) AS "position",
         'row' AS position_unit, tuva_dq_faults AS reason, tuva_dq_record AS record
     FROM $staged WHERE tuva_dq_faults <> ''
-"""
-_FIRST_WITH = """
-    SELECT tuva_dq_file, min(rowid - tuva_dq_rows_before + 1) FROM $staged
-    WHERE contains(tuva_dq_faults, $fault) GROUP BY 1 ORDER BY 1
-"""
-_FOOTERS = """
-    SELECT array_to_string(json_extract_string(tuva_dq_record, '$.*'), '|') FROM $staged
-    WHERE tuva_dq_faults = $fault AND tuva_dq_file = $file AND rowid >= $start ORDER BY rowid
 """
 _MARK = """
     UPDATE $staged SET tuva_dq_faults = concat_ws('; ', NULLIF(tuva_dq_faults, ''), failing.reason),
@@ -95,43 +69,13 @@ class Quarantine:
     def begin(self) -> None:
         create(self.database, self.rejected, filled(_EMPTY))
 
-    def take_unparsed(self, file: str, too_few: str = TOO_FEW) -> tuple[int, list[str]]:
-        """The lines that DuckDB's reader has just rejected: how many are records, and those that are footers."""
-        unparsed = exp.Subquery(
-            this=filled(_UNPARSED, file=file, too_few=too_few, too_many=TOO_MANY, no_record=NO_RECORD)
-        )
-        ((long, unclosed, lines, footers),) = run(self.database, filled(_UNTRUSTED, unparsed=unparsed))
-        if long:
-            cause = f"Line {long:,} of {file} is over the limit of {MAX_LINE_BYTES:,} bytes."
-            raise TuvaDqError(cause, "Check its line ends and quotes.")
-        if unclosed:
-            cause = f"A quote in line {unclosed:,} of {file} is not closed in it, and may have swallowed other rows."
-            raise TuvaDqError(cause, CLOSE_QUOTES)
-        if lines:
-            self._add(exp.select("*").from_(unparsed).where("NOT is_footer").subquery())
-        self.database.execute("DELETE FROM reject_errors")
-        return int(lines), footers or []
-
-    def refuse_swallowing(self) -> None:
-        """Quarantined, such a row would count as one, and the rows in it would be lost without a word."""
-        for file, row in run(self.database, filled(_FIRST_WITH, staged=self.staged, fault=SWALLOWS)):
-            raise TuvaDqError(
-                f"In row {row:,} of {file}, a quote opens a field that seems to have swallowed other rows.",
-                "If the file is written without quoting, set `files.quoted: false`. "
-                "If the field really has several lines, set `files.quoted: true`.",
-            )
-
-    def footers(self, file: str, rows_before: int) -> list[str]:
-        query = filled(_FOOTERS, staged=self.staged, fault=FOOTER, file=file, start=rows_before)
-        return [line for (line,) in run(self.database, query)]
-
     def drop_footers(self) -> None:
         run(
             self.database, filled("DELETE FROM $staged WHERE tuva_dq_faults = $fault", staged=self.staged, fault=FOOTER)
         )
 
     def take_faulty(self) -> None:
-        self._add(exp.Subquery(this=filled(_FAULTY, staged=self.staged)))
+        self.add(exp.Subquery(this=filled(_FAULTY, staged=self.staged)))
         run(self.database, filled("DELETE FROM $staged WHERE tuva_dq_faults <> ''", staged=self.staged))
 
     def take_failing(self, rules: Sequence[Rule], table: Readable) -> None:
@@ -175,7 +119,8 @@ class Quarantine:
                 "Correct the file, or raise `files.max_reject_rate` to quarantine these rows.",
             )
 
-    def _add(self, rows: Expression) -> None:
+    def add(self, rows: Expression) -> None:
+        """Quarantines rows that have a file, a position with its unit, a reason and a record."""
         template = 'SELECT file, "position", position_unit, reason, $run_id, $time, record FROM $rows'
         query = filled(template, rows=rows, run_id=self.run_id, time=self.time)
         run(self.database, exp.insert(query, self.rejected))

@@ -3,7 +3,8 @@
 import gzip
 import shutil
 import zlib
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,26 +16,31 @@ from tuva_dq_assets.paths import StateDir
 DELIMITERS = ",|\t;"
 MAX_LINE_BYTES = 2_000_000
 _CHUNK = 2**20
+_LAST_LINES = 20
 
 
 @dataclass(frozen=True)
 class Survey:
-    """What a file cannot hold need not be looked for. Each such look is a pass of DuckDB's reader."""
+    """What one quick pass shows of a file. What it cannot hold need not be looked for with DuckDB's reader."""
 
     has_quote: bool
     has_slash: bool
     has_wider_line: bool
+    last_lines: Sequence[str]
+    """The last of those that are not blank."""
 
 
 def survey(path: Path, delimiter: str, width: int) -> Survey:
-    """Of a file that has been read as UTF-8, whose lines should have `width` fields."""
+    """Surveys a file in UTF-8 whose lines should have `width` fields."""
     too_many, others = delimiter.encode() * width, bytes({*range(256)} - {*f"{delimiter}\r\n".encode()})
-    has_quote, has_slash, has_wider_line, marks = False, False, False, b""
+    has_quote, has_slash, has_wider_line, marks, end = False, False, False, b"", deque[bytes](maxlen=2)
     for chunk in chunks(path):
         has_quote, has_slash = has_quote or b'"' in chunk, has_slash or b"/" in chunk
         marks = marks[-width:] + chunk.translate(None, others)
         has_wider_line = has_wider_line or too_many in marks
-    return Survey(has_quote, has_slash, has_wider_line)
+        end.append(chunk)
+    lines = [line for line in b"".join(end).splitlines() if line.strip(b" \t,;|\x1a")][-_LAST_LINES:]
+    return Survey(has_quote, has_slash, has_wider_line, [line.decode(errors="ignore").strip("\x1a") for line in lines])
 
 
 def chunks(path: Path) -> Iterator[bytes]:

@@ -28,7 +28,9 @@ _WHOLE = re.compile(
 )
 _CODE = re.compile(rf"{_WHOLE.pattern}|.*_code(_\d+)?")
 # Nobody pads the word NULL to mean the word.
-_IS_NULL = "trim($text, $padding) IN $nulls OR ($text <> trim($text, $padding) AND trim($text, $padding) IN $unquoted)"
+# With a long IN, DuckDB would not keep the rows in their order.
+_IS_NULL = """list_contains($nulls, trim($text, $padding))
+    OR ($text <> trim($text, $padding) AND trim($text, $padding) IN $unquoted)"""
 _ODDITY = r"""histogram(CASE
     WHEN $text IS NULL THEN NULL
     WHEN $is_null THEN 'blank'
@@ -163,7 +165,7 @@ def without_decimal(value: Expression) -> Expression:
 
 
 def _is_null(text: Expression, nulls: Sequence[str]) -> Expression:
-    return filled(_IS_NULL, text=text, padding=PADDING, nulls=_tuple(["", *nulls]), unquoted=_tuple(NULLS))
+    return filled(_IS_NULL, text=text, padding=PADDING, nulls=["", *nulls], unquoted=_tuple(NULLS))
 
 
 def _tuple(words: Sequence[str]) -> Expression:

@@ -1,69 +1,182 @@
-"""A trailer's record count, against the records that were read."""
+"""Holds a file to the counts and amounts that its header record, its trailer or its row of totals states."""
 
 import logging
 import re
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.files.control_records import HEADER_LABELS, TRAILER_LABELS
+from tuva_dq_assets.files.figures import Figure, figures_in
 from tuva_dq_assets.files.footers import COUNTING
 from tuva_dq_assets.files.reading import Csv
-from tuva_dq_assets.files.text import opened
+from tuva_dq_assets.files.sums import ColumnSum
 from tuva_dq_assets.names import counted
 
 BESIDE_THE_RECORDS = {"records": 0, "records and header": 1, "lines": 2}
-"""By the setting `trailer`."""
+"""The lines that a trailer counts beside the records, by the setting `trailer`."""
 
-_WHOLE_NUMBER = r"(?<![\w.$/-])(?<!\d:)\d{1,15}(?![\w./:-])"
-_WITH_THOUSANDS = r"(?<![\w.$/,-])\d{1,3}(?:,\d{3})+(?![\w.,/:-])"
-_DAY = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
-_DATE = rf"{_DAY}(\d{{4}}|\d{{6}})?|(0[1-9]|1[0-2])[0-3]\d(19|20)\d\d"
+_NEAR = 2
+"""A whole number within this factor of a count or a sum is taken to state it, and not to be an id."""
+_MOST_LOST = 1_000
+"""A number more than so many times the records is no count of them. It may be an id, and is not shown."""
+_MOST_SEQUENCE = 10
+"""A header record's number up to this one may be a version, or the file's place in a delivery."""
+_FEWEST_SHOWN = 11
+_AMOUNT_DIGITS = 10
+"""A number that is padded with zeros to this length is an amount's field."""
+_TOTAL = re.compile(r"(?i)total(?!s?[ _:]*(rec|row|line|count|cnt))")
+_WAY_OUT = "To load it as it is, set `trailer: unchecked`, in `files` or in its entry."
 
 log = logging.getLogger(__name__)
 
 
-def counts_in(footer: str) -> set[int]:
-    """Which field is the count is not known, so each whole number that is no date may be."""
-    if not re.fullmatch(COUNTING, footer):
-        return set()
-    # A trailer of fixed width runs its label, perhaps a date and a time, and its count together.
-    footer = re.sub(rf"^(\W*[A-Za-z]+)(?=\d)({_DAY}([0-2]\d{{5}}(?=\d{{7}}))?(?=\d{{7}}))?", r"\1 ", footer)
-    grouped = (each.replace(",", "") for each in re.findall(_WITH_THOUSANDS, footer))
-    return {int(each) for each in (*re.findall(_WHOLE_NUMBER, footer), *grouped) if not re.fullmatch(_DATE, each)}
+def counts_in(line: str, records: int | None = None) -> list[int]:
+    """Which field of a trailer is the count is not known, so each whole number that is no date may be."""
+    return _whole(figures_in(_labelled(line, TRAILER_LABELS), records))
 
 
 def ends_with_a_count(file: Csv) -> bool:
-    with opened(file.name, file.path) as text:
-        (last,) = deque((line for line in text if line.strip(" \t\n,;|\x1a")), maxlen=1)
-    return bool(counts_in(last.strip()))
+    notes = [line for line in file.survey.last_lines[-1:] if re.fullmatch(COUNTING, line)]
+    return any(map(counts_in, [file.trailer or "", *notes]))
 
 
-def reconcile(file: str, footers: Sequence[str], records: int, counts: str | None) -> None:
-    """`counts` is the setting `trailer`."""
-    stated = list(filter(None, map(counts_in, footers)))
-    if counts and counts != "unchecked" and not stated:
-        raise TuvaDqError(
-            f"{file} has no trailer with a record count, though `trailer` is set. It may have been cut short.",
-            "Ask for it again. If this payer no longer sends trailers, take `trailer` out of tuva_dq.yml.",
+@dataclass(frozen=True)
+class Statements:
+    """What a file says about itself, and what was found in it."""
+
+    file: Csv
+    footers: Sequence[str]
+    records: int
+    rejected: int
+    sums_by_file: Callable[[], Mapping[str, Sequence[ColumnSum]]]
+    """They cost a pass over the rows, so they are computed only if an amount is stated."""
+
+    @property
+    def sums(self) -> Sequence[ColumnSum]:
+        return self.sums_by_file().get(self.file.name, ())
+
+    def reconcile(self, setting: str | None) -> None:
+        """Refuses the file unless it agrees. `setting` is the value of `trailer`."""
+        is_reconciled = setting != "unchecked" and self._reconcile(setting)
+        if is_reconciled:
+            log.info("Reconciled %s with its own count: %s", self.file.name, counted(self.records, "record"))
+        elif self.footers:
+            lines = counted(len(self.footers), "line")
+            log.warning("%s: skipped %s of totals, row counts or dashes.", self.file.name, lines)
+
+    def _reconcile(self, setting: str | None) -> bool:
+        header = self.file.header
+        expected = {self.records + BESIDE_THE_RECORDS[setting or "records"]}
+        if setting == "lines":
+            expected.add(self.records + header.title_lines + header.is_in_file + len(self.footers))
+        in_trailer = self._trailer_counts(expected)
+        in_header = [self._header_counts(line, expected, in_trailer) for line in header.title]
+        if setting and not in_trailer and not any(in_header):
+            raise TuvaDqError(
+                f"{self.file.name} has no trailer with a record count, though `trailer` is set. "
+                "It may have been cut short.",
+                "Ask for it again. If this payer no longer sends trailers, take `trailer` out of tuva_dq.yml.",
+            )
+        for line in header.title:
+            self._amounts("header record", [_labelled(line, HEADER_LABELS)], expected)
+        self._amounts("trailer", [_labelled(line, TRAILER_LABELS) for line in self.footers], expected)
+        totals = [line for line in self.footers if _TOTAL.search(line) and not _labelled(line, TRAILER_LABELS)]
+        self._amounts("row of totals", totals, expected)
+        return in_trailer or any(in_header)
+
+    def _trailer_counts(self, expected: set[int]) -> bool:
+        """Says whether a trailer has a count, and refuses one that is wrong."""
+        stated = [counts for line in self.footers if (counts := counts_in(line, min(expected)))]
+        # Files that were joined end to end have a trailer each.
+        if stated and expected.isdisjoint(counts := [*stated[-1], sum(map(min, stated))]):
+            raise self._miscounted("trailer", min(counts, key=lambda each: abs(each - self.records)))
+        return bool(stated)
+
+    def _header_counts(self, line: str, expected: set[int], has_trailer: bool) -> bool:
+        """A header record also has ids and sequence numbers. Its count stands last, or is near the true one."""
+        figures = figures_in(_labelled(line, HEADER_LABELS), min(expected))
+        if not expected.isdisjoint(_whole(figures)):
+            return True
+        for figure in figures:
+            for stated in _whole([] if figure.may_be_time else [figure]):
+                is_last = figure is figures[-1] and re.search(rf"{figure.digits}\W*$", line) and not has_trailer
+                is_near = stated > _MOST_SEQUENCE and _is_near(stated, self.records)
+                if (
+                    is_near
+                    or (is_last and self.records < stated <= _MOST_LOST * max(self.records, 100))
+                    or re.fullmatch(COUNTING, line)
+                ):
+                    raise self._miscounted("header record", stated)
+        return False
+
+    def _amounts(self, subject: str, lines: Sequence[str], expected: set[int]) -> None:
+        stated = [figures for line in lines if (figures := figures_in(line, min(expected)))]
+        wrong = self._unaccounted(subject, stated[-1], expected) if stated else None
+        # Several such lines may each sum the rows above them, or each state an amount of its own.
+        if wrong and len(stated) > 1 and len({*map(len, stated)}) == 1:
+            added = [
+                replace(same[-1], digits=f"{sum(each.value for each in same):f}") for same in zip(*stated, strict=True)
+            ]
+            wrong = self._unaccounted(subject, added, expected) and wrong
+        if wrong:
+            raise self._missummed(subject, wrong)
+
+    def _unaccounted(self, subject: str, figures: Sequence[Figure], expected: set[int]) -> Figure | None:
+        """Returns the first amount that is the sum of no column."""
+        is_total, follows_count = subject == "row of totals", False
+        for figure in figures:
+            # A small whole number may count the claims or the members.
+            is_large = figure.value > (max(expected) if is_total else _NEAR * max(*expected, _MOST_SEQUENCE))
+            may_be_amount = is_large and not figure.may_be_time and (is_total or follows_count)
+            follows_count |= figure.value in expected
+            if not (figure.is_amount or may_be_amount) or not figure.value:
+                continue
+            if any(each.accounts_for(figure, self.rejected, may_be_mean=is_total) for each in self.sums):
+                continue
+            is_padded = figure.digits.startswith("0") and len(figure.digits) >= _AMOUNT_DIGITS
+            if figure.is_amount or is_total or (is_padded and subject == "trailer") or self._nearest(figure):
+                return figure
+            if subject == "trailer":
+                log.warning(
+                    "%s: a number in its trailer is the sum of no column, and is taken for an id.", self.file.name
+                )
+        return None
+
+    def _nearest(self, figure: Figure, factor: float = _NEAR) -> tuple[float, ColumnSum] | None:
+        """Returns the column of amounts whose sum is nearest, after the figure in its unit."""
+        pairs = [(value, each) for each in self.sums if each.is_money for value in each.readings(figure)]
+        near = [(value, each) for value, each in pairs if _is_near(value, each.net, factor)]
+        return min(near, key=lambda pair: abs(pair[0] / pair[1].net - 1), default=None)
+
+    def _miscounted(self, subject: str, stated: int) -> TuvaDqError:
+        said = f"{stated:,}" if stated <= _MOST_LOST * max(self.records, 100) and stated < 10**8 else "far more"
+        setting = next((name for name, extra in BESIDE_THE_RECORDS.items() if self.records + extra == stated), None)
+        return TuvaDqError(
+            f"The {subject} of {self.file.name} counts {said} records, but the file has {self.records:,}.",
+            "Ask for the file again: records were lost or added on the way. "
+            + (f"If this payer counts the {setting}, set `trailer: {setting}`. " if setting else "")
+            + _WAY_OUT,
         )
-    if counts == "unchecked" or not stated:
-        if footers:
-            log.warning("%s: skipped %s of totals, row counts or dashes.", file, counted(len(footers), "line"))
-        return
-    # Files that were joined end to end have a trailer each.
-    candidates = stated[-1] | {sum(map(min, stated))}
-    if records + BESIDE_THE_RECORDS[counts or "records"] not in candidates:
-        raise _mismatch(file, records, min(candidates, key=lambda each: abs(each - records)))
-    log.info("Reconciled %s with its trailer: %s", file, counted(records, "record"))
+
+    def _missummed(self, subject: str, figure: Figure) -> TuvaDqError:
+        cause = f"The {subject} of {self.file.name} states an amount that is the sum of none of its columns."
+        nearest = self._nearest(figure, factor=10)
+        if nearest and nearest[1].nonzero >= _FEWEST_SHOWN:
+            cause += f" It says {nearest[0]:,.2f}, and the nearest sum is {nearest[1].net:,.2f}."
+        return TuvaDqError(cause, f"Ask for the file again: rows or amounts were lost or changed. {_WAY_OUT}")
 
 
-def _mismatch(file: str, records: int, stated: int) -> TuvaDqError:
-    # A number that is far off may be an id, in a broken record that only looks like a trailer.
-    said = f"{stated:,}" if stated <= max(1000 * records, 99_999) and stated < 10**8 else "far more"
-    setting = next((name for name, extra in BESIDE_THE_RECORDS.items() if records + extra == stated), None)
-    return TuvaDqError(
-        f"The trailer of {file} counts {said} records, but the file has {records:,}.",
-        "Ask for the file again: records were lost or added on the way. "
-        + (f"If this payer's trailers count the {setting}, set `trailer: {setting}`. " if setting else "")
-        + "To load it as it is, set `trailer: unchecked`, in `files` or in its entry.",
-    )
+def _labelled(line: str, labels: Sequence[str]) -> str:
+    """Returns a line that has one of the labels, or names a count, so that its label is no figure. Else nothing."""
+    if found := re.match(rf'(?i)[\s"]*({"|".join(labels)})(?=[\s,;|":=]|(?<=[a-z]{{2}})\d)', line):
+        return f"label {line[found.end() :]}"
+    return line if re.fullmatch(COUNTING, line) else ""
+
+
+def _whole(figures: Sequence[Figure]) -> list[int]:
+    return [int(each.digits) for each in figures if each.is_whole and not each.is_amount]
+
+
+def _is_near(one: float, other: float, factor: float = _NEAR) -> bool:
+    return 0 < other / factor <= one <= other * factor

@@ -31,7 +31,7 @@ def land(*, is_mapped=True, **series):
     quarantine.begin()
     mapped = Mapped(list(COLUMNS), ["claim_id", "line"]) if is_mapped else None
     landing = Landing(quarantine, CLAIMS, Request().state, mapped)
-    parts = [part for path in sorted(Path("in").iterdir()) for part in parts_in(path, path.name)]
+    parts = [part for path in sorted(Path("in").iterdir()) for part in parts_in(path, path.name, ())]
     landing.land(Series(match="*", **series), parts)
     rows = "SELECT COLUMNS(lambda name: name NOT LIKE 'tuva_dq_%') FROM staged WHERE tuva_dq_faults = '' ORDER BY rowid"
     faulty = """SELECT tuva_dq_file, rowid - tuva_dq_rows_before + 1, tuva_dq_faults FROM staged

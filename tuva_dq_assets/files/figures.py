@@ -1,0 +1,55 @@
+"""The numbers in a header record, a trailer or a row of totals, whose meanings no file states."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+from tuva_dq_assets.files.control_records import DAY
+
+_NUMBER = re.compile(r"(?<![\w./])(?<!\d:)(?<!\w-)(?P<mark>[$+-]*) *(?P<digits>\d+(\.\d+)?)(?![\w./%]|[:-]\d)")
+_WITH_THOUSANDS = re.compile(r"(?<=[$:=|;\t\"( -])\d{1,3}(,\d{3})+(?!\d)")
+_WITH_DECIMAL_COMMA = re.compile(r"(?<=[;|])[-\d.]+,\d\d(?=[;|]|$)")
+_DATE = re.compile(rf"{DAY}(\d{{4}}|\d{{6}})?|(0[1-9]|1[0-2])[0-3]\d(19|20)\d\d")
+_YEAR_OR_MONTH = re.compile(r"20[1-3]\d(0[1-9]|1[0-2])?")
+_TIME = re.compile(r"(0[1-9]|1\d|2[0-3])[0-5]\d[0-5]\d|0[1-9][0-5]\d")
+# A record of fixed width runs its label, perhaps a date and a time, and its count together.
+_RUN_TOGETHER = re.compile(rf"^(\W*[A-Za-z]+) ?(?=\d)({DAY}([0-2]\d{{5}}(?=\d{{7}}|$))?(?=\d{{6}}|$))?")
+_FIELD_DIGITS = 7
+"""An amount has at least so many in a record of fixed width."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    digits: str
+    is_amount: bool
+    """It is written as one, with cents, a sign or a dollar sign. A whole number may be one too."""
+    may_be_time: bool = False
+    """It reads as a year, a month or a time of day."""
+
+    @property
+    def value(self) -> Decimal:
+        return Decimal(self.digits)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.digits.isdigit()
+
+
+def figures_in(line: str, records: int | None = None) -> list[Figure]:
+    """Returns the numbers that are no dates, without their signs.
+
+    The number of `records` shows where a count ends that runs on into an amount.
+    """
+    line = _WITH_DECIMAL_COMMA.sub(lambda found: found[0].replace(".", "").replace(",", "."), line)
+    line = _WITH_THOUSANDS.sub(lambda found: found[0].replace(",", ""), line)
+    line = _RUN_TOGETHER.sub(r"\1 ", line)
+    if records:
+        line = re.sub(rf"(?<= )(0+{records})(?=[0+-]\d{{{_FIELD_DIGITS}}})", r"\1 ", line, count=1)
+    figures = []
+    for found in _NUMBER.finditer(line):
+        digits = found["digits"]
+        if found["mark"] or not _DATE.fullmatch(digits):
+            is_time = _TIME.fullmatch(digits) and re.search(r"(\d{8}|\d[-/]\d+)\W+$", line[: found.start("digits")])
+            is_amount = bool(found["mark"] or re.search(r"\.\d\d|\d{3}\.\d", digits))
+            figures.append(Figure(digits, is_amount, bool(is_time or _YEAR_OR_MONTH.fullmatch(digits))))
+    return figures

@@ -1,0 +1,87 @@
+"""What each column of a landed file adds up to, for the amounts that its trailer states."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from duckdb import DuckDBPyConnection
+from more_itertools import map_reduce
+from sqlglot import exp
+
+from tuva_dq_assets.files.figures import Figure
+from tuva_dq_assets.files.footers import FOOTER
+from tuva_dq_assets.files.statements import filled, run
+from tuva_dq_assets.warehouse.sql import literal
+
+CENTS = 100
+"""An amount that is written without its decimal point is so many times too large."""
+
+# COBOL writes an amount's sign into its last digit: `{` and A to I are 0 to 9, and `}` and J to R their negatives.
+_SUMS = r"""
+    WITH cells AS (
+        UNPIVOT (SELECT tuva_dq_file, tuva_dq_faults, CAST($columns AS VARCHAR) FROM $staged
+                 WHERE rowid >= $start AND tuva_dq_faults <> $footer)
+        ON COLUMNS(* EXCLUDE (tuva_dq_file, tuva_dq_faults)) INTO NAME name VALUE cell
+    ), numbers AS (
+        SELECT tuva_dq_file, tuva_dq_faults, name, COALESCE(TRY_CAST(cell AS DOUBLE), CASE
+            WHEN regexp_full_match(cell, '[ $(+-]*[\d,.]+[ )+-]*|\d{3,}[{}A-R]')
+            THEN IF(regexp_matches(cell, '[(}J-R-]'), -1, 1) * TRY_CAST(translate(
+                IF(regexp_matches(cell, ',\d\d[ )+-]*$'), translate(cell, ',.', '.'), cell),
+                $written, $meant) AS DOUBLE)
+            END) AS number
+        FROM cells
+    )
+    SELECT tuva_dq_file, name, COALESCE(fsum(number) FILTER (WHERE number > 0), 0),
+        COALESCE(-fsum(number) FILTER (WHERE number < 0), 0), COUNT(number), COUNT(*) FILTER (WHERE number <> 0),
+        COUNT(*) - COUNT(number), max(abs(number)), bool_or(number <> trunc(number))
+    FROM (SELECT * REPLACE (IF(isfinite(number), number, NULL) AS number) FROM numbers)
+    GROUP BY ALL HAVING 2 * COUNT(number) >= COUNT(*)
+"""
+_WRITTEN, _MEANT = "{ABCDEFGHI}JKLMNOPQR $(),+-", "01234567890123456789"
+_NAMED_AS_MONEY = re.compile("amt|amount|paid|charge|chrg|allow|cost|billed")
+
+
+@dataclass(frozen=True)
+class ColumnSum:
+    name: str
+    debits: float
+    credits: float
+    numbers: int
+    nonzero: int
+    unreadable: int
+    largest: float
+    has_cents: bool
+
+    @property
+    def net(self) -> float:
+        return abs(self.debits - self.credits)
+
+    @property
+    def is_money(self) -> bool:
+        return self.has_cents or bool(_NAMED_AS_MONEY.search(self.name))
+
+    def readings(self, figure: Figure) -> list[float]:
+        """Returns what the figure may be in this column's unit, as either may leave out the decimal point."""
+        value = float(figure.value)
+        return [value, *([value / CENTS] if figure.is_whole else []), *([] if self.has_cents else [value * CENTS])]
+
+    def accounts_for(self, figure: Figure, rejected: int, *, may_be_mean: bool = False) -> bool:
+        """Each of the `rejected` rows may hold as much as the largest that was read."""
+        sums = [self.net, self.debits, self.credits, self.debits + self.credits]
+        sums += [self.net / self.numbers] if may_be_mean else []
+        rounding = 10.0 ** -len(figure.digits.partition(".")[2]) / 2
+        unknown = (rejected + self.unreadable) * self.largest
+        return any(
+            abs(value - each) <= rounding * (value / float(figure.value) if value else 1) + unknown + each * 1e-14
+            for value in self.readings(figure)
+            for each in sums
+        )
+
+
+def column_sums(
+    database: DuckDBPyConnection, staged: exp.Table, columns: Sequence[str], start: int
+) -> dict[str, list[ColumnSum]]:
+    """Returns, for each file that was landed after `start` rows, the columns that mostly hold numbers."""
+    each = exp.Columns(this=literal(list(columns)))
+    query = filled(_SUMS, columns=each, staged=staged, start=start, footer=FOOTER, written=_WRITTEN, meant=_MEANT)
+    return dict(map_reduce(run(database, query), lambda row: row[0], lambda row: ColumnSum(*row[1:])))

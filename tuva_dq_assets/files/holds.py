@@ -94,7 +94,9 @@ def _renumbered(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str]
 
 def _is_met(entry: EntryRun, condition: str) -> bool:
     """Says whether any row that was read meets the condition."""
-    changes = {"where": condition, "repeats": "keep", "month": None, "versions": None}
+    changes: dict[str, object] = {"where": condition, "repeats": "keep", "month": None, "versions": None}
+    # Casting the other columns would take most of the time.
+    changes["columns"] = entry.batch.entry.columns and dict([next(iter(entry.batch.entry.columns.items()))])
     asking = entry.with_entry(entry.batch.entry.model_copy(update=changes))
     rows = exp.select("1").from_(asking.rows().subquery()).where(quoted(OUTCOME).eq(LoadOutcome.LOADED)).limit(1)
     found: list[int] = []

@@ -118,7 +118,7 @@ def _has_strange_codes(proposal: Proposal, marked: Marked, trial: Trial) -> bool
 
 def _rows(trial: Trial, condition: str) -> tuple[int, int, int]:
     """Returns how many rows meet the condition, and how many of them have a positive and a negative paid amount."""
-    tried = trial.trying({"where": condition, "versions": None, "repeats": "keep"})
+    tried = trial.glancing({"where": condition, "versions": None, "repeats": "keep"})
     tried.require_rows()
     rows, positive, negative = trial.fetch(_SIGNS, rows=tried.rows)
     return rows, positive, negative

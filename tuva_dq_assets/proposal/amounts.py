@@ -31,7 +31,10 @@ def ask_about_cents(proposal: Proposal) -> Iterator[Finding]:
 
 
 def ask_about_claim_totals(proposal: Proposal, trial: Trial) -> Iterator[Finding]:
-    for target in _TOTALS if proposal.has("claim_line_number") else ():
+    (has_lines,) = trial.fetch(
+        "SELECT COUNT(DISTINCT row_key) > COUNT(DISTINCT claim) FROM $rows", rows=trial.trying({}).rows
+    )
+    for target in _TOTALS if has_lines else ():
         if asked := proposal.decisions.get(target):
             options = [
                 each for option in asked.options for each in (*_once(proposal, trial, target, option.value), option)
@@ -44,7 +47,7 @@ def ask_about_claim_totals(proposal: Proposal, trial: Trial) -> Iterator[Finding
 
 def _once(proposal: Proposal, trial: Trial, target: str, sql: object) -> list[Setting]:
     """Returns the way to take the amount once, if the claims of any type repeat it."""
-    if not isinstance(sql, str) or sql.startswith("once(") or (tried := trial.trying({target: sql}, target)).refusal:
+    if not isinstance(sql, str) or sql.startswith("once(") or (tried := trial.glancing({target: sql}, target)).refusal:
         return []
     by_type, amounts = trial.fetch(_ALIKE, rows=tried.rows)
     is_named_so = bool(name_of(sql).words & signs().whole_claim) and "line" not in name_of(sql).words

@@ -11,7 +11,8 @@ from tuva_dq_assets.contract.loading import load_contract
 from tuva_dq_assets.contract.model import Contract, tables_of
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.discovery import delivered, owner
-from tuva_dq_assets.files.left_out import is_copy, may_hold_records
+from tuva_dq_assets.files.left_out import left_out_notice, may_hold_records
+from tuva_dq_assets.files.parts import Part
 from tuva_dq_assets.names import counted, some
 from tuva_dq_assets.paths import write_whole
 from tuva_dq_assets.plan.domains import domains_of
@@ -24,7 +25,7 @@ from tuva_dq_assets.proposal.saving import with_entries
 from tuva_dq_assets.proposal.settling import settle
 from tuva_dq_assets.proposal.sources import name_sources, sources_left
 from tuva_dq_assets.proposal.wording import entry_lines, summary_lines
-from tuva_dq_assets.settings import FilesSettings, Request
+from tuva_dq_assets.settings import FilesSettings, Request, load_request
 
 
 def map_folder(
@@ -52,9 +53,11 @@ def map_folder(
     blocks |= {"Not mapped": unread} if unread else {}
     left = list(sources_left(source, request.files, present)) if source else []
     if not proposals and text == saved:
-        return blocks, [*left, f"There is nothing to add to {path}."]
-    _save(path, text, folder, proposals, encoding)
-    return blocks, [*left, *_closing(path, proposals, present)]
+        closing = [f"There is nothing to add to {path}."]
+    else:
+        _save(path, text, folder, proposals, encoding)
+        closing, request = list(_closing(path, proposals, present)), load_request(path, {})
+    return blocks, [*left, *closing, *filter(None, [left_out_notice(folder, request.files, request.state)])]
 
 
 def _save(path: Path, text: str, folder: Path, proposals: Sequence[Proposal], encoding: str | None) -> None:
@@ -125,16 +128,18 @@ def _new_layouts(
     mapped = {part for part in parts if any(part.fits(each.match) for each in series)}
     new = [part for part in parts if part not in mapped and may_hold_records(part)]
     originals = [part for part in new if part.suffix != ".xlsx"]
-    new = [
-        part
-        for part in new
-        if part.suffix != ".xlsx" or not any(is_copy(part, other) for other in (*originals, *mapped))
-    ]
+    # A workbook beside a file of its name is likely what that was saved from, and both would count twice.
+    stems = {_stem(part) for part in (*originals, *mapped)}
+    new = [part for part in new if part.suffix != ".xlsx" or _stem(part) not in stems]
     named, unnamed = known_by_name(new, request.state)
     layouts, errors = find_layouts(unnamed, [*mapped, *({*new} - {*unnamed})], settings, request.state)
     ready = [(layout, table) for layout in layouts if (table := _table_as_it_is(layout, contract, settings.tables))]
     unready = [layout for layout in layouts if not any(layout is each for each, _ in ready)]
     return recognise(named, unready, contract, settings), errors, {*settings.tables, *(table for _, table in ready)}
+
+
+def _stem(part: Part) -> str:
+    return part.base_name.lower().partition(".")[0]
 
 
 def _table_as_it_is(layout: Layout, contract: Contract, mapped: Collection[str]) -> str | None:

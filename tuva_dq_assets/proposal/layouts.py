@@ -97,9 +97,10 @@ def _pattern(part: Part) -> str:
     """Its name, with a star for each date or serial number. That of an archive is left out."""
     name = PurePosixPath(part.name)
     if part.member:
-        name = PurePosixPath(part.name.removesuffix(f"/{part.member}")).parent / (
-            part.base_name if _PERIOD.search(part.member.rpartition("/")[0]) else part.member
-        )
+        folder = part.member.rpartition("/")[0]
+        is_outside = ".." in folder.split("/") or part.member.startswith("/")
+        inner = part.base_name if is_outside or _PERIOD.search(folder) else part.member
+        name = PurePosixPath(part.name.removesuffix(f"/{part.member}")).parent / inner
     return re.sub(r"\*([-_. ]?\*)+", "*", _PERIOD.sub("*", glob.escape(str(name))))
 
 

@@ -29,7 +29,6 @@ def settle(proposal: Proposal, request: Request, encoding: str | None) -> None:
     batch = _batch(proposal, request, encoding)
     try:
         with trial_of(proposal.table, batch, request) as trial:
-            trial.trying({}).require_rows()
             for key, found in _tried(trial, _findings(proposal, trial)).items():
                 _record(proposal, key, found)
     except TuvaDqError as error:
@@ -52,6 +51,7 @@ def settle_saved(table: Table, batch: Batch, request: Request) -> Mapping[str, S
 def _findings(proposal: Proposal, trial: Trial) -> Iterator[Finding]:
     """Each step is tried with what the earlier ones have found."""
     yield from list(proposal.decisions.items())
+    trial.trying({}).require_rows()
     if proposal.has("claim_id"):
         yield from ask_about_cents(proposal)
         yield from ask_about_claim_totals(proposal, trial)

@@ -97,16 +97,25 @@ class Trial:
         return run(self.landed.database, filled(template, **values))[0]
 
     def under(self, answers: Answers) -> EntryRun:
+        return self.landed.with_entry(self._entry(answers))
+
+    def glancing(self, answers: Answers, amount: str = "paid_amount") -> Tried:
+        """Tries with only the key, the claim's type and one amount mapped, which takes a fraction of the time."""
+        needed = {"claim_type", amount, *(each.name for each in self.table.columns if each.is_primary_key)}
+        unneeded = dict.fromkeys({*(self.entry.columns or {}), *filter(self.has, self.assumed)} - needed)
+        return self.trying({**unneeded, **answers}, amount)
+
+    def _entry(self, answers: Answers) -> Entry:
         given = {**self.assumed, **answers}
         columns = {**(self.entry.columns or {}), **{name: sql for name, sql in given.items() if self.has(name)}}
         keys = {name: value for name, value in given.items() if not self.has(name)}
         changed = Entry.model_validate({"match": "*", **keys})
         update = {name: getattr(changed, name) for name in keys} | {"columns": columns or None}
-        return self.landed.with_entry(self.entry.model_copy(update=update))
+        return self.entry.model_copy(update=update)
 
     def trying(self, answers: Answers, amount: str = "paid_amount") -> Tried:
         """`amount` is the column to total, unless the table is of enrollment."""
-        name = repr((sorted({"repeats": self.entry.repeats, **self.assumed, **answers}.items()), amount))
+        name = repr((self._entry(answers), amount))
         if name not in self._tried:
             tried = Tried(*(exp.table_(f"{each}_{len(self._tried)}") for each in ("rows", "people")))
             try:

@@ -41,7 +41,9 @@ def test_it_is_told_everywhere_as_our_part_until_it_is_answered():
         assert "Do <b>denied</b> claims count?" in " ".join(said.split())
         assert "its `where`" in " ".join(said.split())
     assert "its `where`" in Path("junit.xml").read_text()
-    assert WAREHOUSE.sql("SELECT check_name, data_source FROM data_quality_history.incidents") == [("mapping_settled", "a")]
+    assert WAREHOUSE.sql("SELECT check_name, data_source FROM data_quality_history.incidents") == [
+        ("mapping_settled", "a")
+    ]
     tuva_dq("report", "-o", "ours.html")
     assert "Do &lt;b&gt;denied" in Path("ours.html").read_text()
     tuva_dq("report", "--source", "a", "-o", "theirs.html")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+import sqlglot
 from sqlglot import exp
 
 from tuva_dq_assets.contract.model import LOAD_TIMES
@@ -16,7 +17,7 @@ from tuva_dq_assets.files.statements import call, count, filled, run
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.results.mapping import LoadHold, LoadOutcome
 from tuva_dq_assets.settings.files import open_questions
-from tuva_dq_assets.warehouse.sql import quoted
+from tuva_dq_assets.warehouse.sql import Expression, is_null, quoted
 
 _SET_REPEATS = "Set `repeats` in its entry. `tuva-dq map DIR` shows what each answer would make of the total."
 _WITHDRAWN = """
@@ -47,7 +48,7 @@ OF_THE_FILE = (FILE_NAME, FILE_DATE, *LOAD_TIMES)
 def holds_of(entry: EntryRun, staged: exp.Table) -> Iterator[LoadHold]:
     """`staged` has the entry's rows with their outcomes, perhaps beside those of earlier entries."""
     settings = entry.batch.entry
-    found = [*open_questions(settings, partial(_is_met, entry))]
+    found = [*open_questions(settings, partial(_is_met, entry)), *_blanks_left_out(entry)]
     if settings.columns and len(entry.files) > 1:
         own = exp.select("*").from_(staged).where(quoted(ROWS_BEFORE) >= min(entry.files)).subquery()
         found += _renumbered(entry, own)
@@ -90,6 +91,24 @@ def _renumbered(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str]
                 "and `line_number` makes new lines of them.",
                 "If claims are sent again whole, set `repeats: claim`. List a mere copy in `files.ignore`.",
             )
+
+
+def _blanks_left_out(entry: EntryRun) -> Iterator[tuple[str, str]]:
+    """In SQL, `STATUS <> 'D'` does not hold for a blank status, which whoever wrote it hardly meant."""
+    where = entry.batch.entry.where
+    if not where or not any(_is_negative(node) for each in entry.bound.settings["where"] for node in each.sql.walk()):
+        return
+    written = exp.paren(sqlglot.parse_one(where, "duckdb"))
+    meant = written.transform(lambda node: call("coalesce", node, exp.true()) if _is_negative(node) else node)
+    if _is_met(entry, exp.and_(is_null(written), meant).sql("duckdb")):
+        yield (
+            f"the `where` of {entry.batch.entry.match} also leaves out blank cells, as SQL's `<>` and `not` do.",
+            "To keep them, write `coalesce(STATUS, '') <> 'D'`. To leave them out, add `and STATUS is not null`.",
+        )
+
+
+def _is_negative(test: Expression) -> bool:
+    return isinstance(test, exp.NEQ | exp.Not) or bool(test.args.get("negate"))
 
 
 def _is_met(entry: EntryRun, condition: str) -> bool:

@@ -1,6 +1,7 @@
 """Asks about amounts that may be in cents, or be a whole claim's although they stand on each of its lines."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tuva_dq_assets.proposal.choices import Decision, Finding, Proposal, Setting, as_text
 from tuva_dq_assets.proposal.evidence import may_be_cents
@@ -39,7 +40,7 @@ def ask_about_claim_totals(proposal: Proposal, trial: Trial) -> Iterator[Finding
             options = [
                 each for option in asked.options for each in (*_once(proposal, trial, target, option.value), option)
             ]
-            yield target, Decision(asked.text, options)
+            yield target, replace(asked, options=options)
         elif (choice := proposal.choices.get(target)) and (once := _once(proposal, trial, target, choice.sql)):
             text = f"{choice.column} is the same on all lines of a claim, so it may be the whole claim's."
             yield target, Decision(text, [*once, Setting(choice.sql, "it is each line's own")])

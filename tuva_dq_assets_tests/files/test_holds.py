@@ -11,6 +11,7 @@ from tuva_dq_assets.settings.files import Entry, FilesSettings, open_questions
 from tuva_dq_assets.structural.gate import holds_by_source
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.extracts import ENTRY, WAREHOUSE, check, map_claims, send
+from tuva_dq_assets_tests.support.loader import deliver, load
 
 ASKING = ENTRY | {"questions": {"where": "Do <b>denied</b> claims count?"}}
 
@@ -53,3 +54,20 @@ def test_it_is_told_everywhere_as_our_part_until_it_is_answered():
     map_claims(ASKING | {"where": None})
     assert check().status == 0
     assert WAREHOUSE.sql("SELECT closed_at IS NOT NULL FROM data_quality_history.incidents") == [(True,)]
+
+
+@pytest.mark.parametrize(
+    ("where", "is_held"),
+    [
+        ("STATUS <> 'D'", True),
+        ("STATUS not in ('D') and ID like 'c%'", True),
+        ("STATUS not like 'D%'", True),
+        ("coalesce(STATUS, '') <> 'D'", False),
+        ("STATUS <> 'D' and STATUS is not null", False),
+        ("ID <> 'c9' and STATUS = 'P'", False),
+    ],
+)
+def test_a_negative_filter_cannot_drop_blank_cells_in_silence(where, is_held):
+    deliver("CLAIMS.txt", "ID|STATUS|PAID", "c1|P|1", "c2||2", "c3|D|3")
+    loaded = load({"match": "CLAIMS.txt", "where": where, "columns": {"claim_id": "ID", "paid_amount": "PAID"}})
+    assert bool(loaded.told["load_holds"]) == is_held

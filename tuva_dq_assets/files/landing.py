@@ -21,7 +21,7 @@ from tuva_dq_assets.files.parts import Part, readable
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, RECORD, ROWS_BEFORE, Quarantine
 from tuva_dq_assets.files.reading import FILE_INDEX, Csv, Parquet, loaded_name, open_file, read_parquet, unreadable
 from tuva_dq_assets.files.rejects import Rejects, take_rejects
-from tuva_dq_assets.files.rows import CsvRows
+from tuva_dq_assets.files.rows import CsvRows, keeping_order
 from tuva_dq_assets.files.statements import count, create, filled, run
 from tuva_dq_assets.files.sums import column_sums
 from tuva_dq_assets.files.text import is_empty
@@ -89,7 +89,7 @@ class Landing:
 
     def land(self, series: Series, parts: Sequence[Part], *, may_be_empty: bool = False) -> None:
         """The table is created with the first file."""
-        with _unchanged(parts):
+        with _unchanged(parts), keeping_order(self.quarantine.database):
             for batch in constrained_batches(parts, _BATCH_BYTES, _BATCH_FILES, lambda part: part.size, strict=False):
                 with ExitStack() as copies:
                     opened = [each for part in batch if (each := self._open(series, part, copies, may_be_empty))]

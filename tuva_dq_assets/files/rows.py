@@ -1,6 +1,7 @@
 """A file's rows in the contract's types, each with what is wrong with it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -151,6 +152,17 @@ class CsvRows:
         return with_birth_years(
             self.database, first.name, read_csv(self.files, ignore_errors=True), self._dated, casting
         )
+
+
+@contextmanager
+def keeping_order(database: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    """A row's place in a table is its position in its file. DuckDB would make a join of a long IN, and lose that."""
+    database.execute("SET disabled_optimizers = 'in_clause'")
+    try:
+        yield
+    finally:
+        with suppress(duckdb.Error):
+            database.execute("RESET disabled_optimizers")
 
 
 def is_filled(cells: list[Expression]) -> Expression:

@@ -15,6 +15,7 @@ from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import DATA_SOURCE, Table
 from tuva_dq_assets.files.nulls import MARKERS, NULLS, PADDING
 from tuva_dq_assets.files.quarantine import BOOKKEEPING, FAULTS
+from tuva_dq_assets.files.rows import keeping_order
 from tuva_dq_assets.files.statements import create, filled, run
 from tuva_dq_assets.names import some
 from tuva_dq_assets.results.mapping import DestroyedCodes
@@ -28,9 +29,7 @@ _WHOLE = re.compile(
 )
 _CODE = re.compile(rf"{_WHOLE.pattern}|.*_code(_\d+)?")
 # Nobody pads the word NULL to mean the word.
-# With a long IN, DuckDB would not keep the rows in their order.
-_IS_NULL = """list_contains($nulls, trim($text, $padding))
-    OR ($text <> trim($text, $padding) AND trim($text, $padding) IN $unquoted)"""
+_IS_NULL = "trim($text, $padding) IN $nulls OR ($text <> trim($text, $padding) AND trim($text, $padding) IN $unquoted)"
 _ODDITY = r"""histogram(CASE
     WHEN $text IS NULL THEN NULL
     WHEN $is_null THEN 'blank'
@@ -72,7 +71,8 @@ def tidy(database: duckdb.DuckDBPyConnection, staged: exp.Table, table: Table, n
             _tidied(name, nulls or (), name in indented, name in floats) if name in dirty else quoted(name)
             for name in types
         )
-        create(database, staged, exp.select(*columns).from_(staged))
+        with keeping_order(database):
+            create(database, staged, exp.select(*columns).from_(staged))
 
     def tell(columns: Collection[str], sentence: str) -> None:
         # Other names are not ours to show.
@@ -165,7 +165,7 @@ def without_decimal(value: Expression) -> Expression:
 
 
 def _is_null(text: Expression, nulls: Sequence[str]) -> Expression:
-    return filled(_IS_NULL, text=text, padding=PADDING, nulls=["", *nulls], unquoted=_tuple(NULLS))
+    return filled(_IS_NULL, text=text, padding=PADDING, nulls=_tuple(["", *nulls]), unquoted=_tuple(NULLS))
 
 
 def _tuple(words: Sequence[str]) -> Expression:

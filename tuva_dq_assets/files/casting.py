@@ -141,11 +141,6 @@ def typed(text: Expression, family: Family, date_format: str | None = None, *, g
     return _first_of(text, *stated, *plain, compact, spelled)
 
 
-def not_after(born: Expression, today: Expression | date) -> Expression:
-    """For a birth date with a two-digit year, which strptime puts as late as 2068."""
-    return filled("IF($born > $today, CAST($born - INTERVAL 100 YEAR AS DATE), $born)", born=born, today=today)
-
-
 def _first_of(text: Expression, *readings: Expression) -> Expression:
     return filled("IF($text IS NULL, NULL, $value)", text=text, value=exp.func("coalesce", *readings, copy=False))
 

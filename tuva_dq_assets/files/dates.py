@@ -11,7 +11,7 @@ from tuva_dq_assets.contract.model import Column
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.casting import BIRTH_DATE, Casting
 from tuva_dq_assets.files.statements import call, filled, run
-from tuva_dq_assets.warehouse.sql import Expression, literal, quoted
+from tuva_dq_assets.warehouse.sql import Expression, quoted
 
 MONTH_FIRST, DAY_FIRST = "%m/%d/%Y", "%d/%m/%Y"
 
@@ -61,10 +61,6 @@ def slash_formats(
         return {}
     evidence = run(database, filled(_EVIDENCE, cells=exp.array(*map(quoted, columns)), rows=rows, file=file))
     return {name: _slash_format(name, [count or 0 for count in counts]) for name, *counts in evidence}
-
-
-def slash_format(database: DuckDBPyConnection, name: str, rows: Expression, columns: Sequence[str]) -> str | None:
-    return slash_formats(database, rows, columns, literal(name)).get(name)
 
 
 def _slash_format(name: str, counts: Sequence[int]) -> str:

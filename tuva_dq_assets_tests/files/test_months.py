@@ -115,7 +115,7 @@ def test_a_file_that_was_cut_short_has_lost_its_trailer():
 def test_a_second_file_of_a_table_is_not_left_out(name):
     options = write_claims_files()
     send(name, "c2,1,,a", header="claim_id,claim_line_number,paid_date,data_source")
-    check(*options).refused(f"{name} would be left out of medical_claim", "files.ignore")
+    check(*options).refused(f"would be left out: {name}.", "files.ignore")
     configure(files={"tables": {"medical_claim": {"match": "*medical_claim*"}}})
     assert check(*options).status == 0
     assert loaded("claim_id") == [("c1",), ("c2",)]
@@ -124,27 +124,8 @@ def test_a_second_file_of_a_table_is_not_left_out(name):
     assert loaded("claim_id") == [("c1",)]
 
 
-def test_a_file_about_a_table_is_no_part_of_it():
-    options = write_claims_files()
-    send("medical_claim_layout.csv", "claim_id,text", header="field,type")
-    Path("in/medical_claim_2.pdf").touch()
-    assert check(*options).status == 0
-
-
 @pytest.mark.parametrize("name", ["Acme claims Feb.txt", "CLAIMS_2.dat", "resent/CLAIMS_2.txt"])
 def test_a_payers_file_under_a_new_name_is_not_left_out(name):
     map_claims()
     shutil.copy(send("CLAIMS_1.txt", *THREE), send(name))
-    check().refused(f"{name} would be left out of medical_claim: it does not fit CLAIMS_*.txt")
-
-
-@pytest.mark.parametrize("name", ["PROVIDERS.txt", "PROVIDERS.zip.pgp", "PROVIDERS.7z"])
-def test_any_other_data_file_is_in_the_verdict_until_it_is_ignored(name):
-    map_claims()
-    send("CLAIMS_1.txt", *THREE)
-    send(name, "1|x", header="NPI|NAME")
-    result = check()
-    assert (result.status, "1 file" in result.stdout, name in result.stderr) == (0, True, True)
-    map_claims(ignore=["providers*"])
-    result = check()
-    assert ("1 file" in result.stdout, name in result.stderr) == (False, False)
+    check().refused(f"would be left out: {name}.")

@@ -23,7 +23,7 @@ from tuva_dq_assets.settings import FilesSettings
 FORMATS = "A name ends in .csv, .tsv or .txt, perhaps with .gz, or in .parquet, .xlsx or .zip."
 
 _DOCUMENTS = "pdf|docx?|pptx?|rtf|md|html?|png|jpe?g|gif|ya?ml|toml|sql|py|sh"
-_RECEIPTS = "ctl|md5|sha1|sha256|crc|sig|done|ok|log|metadata"
+_RECEIPTS = "ctl|md5|sha1|sha256|crc|sig|done|ready|trg|ok|log|metadata"
 # Spark marks a folder of parts with files such as _SUCCESS, and Athena and Redshift list the parts in a manifest.
 _NO_RECORDS = re.compile(
     rf".*\.({_DOCUMENTS}|{_RECEIPTS})|(readme|licen[cs]e)(\.txt)?|_[^.]*|.*manifest|.*-manifest\.csv"
@@ -65,8 +65,9 @@ def refuse_left_out(delivery: Delivery, tables: Collection[str], settings: Files
     sheets = list(_sheets_left_out(delivery, tables, settings.ignore, state))
     if files or sheets:
         raise _refusal(files, sheets, read, settings)
-    if delivery.others:
-        tell_of_others([each for each in delivery.others if each.path.resolve() not in layouts], "no new records")
+    tell_of_others(
+        [each for each in delivery.others if each.path.resolve() not in layouts], "documents, receipts or copies"
+    )
 
 
 def left_out_notice(folder: Path, settings: FilesSettings, state: StateDir) -> str | None:
@@ -84,7 +85,10 @@ def tell_of_others(others: Sequence[Part], reason: str) -> None:
 
 
 def _is_note(part: Part, state: StateDir) -> bool:
-    """Every record has a date or an id, so a text without any digit holds none."""
+    """Every record has a date or an id, so a text without any digit holds none. Nor does an empty marker."""
+    if not part.size:
+        # An empty file that is named after a table is an export that failed.
+        return part.base_name.lower().partition(".")[0] not in DOMAIN_OF_TABLE
     if part.suffix not in ("", ".txt") or part.size > _MAX_NOTE_BYTES:
         return False
     with unpacked(part, state) as path:

@@ -96,6 +96,7 @@ def test_documents_receipts_layouts_joined_files_and_tables_that_are_off_are_not
     deliver("PAID_1.csv", "CLM,AMT", "c1,5")
     deliver("layout_2024.csv", "name", "CLM", "LINE")
     deliver("notes.txt", "Call us.")
+    deliver("february.sent")
     for name in ("README.txt", "guide.pdf", "feb.md5", "tuva_dq.yml", ".env", ".git/a.csv", "~$a.xlsx", "patient.csv"):
         deliver(name, TEXT)
     entry = ENTRY | {

@@ -39,11 +39,6 @@ def may_hold_records(part: Part) -> bool:
     return not _NO_RECORDS.fullmatch(part.base_name.lower())
 
 
-def is_copy(part: Part, other: Part) -> bool:
-    """Says whether a workbook seems to be what the other file was saved from."""
-    return part.base_name.lower().partition(".")[0] == other.base_name.lower().partition(".")[0]
-
-
 def refuse_left_out(delivery: Delivery, tables: Collection[str], settings: FilesSettings, state: StateDir) -> None:
     """`tables` are those that are loaded. The files of a domain that is switched off are left out on purpose."""
     read = [part for own in delivery.batches.values() for batch in own for _, parts in batch.series for part in parts]

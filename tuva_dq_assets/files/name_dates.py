@@ -110,7 +110,8 @@ def _times(part: Part, *, is_day_first: bool = False) -> Iterator[_Time]:
         others = (each[0] for each in re.finditer(rf"\d+|{_MONTH_WORD}", text))
         numbers = [int(each) if each.isdigit() else _month(each) for each in others]
         # Beside a fuller date, a year is more likely a plan year or a time of day.
-        yield _Time(*max([each for each in days if not each[1]] or days, default=(None, False)), numbers)
+        latest, is_year_alone = max([each for each in days if not each[1]] or days, default=(None, False))
+        yield _Time(latest, is_year_alone, numbers)
 
 
 def _date(found: re.Match[str], *, is_day_first: bool = False) -> date | None:

@@ -129,6 +129,12 @@ def test_a_sheet_refuses_the_load_though_it_is_hidden_or_has_no_header(state, en
     message = refusal(entry)
     assert "would be left out: the sheet feb.zip/medical_claim.xlsx/More." in message
     assert claims(entry, **ignored_as_told(message)) == claims(entry, ignore=["*.xlsx/more"]) == ["c1"]
+    more.insert_rows(1)
+    for place, name in enumerate(HEADER.split(","), start=1):
+        more.cell(1, place, name)
+    Path("in/feb.zip").unlink()
+    workbook.save("in/feb.xlsx")
+    assert claims([{"match": "feb.xlsx", "sheet": sheet} for sheet in ("Sheet", "More")]) == ["c1", "c2"]
 
 
 def test_map_can_say_beforehand_what_check_would_refuse():

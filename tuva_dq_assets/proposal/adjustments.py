@@ -1,9 +1,9 @@
 """Proposes or asks what is to become of denied, voided and adjusted claims."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from tuva_dq_assets.names import counted, some
-from tuva_dq_assets.proposal.choices import Decision, Finding, Proposal, Setting, as_sql
+from tuva_dq_assets.proposal.choices import Decision, Finding, Proposal, Setting, as_sql, as_text
 from tuva_dq_assets.proposal.signs import Marked, Noticed
 from tuva_dq_assets.proposal.trials import Trial
 
@@ -43,65 +43,89 @@ def settle_denials(proposal: Proposal, noticed: Noticed, trial: Trial) -> Iterat
 def settle_versions(proposal: Proposal, noticed: Noticed, trial: Trial) -> Iterator[Finding]:
     voids = {each.column: each.is_among(each.marker.void) for each in noticed.marked if each.marker.void}
     # The last digit of a bill type is its frequency. Nearly every feed has one, so it counts only once it is seen.
-    if (bill := proposal.column("bill_type_code")) and _rows(trial, sql := f"coalesce({as_sql(bill)}, '') like '%__8'")[
-        0
-    ]:
-        voids[bill] = sql
-    claim, original, sequence = proposal.column("claim_id"), noticed.original, noticed.sequence
-    if not claim or not (voids or original or sequence):
+    bill = proposal.column("bill_type_code")
+    if bill and _rows(trial, is_cancelled := f"coalesce({as_sql(bill)}, '') like '%__8'")[0]:
+        voids[bill] = is_cancelled
+    original, sequence = noticed.original, noticed.sequence
+    if not proposal.column("claim_id") or not (voids or original or sequence):
         return
     is_void, is_linked = _any(voids.values()), bool(original or sequence)
-    is_marked = _any([*voids.values(), *([_is_adjustment(proposal, original)] if original else [])])
-    last = _versions(proposal, noticed, claim, is_void)
-    options = [
-        Setting(last, "the last version replaces the others" + (", and a void removes the claim" if voids else ""))
-    ]
-    options += [Setting(last | {"add": True}, "later amounts are changes, and are added up")] if is_linked else []
+    options = [*_ways(proposal, noticed, is_void), _EVERY_ROW]
+    replaced, kept = (trial.trying({"versions": each.value}) for each in (options[0], _EVERY_ROW))
+    marks = [*voids.values(), *([_is_adjustment(proposal, original)] if original else [])]
     names = some([*filter(None, [original, sequence]), *voids], _NAMED)
     text = f"By {names}, some rows adjust or void others, and the files do not prove how their amounts count."
-    replaced, kept = trial.trying({"versions": last}), trial.trying({"versions": None})
-    marked = _rows(trial, is_marked)[0] if is_marked else 0
-    _, positive, negative = _rows(trial, is_void) if voids else (0, 0, 0)
-    if not marked and not (sequence and (replaced.refusal or replaced.row_count != kept.row_count)):
-        yield from [("versions", Decision(text, [*options, _EVERY_ROW], when=is_marked))] if is_marked else []
-    elif negative and not positive and (not is_linked or trial.agree(replaced, kept)):
+    # Adjustments that keep their key are for `repeats` to settle. With new ids, nothing says what they replace.
+    if not is_linked and not kept.repeated_keys:
+        marks += [
+            each.is_among(each.marker.adjusted)
+            for each in noticed.marked
+            if each.marker.adjusted and not each.marker.open
+        ]
+        text += " If an adjustment's id begins with its original's, `of` can take that part, as with `left(ID, 10)`."
+    rows, positive, negative = _rows(trial, _any(marks)) if marks else (0, 0, 0)
+    _, positive_voids, negative_voids = _rows(trial, is_void) if voids else (0, 0, 0)
+    # Where nothing links them, each replacement must have had its reversal.
+    are_deltas = negative_voids if is_linked else negative and positive <= negative
+    if not rows and not (sequence and (replaced.refusal or replaced.row_count != kept.row_count)):
+        yield from [("versions", Decision(text, options, when=_any(marks)))] if marks else []
+    elif are_deltas and not positive_voids and (not is_linked or trial.agree(replaced, kept)):
         yield (
             "versions",
             Setting(None, f"the reversals that {names} marks are negative, so the rows add up as they are"),
         )
     elif not is_linked and not positive and trial.agree(replaced, kept):
-        yield "versions", Setting(last, f"{names} marks claims as void, on which nothing is paid")
+        yield "versions", Setting(options[0].value, f"{names} marks claims as void, on which nothing is paid")
     else:
-        yield "versions", Decision(text, [*options, _EVERY_ROW])
+        yield "versions", Decision(text, options)
 
 
-def _versions(proposal: Proposal, noticed: Noticed, claim: str, is_void: str) -> dict[str, object]:
+def _ways(proposal: Proposal, noticed: Noticed, is_void: str) -> Iterator[Setting]:
     """Where nothing else tells versions apart, a void comes after the original, and a replacement after the void."""
+
+    def versions(of: Sequence[str], order: Sequence[str]) -> dict[str, object]:
+        keys: dict[str, object] = {"of": [*of] if of[1:] else of[0], "order": [*order] if order[1:] else order[0]}
+        return keys | ({"void": is_void} if is_void else {})
+
     is_adjusted = _any(each.is_among(each.marker.adjusted) for each in noticed.marked if each.marker.adjusted)
     ranks = [f"when {sql} then {rank}" for sql, rank in ((is_void, 1), (is_adjusted, 2)) if sql]
-    by_kind = [f"case {' '.join(ranks)} else 0 end"] if is_void else []
-    line, day = proposal.column("claim_line_number"), proposal.column("paid_date")
-    of = [as_sql(noticed.original or claim)]
+    by_kind = [f"case {' '.join(ranks)} else 0 end"] if ranks else []
+    claim, line, day = (
+        str(proposal.column("claim_id")),
+        proposal.column("claim_line_number"),
+        proposal.column("paid_date"),
+    )
+    of, of_line = (
+        [_original_id(proposal, noticed.original) if noticed.original else as_sql(claim)],
+        [as_sql(line)] if line else [],
+    )
     if noticed.sequence:
         order = [as_sql(noticed.sequence), *by_kind]
     elif noticed.original:
         # Lines of one claim that were paid on several days would be taken for versions.
         days = [as_sql(day)] if day and all(len({*each}) == 1 for each in proposal.layout.within(claim, day)) else []
-        order = [
-            f"case when {_is_adjustment(proposal, noticed.original)} then 1 else 0 end",
-            *days,
-            *by_kind,
-            as_sql(claim),
-        ]
+        is_later = f"case when {_is_adjustment(proposal, noticed.original)} then 1 else 0 end"
+        order = [is_later, *days, *by_kind, as_sql(claim)]
     else:
-        of += [as_sql(line)] if line else []
-        order = [*([as_sql(day), "file_date"] if day and line else []), *by_kind]
-    plain: dict[str, object] = {name: each if each[1:] else each[0] for name, each in (("of", of), ("order", order))}
-    return plain | ({"void": is_void} if is_void else {})
+        order = [*([as_sql(day)] if day else []), "file_date", *by_kind] if line else by_kind
+        yield Setting(versions([*of, *of_line], order), "a void removes its line, and a later version replaces it")
+        return
+    yield Setting(versions(of, order), "a claim's last version replaces all its earlier lines")
+    if line and not noticed.original:
+        yield Setting(versions([*of, *of_line], order), "each line has versions of its own")
+    yield Setting(versions(of, order) | {"add": True}, "later amounts are changes, and are added up")
+
+
+def _original_id(proposal: Proposal, column: str) -> str:
+    """Some payers write zeros or a dash where a claim adjusts none."""
+    sql = as_sql(column)
+    for filler in sorted(each for each in proposal.layout.values[column].counts if not each.strip("0-~")):
+        sql = f"nullif({sql}, {as_text(filler)})"
+    return sql
 
 
 def _is_adjustment(proposal: Proposal, original: str) -> str:
-    return f"{as_sql(original)} <> {as_sql(str(proposal.column('claim_id')))}"
+    return f"{_original_id(proposal, original)} <> {as_sql(str(proposal.column('claim_id')))}"
 
 
 def _is_known(marked: Marked) -> str:
@@ -111,7 +135,7 @@ def _is_known(marked: Marked) -> str:
 
 def _has_strange_codes(proposal: Proposal, marked: Marked, trial: Trial) -> bool:
     """One code that every row has tells no rows apart, whatever it means."""
-    if marked.marker.open or not marked.marker.plain or not (strange := _rows(trial, f"not ({_is_known(marked)})")[0]):
+    if marked.marker.open or not (strange := _rows(trial, f"not ({_is_known(marked)})")[0]):
         return False
     return strange < _rows(trial, "1 = 1")[0] or len(proposal.layout.values[marked.column].counts) > 1
 

@@ -34,7 +34,8 @@ def map_folder(
     """`path` is the settings file. Returns what there is to tell: lines by title, and closing lines."""
     _refuse_other_input(folder, path, request)
     contract = load_contract(request.contract or "1.0")
-    cms, errors, present = _new_layouts(folder, request, contract, encoding)
+    parts = delivered(folder, request.files.ignore)
+    cms, errors, present = _new_layouts(parts, request, contract, encoding)
     proposals, passed = propose(cms.others, contract, {*present, *(each.table.name for each in cms.proposals)})
     proposals, passed = [*cms.proposals, *proposals], [*(Passed(*each) for each in cms.passed), *passed]
     name_sources(proposals, source, folder.resolve().name, request.files)
@@ -46,7 +47,7 @@ def map_folder(
             "Name the folder with the payer's files, or write the mapping as in docs/extracts.md.",
         )
     for proposal in (each for each in proposals if not each.known_as):
-        settle(proposal, request, encoding)
+        settle(proposal, request, encoding, parts)
     saved = path.read_bytes().decode() if path.exists() else ""
     text, blocks = revisit(saved, folder, request, contract)
     blocks |= {f"{each.layout.name} is {each.table.name}": list(summary_lines(each)) for each in proposals}
@@ -113,10 +114,10 @@ def _refuse_other_input(folder: Path, path: Path, request: Request) -> None:
 
 
 def _new_layouts(
-    folder: Path, request: Request, contract: Contract, encoding: str | None
+    parts: Sequence[Part], request: Request, contract: Contract, encoding: str | None
 ) -> tuple[Recognised, list[TuvaDqError], set[str]]:
     """With why some files could not be read, and the tables that have their files already."""
-    settings, parts = request.files, delivered(folder, request.files.ignore)
+    settings = request.files
     if encoding:
         try:
             settings = settings.model_copy(update={"encoding": FilesSettings(encoding=encoding).encoding})

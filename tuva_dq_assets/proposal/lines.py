@@ -71,10 +71,8 @@ def _finish(lined: Proposal, layout: Layout, series: Series, names: Mapping[str,
 
 def _series(layout: Layout) -> Series:
     fits = [found for name in layout.columns if (found := _NUMBERED.fullmatch(name))]
-    series = map_reduce(
-        fits, lambda each: f"{each['before']}*{each['after']}", lambda each: (int(each["place"]), each[0]), dict
-    )
-    return {pattern: own for pattern, own in series.items() if len(own) > 1}
+    series = map_reduce(fits, lambda each: f"{each['before']}*{each['after']}")
+    return {pattern: {int(each["place"]): each[0] for each in own} for pattern, own in series.items() if own[1:]}
 
 
 def _may_be_of_lines(pattern: str) -> bool:

@@ -108,8 +108,9 @@ def _find(text: str, path: Sequence[str | int]) -> list[tuple[yaml.Node, yaml.No
     node, found = yaml.compose(text, yaml.SafeLoader), []
     for name in path:
         pairs = node.value if isinstance(node, yaml.MappingNode) else []
-        if isinstance(name, int):
-            found.append((node.value[name], node := node.value[name]))
+        if isinstance(name, int) and isinstance(node, yaml.SequenceNode):
+            node = item = node.value[name]
+            found.append((item, item))
             continue
         if not (pair := next(((key, value) for key, value in pairs if key.value == name), None)):
             break

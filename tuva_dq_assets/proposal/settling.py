@@ -1,6 +1,7 @@
 """Settles what decides an entry's totals, by trying each answer on all its files."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import logging
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from tuva_dq_assets.contract.model import Table
@@ -20,8 +21,11 @@ from tuva_dq_assets.settings import Entry, Request
 _DECISIVE = ("paid_amount", END)
 """Left null, these would give a wrong total of dollars or of member months, and yet pass the gate."""
 
+log = logging.getLogger(__name__)
 
-def settle(proposal: Proposal, request: Request, encoding: str | None) -> None:
+
+def settle(proposal: Proposal, request: Request, encoding: str | None, parts: Collection[Part]) -> None:
+    """`parts` are all that were delivered."""
     for name in (each for each in _DECISIVE if each in proposal.questions):
         asked = proposal.questions.pop(name)
         proposal.decisions[name] = Decision(asked.text, [*map(Setting, asked.options), Setting(None, "none of them")])
@@ -35,8 +39,15 @@ def settle(proposal: Proposal, request: Request, encoding: str | None) -> None:
         text = (
             f"The files could not be read whole, so nothing was proved of their totals. {error.cause} {error.next_step}"
         )
-        text += " Then take this entry out, and run `tuva-dq map` again."
-        proposal.decisions["repeats"] = Decision(text, [Setting("keep", "every row counts")])
+        # In other tables only `repeats` is tried, which the key or a hold will ask for.
+        if proposal.has("claim_id"):
+            text += " Then take this entry out, and run `tuva-dq map` again."
+            proposal.decisions["repeats"] = Decision(text, [Setting("keep", "every row counts")])
+        else:
+            log.warning("%s: %s", proposal.layout.name, text)
+    if sum(part.fits(proposal.layout.match) for part in parts) > len(batch.parts):
+        # Nothing is proved while one of the files cannot be read.
+        proposal.settings.pop("repeats", None)
 
 
 def settle_saved(table: Table, batch: Batch, request: Request) -> Mapping[str, Setting | Decision]:

@@ -46,9 +46,8 @@ class Marked:
 
     def is_among(self, codes: Sequence[str]) -> str:
         """Returns SQL that is never null."""
-        if "any" in codes:
-            return f"{as_sql(self.column)} is not null"
-        return f"upper(coalesce({as_sql(self.column)}, '')) in ({', '.join(map(as_text, codes))})"
+        test, codes = ("not in", ["", *self.marker.plain]) if "any" in codes else ("in", codes)
+        return f"upper(coalesce({as_sql(self.column)}, '')) {test} ({', '.join(map(as_text, codes))})"
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,9 @@ def notice(proposal: Proposal) -> Noticed:
     values = proposal.layout.values
     free = [name for name in proposal.layout.columns if name not in taken]
     original = next((name for name in _named(free, signs().original) if not _are_codes(values[name].counts)), None)
-    sequence = next((name for name in _named(free, signs().sequence) if values[name].are("line")), None)
+    numbers = (name for name in _named(free, signs().sequence) if values[name].are("line"))
+    # The number of an adjustment's line is no version.
+    sequence = next((name for name in numbers if not {"line", "number"} <= name_of(name).words), None)
     marked = {
         name: Marked(name, marker)
         for marker in reversed(signs().markers)
@@ -79,8 +80,9 @@ def notice(proposal: Proposal) -> Noticed:
     return Noticed([marked[name] for name in free if name in marked], original, sequence)
 
 
-def _named(columns: Iterable[str], phrases: Sequence[frozenset[str]]) -> Iterator[str]:
-    return (name for name in columns if any(each <= name_of(name).words <= each | signs().also for each in phrases))
+def _named(columns: Sequence[str], phrases: Sequence[frozenset[str]]) -> Iterator[str]:
+    """Yields the columns that fit, the likeliest first."""
+    return (name for each in phrases for name in columns if each <= name_of(name).words <= each | signs().also)
 
 
 def _are_codes(values: Iterable[str]) -> bool:

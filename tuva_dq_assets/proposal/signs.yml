@@ -1,12 +1,12 @@
 # Columns that mark denials, voids and adjustments, and what their codes mean. Names are read as `words.yml` says.
 #
 # names     Phrases. A column's name needs all the words of one, and may have no others than those of `also`.
-# denied, void, adjusted, plain   The codes of each meaning, in upper case. `any` stands for every value.
+# denied, void, adjusted, plain   The codes of each meaning, in upper case. `any` is every value but the plain.
 # open      Says that it has many harmless codes. Otherwise one that is not listed is asked about.
 
 also: >-
   claim line header main service record transaction payment adjudication final current code type flag description id
-  number payer rx medical
+  indic number payer rx medical
 
 markers:
   - names: status | claim disposition | paid denied
@@ -14,19 +14,25 @@ markers:
     void: V VD VOID VOIDED R RV REV REVERSAL REVERSED X CANCELLED CANCELED DELETED
     adjusted: ADJ ADJUSTED ADJUSTMENT REPLACEMENT CORRECTED
     plain: P PD PAID A APPROVED ACCEPTED F FINAL FINALIZED PROCESSED O ORIGINAL
-  - names: denied | denial | deny | rejected | reject
-    denied: &yes Y YES T TRUE 1 D DENIED
-    plain: &no N NO F FALSE 0
-  - names: denial date | denied date
+  - names: denial date | denied date | denial code | deny code | reject code | denial reason | deny reason | reject reason
     denied: any
+    plain: N NO F FALSE 0 00 000 0000 NA N/A NONE
+    open: true
+  - names: denied | denial | deny | dnl | rejected | reject | rejection | rejection status
+    denied: Y YES T TRUE 1 D DENIED
+    plain: &no N NO F FALSE 0
+  - names: final action | current flag | latest flag | latest version flag | final version flag
+    void: N NO FALSE 0
+    plain: Y YES T TRUE 1 F
   - names: void | voided | reversal | reversed | rev flag | cancel | cancelled | canceled | deleted | delete
     void: Y YES T TRUE 1 V R
     plain: *no
   - names: void date | voided date | reversal date | reversed date
     void: any
+    open: true
   - names: >-
-      adjustment | adj | adjustment status | adj status | adjustment void | adj void | transaction type | transaction code
-      | action code | action type
+      adjustment | adj | adjust | adjustment status | adj status | adjustment void | adj void | void replace | action code
+      | action type | transaction type | transaction code | txn type
     void: V VOID VOIDED R REV REVERSAL REVERSED C CANCEL X D DELETE B2
     adjusted: A ADJ ADJUSTED ADJUSTMENT REPLACEMENT CORRECTED Y YES T TRUE B3
     plain: O ORIG ORIGINAL P PAID N NO F FALSE 0 B1

@@ -117,7 +117,7 @@ class Trial:
         """`amount` is the column to total, unless the table is of enrollment."""
         name = repr((self._entry(answers), amount))
         if name not in self._tried:
-            tried = Tried(*(exp.table_(f"{each}_{len(self._tried)}") for each in ("rows", "people")))
+            tried = Tried(exp.table_(f"rows_{len(self._tried)}"), exp.table_(f"people_{len(self._tried)}"))
             try:
                 self._tried[name] = self._measured(tried, self.under(answers), amount)
             except TuvaDqError as error:

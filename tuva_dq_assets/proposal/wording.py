@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 
 import yaml
 
@@ -42,8 +41,16 @@ def inline(value: object) -> str:
         return value
     is_nested = isinstance(value, list | dict)
     escaped = with_each_text(value, unexpandable)
-    dump = partial(yaml.dump, Dumper=_Dumper, width=sys.maxsize, allow_unicode=True, sort_keys=False)
-    return (dump(escaped, default_flow_style=True) if is_nested else dump([escaped]).removeprefix("- ")).rstrip("\n")
+    text: str = yaml.dump(
+        escaped if is_nested else [escaped],
+        None,
+        _Dumper,
+        default_flow_style=is_nested,
+        width=sys.maxsize,
+        allow_unicode=True,
+        sort_keys=False,
+    )
+    return text.removeprefix("- ").rstrip("\n")
 
 
 def entry_lines(proposal: Proposal, encoding: str | None) -> Iterator[str]:

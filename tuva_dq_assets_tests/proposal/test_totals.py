@@ -158,6 +158,7 @@ def test_denied_claims_on_which_nothing_is_paid_are_left_out_and_a_later_denial_
     [
         ("CLM_STATUS", "PAID", "Denied", "where", "not ("),
         ("DENIED_IND", "N", "Y", "where", "not ("),
+        ("DENY_RSN_CD", "00", "16", "where", "not ("),
         ("LINE_STAT_CD", "P", "ZQXMARK", "where", "upper("),
         ("VOID_FLAG", "", "Y", "versions", "{of"),
         ("CLM_FREQ_CD", "1", "8", "versions", "{of"),
@@ -171,6 +172,12 @@ def test_a_marked_claim_with_an_amount_is_asked_about(column, good, bad, key, st
     assert paid() == 2000
 
 
+def test_adjustments_that_do_not_name_their_originals_are_asked_about():
+    send("CLAIMS.txt", f"{HEADER}|ADJUST_CD", line(100, "O"), line(80, "A", claim="A"))
+    propose()
+    assert ("$3,600.00" in options("versions")["null"], paid()) == (True, None)
+
+
 def test_reversals_that_are_negative_need_no_question():
     rows = line(100, "N"), line(-100, "Y", claim="R"), line(80, "N", claim="A")
     send("CLAIMS.txt", f"{HEADER}|REVERSAL_IND", *rows)
@@ -178,7 +185,7 @@ def test_reversals_that_are_negative_need_no_question():
 
 
 def test_a_column_for_original_claims_holds_the_gate_once_it_is_used():
-    send("CLAIMS_202401.txt", f"{HEADER}|ORIG_CLM_NBR", line(100, ""))
+    send("CLAIMS_202401.txt", f"{HEADER}|ORIG_CLM_NBR", line(100, "000"))
     assert ("uestion" in propose(), paid()) == (False, 2000)
     send("CLAIMS_202402.txt", f"{HEADER}|ORIG_CLM_NBR", line(70, "C{n}", claim="A"))
     assert paid() is None
@@ -189,7 +196,12 @@ def test_a_column_for_original_claims_holds_the_gate_once_it_is_used():
 def test_numbered_versions_are_asked_about():
     send("CLAIMS.txt", f"{HEADER}|ADJ_SEQ", line(100, "9"), line(30, "9", number=2), line(70, "10"))
     propose()
-    assert [re.search(r"\$([\d,]+)", each)[1] for each in options("versions").values()] == ["1,400", "4,000", "4,000"]
+    assert [re.search(r"\$([\d,]+)", each)[1] for each in options("versions").values()] == [
+        "1,400",
+        "2,000",
+        "4,000",
+        "4,000",
+    ]
 
 
 def test_an_amount_that_every_line_repeats_is_asked_about():

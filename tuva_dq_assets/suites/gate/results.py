@@ -124,13 +124,16 @@ def _structural(read: Read) -> Iterator[Result]:
 def _settled(read: Read) -> Iterator[Result]:
     """Most tables have no mapping, so a pass serves only to close an incident."""
     holds = map_reduce(read(GATE_HOLDS), lambda each: (each.input_table_name, each.data_source))
-    for place in dict.fromkeys([*holds, *((row.input_table_name, row.data_source) for row in read(MATRIX))]):
-        told = " ".join(f"{each.reason.removesuffix('.')}. {each.next_step}".strip() for each in holds.get(place, ()))
+    for table, source in dict.fromkeys([*holds, *((row.input_table_name, row.data_source) for row in read(MATRIX))]):
+        told = " ".join(
+            f"{each.reason.removesuffix('.')}. {each.next_step}".strip() for each in holds.get((table, source), ())
+        )
         status, expected = Status.FAIL if told else Status.PASS, "The mapping leaves no total in doubt."
         yield Result(
             Kind.STRUCTURAL,
             MAPPING_SETTLED,
-            *place,
+            table,
+            source,
             status,
             Severity.ERROR,
             told or None,

@@ -56,7 +56,7 @@ class Header:
 
 def read_header(name: str, path: Path, known: Collection[str], *, quoted: bool, is_mapped: bool = False) -> Header:
     """It is the line that names the `known` columns or, in a file that `is_mapped`, one that reads as names."""
-    tops = _first_rows(name, path, DELIMITERS, quoted)
+    tops, known = _first_rows(name, path, DELIMITERS, quoted), dict.fromkeys(known)
     headers = [
         (skip, -sum(cell.lower() in known for cell in row), delimiter)
         for delimiter, rows in tops.items()

@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, cached_property, partial
 from itertools import accumulate
+from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
@@ -22,7 +23,7 @@ from tuva_dq_assets.files.quarantine import FAULTS, FILE, RECORD, ROWS_BEFORE, Q
 from tuva_dq_assets.files.reading import FILE_INDEX, Csv, Parquet, loaded_name, open_file, read_parquet, unreadable
 from tuva_dq_assets.files.rejects import Rejects, take_rejects
 from tuva_dq_assets.files.rows import CsvRows, keeping_order
-from tuva_dq_assets.files.statements import count, create, filled, run
+from tuva_dq_assets.files.statements import add_columns, count, create, filled, run
 from tuva_dq_assets.files.sums import column_sums
 from tuva_dq_assets.files.text import is_empty
 from tuva_dq_assets.files.trailers import Statements
@@ -30,8 +31,8 @@ from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.settings import Series
 from tuva_dq_assets.warehouse.sql import literal, quoted
 
-_BATCH_FILES, _BATCH_BYTES = 64, 64_000_000
-"""Small files are read together, as a query costs more than they do. Each may hold open copies of itself meanwhile."""
+_BATCH_FILES, _BATCH_BYTES = 250, 64_000_000
+"""Small files are read together, since a query costs more than they do."""
 _ROWS_BY_FILE = "SELECT tuva_dq_file, COUNT(*) FROM $staged WHERE rowid >= $start GROUP BY 1"
 _SET_ROWS_BEFORE = """
     UPDATE $staged SET tuva_dq_rows_before = list_extract($starts, list_position($names, tuva_dq_file))
@@ -91,13 +92,16 @@ class Landing:
         """The table is created with the first file."""
         with _unchanged(parts), keeping_order(self.quarantine.database):
             for batch in constrained_batches(parts, _BATCH_BYTES, _BATCH_FILES, lambda part: part.size, strict=False):
-                with ExitStack() as copies:
-                    opened = [each for part in batch if (each := self._open(series, part, copies, may_be_empty))]
-                    for alike in split_when(opened, _differ):
+                with self.state.scratch() as folder:
+                    paths = (Path(folder, str(place)) for place, _ in enumerate(batch))
+                    opened = [self._open(series, *each, may_be_empty) for each in zip(batch, paths, strict=True)]
+                    for alike in split_when(filter(None, opened), _differ):
                         self._land(series, alike)
 
-    def _open(self, series: Series, part: Part, copies: ExitStack, may_be_empty: bool) -> _Opened | None:
-        path = copies.enter_context(readable(part, series, self.state))
+    def _open(self, series: Series, part: Part, copy: Path, may_be_empty: bool) -> _Opened | None:
+        """If the part can be read only in a copy, that is kept at `copy` for as long as its batch is read."""
+        with readable(part, series, self.state) as path:
+            path = path if path == part.path else path.rename(copy.with_suffix(path.suffix))
         # Spark writes a part for a partition that has no rows, and gives it no header.
         if may_be_empty and "/" in part.name and is_empty(part.name, path):
             return None
@@ -138,7 +142,7 @@ class Landing:
     def _add(self, series: Series, alike: Sequence[_Opened], rows: exp.Select) -> None:
         database, staged, names = self.quarantine.database, self.quarantine.staged, [each.part.name for each in alike]
         start = count(database, staged) if self.files else 0
-        self._insert(names[0], rows.select(exp.cast(literal(start), "bigint").as_(ROWS_BEFORE), copy=False))
+        self._insert(alike[0].file, rows.select(exp.cast(literal(start), "bigint").as_(ROWS_BEFORE), copy=False))
         counts = {names[0]: count(database, staged) - start}
         if names[1:]:
             counts = dict.fromkeys(names, 0) | dict(run(database, filled(_ROWS_BY_FILE, staged=staged, start=start)))
@@ -167,18 +171,19 @@ class Landing:
             return {name: Column(name, "varchar", True) for name in self.mapped.keys}
         return {column.name: column for column in self.table.columns}
 
-    def _insert(self, file: str, rows: exp.Select) -> None:
+    def _insert(self, file: Csv | Parquet, rows: exp.Select) -> None:
         database, staged = self.quarantine.database, self.quarantine.staged
         if not self.files:
             create(database, staged, rows, temporary=staged.catalog == "temp")
             return
-        ours, theirs = ({row[:2] for row in run(database, exp.Describe(this=each))} for each in (staged.copy(), rows))
         if self.mapped:
-            for name, _ in sorted(theirs - ours):
-                column = exp.ColumnDef(this=quoted(name).this, kind=exp.DataType.build("text"))
-                run(database, exp.Alter(this=staged.copy(), kind="TABLE", actions=[column]))
-        else:
-            refuse_other_columns(self.table, self.files[0].part.name, file, {name for name, _ in ours ^ theirs})
+            texts = {name for name, *_ in run(database, exp.Describe(this=staged.copy()))}
+            add_columns(database, staged, dict.fromkeys(sorted({*map(loaded_name, file.columns)} - texts), "VARCHAR"))
+        elif isinstance(file, Parquet) or not self.files[0].header or file.columns != self.files[0].columns:
+            ours, theirs = (
+                {row[:2] for row in run(database, exp.Describe(this=each))} for each in (staged.copy(), rows)
+            )
+            refuse_other_columns(self.table, self.files[0].part.name, file.name, {name for name, _ in ours ^ theirs})
         run(database, exp.Insert(this=staged.copy(), expression=rows, by_name=True))
 
 

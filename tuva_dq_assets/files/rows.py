@@ -136,7 +136,7 @@ class CsvRows:
         names = self.files[0].columns
         return {text: self.declared.get(text.lower(), Column(text.lower(), "varchar")) for text in names}
 
-    @property
+    @cached_property
     def _dated(self) -> dict[str, Column]:
         return {text: column for text, column in self._columns.items() if is_dated(column)}
 

@@ -28,10 +28,13 @@ from tuva_dq_assets.files.steps import (
     FILTERED,
     Casts,
     Doubt,
+    Fitting,
+    Reading,
     Steps,
     aliased,
     flag,
     joined_by,
+    orderings,
     over,
     where,
 )
@@ -48,14 +51,22 @@ class Compiled:
     """An entry's SELECT over `landed`, which has a table of text for each of its series.
 
     `select` gives the contract's columns, and OUTCOME, FAULTS, DOUBT, NULLED, FILE, FILE_ORDER and POSITION. With
-    `has_records`, it also carries along the RECORD of each landed table.
+    `has_records`, it also carries along the RECORD of each landed table. With `fitted`, the mapped columns and what is
+    sorted are cast by the `Casts` that it returns.
     """
 
     def __init__(
-        self, bound: BoundEntry, landed: Sequence[Expression | None], casts: Casts, *, has_records: bool = False
+        self,
+        bound: BoundEntry,
+        landed: Sequence[Expression | None],
+        casts: Casts,
+        *,
+        has_records: bool = False,
+        fitted: Fitting | None = None,
     ) -> None:
-        self.bound, self.casts, self.steps = bound, casts, Steps()
-        self.joining = Joining(self.steps, bound, casts, has_records)
+        self.bound, self.steps = bound, Steps()
+        fitted = fitted or (lambda *_: casts)
+        self.joining = Joining(self.steps, bound, casts, fitted, has_records)
         with_rows = [bound.sides[0], *(side for side in self.joining.joins if not side.settings["across"])]
         self.records = [of_side(side, RECORD) for side in with_rows] if has_records else []
         self._places = {side.name: [quoted(of_side(side, each)) for each in (FILE, POSITION)] for side in with_rows}
@@ -65,14 +76,18 @@ class Compiled:
         self.joined = self.steps.last
         self._filter()
         settings = self._map()
-        self.order = settings["order"]
-        self._cast()
+        # Files in the contract's columns were cast as they landed.
+        mapped = (each for each in bound.table.columns if bound.entry.columns and each.name in bound.columns)
+        typed = [(quoted(each.name), each) for each in mapped if each.family is not Family.STRING]
+        self.casts = fitted(self.steps, self.steps.last, [*typed, *orderings(settings["order"])])
+        if typed:
+            self._cast(typed)
         if bound.entry.amounts == "cents":
             self.steps.values |= {name: exp.paren(self.steps.values[name] / 100) for name in amounts(self.steps)}
         sent = dict(self.steps.values)
         self._repeat()
         if bound.entry.versions:
-            keep_last_version(self.steps, bound, casts, settings["of"], settings["order"])
+            keep_last_version(self.steps, bound, self.casts, settings["of"], settings["order"])
         self.select = self._finish(sent)
 
     def finished(self, source: Source, *, is_filter: bool = False) -> Expression:
@@ -130,7 +145,7 @@ class Compiled:
         losses = [
             where(exp.and_(is_null(texts[name]), exp.or_(*(exp.not_(is_null(each)) for each in cells))), name)
             for name, source in bound.columns.items()
-            if not isinstance(source.sql, exp.Column) and (cells := list(source.sql.find_all(exp.Column)))
+            if _may_lose_values(source.sql) and (cells := list(source.sql.find_all(exp.Column)))
         ]
         settings = {
             name: {f"tuva_dq_{name}_{place}": self._text(each) for place, each in enumerate(bound.settings[name])}
@@ -155,23 +170,14 @@ class Compiled:
             else filled("NULLIF(CAST($sql AS TEXT), '')", sql=sql)
         )
 
-    def _cast(self) -> None:
-        """Files in the contract's columns were cast as they landed."""
+    def _cast(self, typed: Sequence[Reading]) -> None:
         steps = self.steps
-        typed = [
-            each for each in self.bound.table.columns if each.family is not Family.STRING and each.name in steps.values
-        ]
-        if not (typed and self.bound.entry.columns):
-            return
-        values = steps.adding(
-            "typed", **{f"as_{each.name}": self.casts.value(quoted(each.name), each) for each in typed}
-        )
-        faults = [
-            self.casts.fault(quoted(each.name), value, uncast(each)) for each, value in zip(typed, values, strict=True)
-        ]
+        casts = steps.adding("typed", **{f"as_{each.name}": self.casts.value(text, each) for text, each in typed})
+        values = {each.name: value for (_, each), value in zip(typed, casts, strict=True)}
+        faults = [self.casts.fault(text, values[each.name], uncast(each)) for text, each in typed]
         of_line = filled("NULLIF($faults, '')", faults=steps.faults)
         (steps.faults,) = steps.adding("checked", all_faults=joined_by(SEPARATOR, [of_line, *faults]))
-        steps.values |= {each.name: value for each, value in zip(typed, values, strict=True)}
+        steps.values |= values
 
     def _repeat(self) -> None:
         bound, repeats = self.bound, self.bound.entry.repeats
@@ -249,6 +255,13 @@ class Compiled:
             f"have different values of {name} in the joined files, and the mapping does not say which it means.",
             f"Write {' or '.join(f'{side}.{name}' for side in sides)}.",
         )
+
+
+def _may_lose_values(sql: Expression) -> bool:
+    """A `CASE` that translates codes may miss one. One that only passes on cells, where they apply, means its nulls."""
+    if isinstance(sql, exp.Case):
+        return not all(branch.args["true"].find(exp.Column) for branch in sql.args["ifs"])
+    return not isinstance(sql, exp.Column)
 
 
 def _is_once(call: exp.Anonymous) -> bool:

@@ -15,9 +15,11 @@ from tuva_dq_assets.files.steps import (
     DELIVERY,
     FILE_ORDER,
     Casts,
+    Fitting,
     Steps,
     aliased,
     descending,
+    orderings,
     over,
     ranking,
     where,
@@ -60,6 +62,7 @@ class Joining:
     steps: Steps
     bound: BoundEntry
     casts: Casts
+    fitted: Fitting
     has_records: bool
     """Says whether the landed tables have a RECORD, which is to be carried along."""
 
@@ -114,20 +117,35 @@ class Joining:
         for condition in own["where"]:
             rows = rows.where(exp.or_(condition, faults.neq("")))
         for across in own["across"]:
-            numbered = rows.select(exp.cast(across, "text").as_(name := of_side(side, LINE)))
-            rows = exp.select().from_(self.steps.beside(f"{side.name}_numbered", numbered))
-            number = self.casts.value(quoted(name), _NUMBER)
+            numbered = self.steps.beside(
+                f"{side.name}_numbered", rows.select(exp.cast(across, "text").as_(name := of_side(side, LINE)))
+            )
+            number = exp.column(f"{name}_number")
+            typed = exp.select("*", self.casts.value(quoted(name), _NUMBER).as_(number.name)).from_(numbered)
+            rows = exp.select().from_(self.steps.beside(f"{side.name}_typed", typed))
             columns = {name: where(number.eq(at), quoted(cell)) for name, (cell, at) in side.pivoted.items()}
             columns |= {each.name: each for each in (file, position, faults)}
             widened = aliased({name: exp.Max(this=value.copy()) for name, value in columns.items()})
             rows = rows.select(*keys, delivery, *widened, append=False).group_by(*keys, delivery)
         if order := [exp.cast(each, "text") for each in own["order"]]:
-            newest = map(descending, [*ranking(self.casts, order), delivery, file, position])
+            casts = self.fitted(self.steps, cells, orderings(order))
+            newest = map(descending, [*ranking(casts, order), delivery, file, position])
             ranked = rows.select(over("ROW_NUMBER()", keys, newest).as_(rank := f"tuva_dq_rank_of_{side.name}"))
             rows = exp.select("*").from_(self.steps.beside(f"{side.name}_ranked", ranked)).where(exp.column(rank).eq(1))
         return self.steps.beside(f"{side.name}_rows", rows)
 
     def _join(self, side: Side, partners: exp.Table) -> None:
+        last = self.steps.last
+        rows = exp.select(*(exp.Column(this=exp.Star(), table=each.this) for each in (last, partners))).from_(last)
+        if side.settings["order"]:
+            is_partner = exp.and_(*(quoted(ours).eq(quoted(theirs)) for ours, theirs in side.using.items()))
+        else:
+            rows, is_partner = self._with_deliveries(side, rows, partners)
+        rows = rows.join(partners, on=is_partner, join_type="full" if self.brings_lines(side) else "left")
+        self.steps.then(f"with_{side.name}", rows)
+
+    def _with_deliveries(self, side: Side, rows: exp.Select, partners: exp.Table) -> tuple[exp.Select, Expression]:
+        """Returns the rows with the delivery whose rows each is joined to, and the condition of that join."""
         last, keys = self.steps.last, [f"key_{place}" for place, _ in enumerate(side.using)]
 
         def deliveries(table: exp.Table, cells: Sequence[str], delivery: str, alias: str) -> exp.Subquery:
@@ -149,13 +167,9 @@ class Joining:
         )
         assert isinstance(pairs, exp.Select)
         pairs = self.steps.beside(f"{side.name}_pairs", pairs.select(*own_keys).group_by(*own_keys))
-        rows = exp.select(*(exp.Column(this=exp.Star(), table=each.this) for each in (last, partners))).from_(last)
-        rows = rows.join(
-            pairs.as_("pairs"), on=exp.and_(*paired([*side.using], DELIVERY, "delivery")), join_type="left"
-        )
+        is_pair = exp.and_(*paired([*side.using], DELIVERY, "delivery"))
         is_partner = exp.and_(*paired([*side.using.values()], of_side(side, DELIVERY), "partner"))
-        rows = rows.join(partners, on=is_partner, join_type="full" if self.brings_lines(side) else "left")
-        self.steps.then(f"with_{side.name}", rows)
+        return rows.join(pairs.as_("pairs"), on=is_pair, join_type="left"), is_partner
 
     def _lines(self) -> None:
         series, last = self.bound.lines, self.steps.last

@@ -5,10 +5,11 @@ from fractions import Fraction
 
 from sqlglot import exp
 
+from tuva_dq_assets.files.duckdb_casts import inlined
 from tuva_dq_assets.files.joining import of_side
 from tuva_dq_assets.files.mapping import Side, fixed_source
 from tuva_dq_assets.files.quarantine import FILE, POSITION
-from tuva_dq_assets.files.running import EntryRun, inlined
+from tuva_dq_assets.files.running import EntryRun
 from tuva_dq_assets.files.statements import filled, run
 from tuva_dq_assets.results.mapping import LoadHold, UnmatchedRows
 from tuva_dq_assets.settings import Join
@@ -28,6 +29,9 @@ def unmatched(entry: EntryRun, max_reject_rate: float) -> Iterator[UnmatchedRows
     for side in joining.joins:
         join = side.series
         assert isinstance(join, Join)
+        # That most rows find no partner in a lookup is no news.
+        if join.optional and not joining.brings_lines(side):
+            continue
         own_rows, alone, other_rows, matched = _counts(entry, side)
         own = UnmatchedRows(source, table, entry.batch.entry.match, join.match, alone, own_rows)
         other = UnmatchedRows(source, table, join.match, entry.batch.entry.match, other_rows - matched, other_rows)
@@ -51,4 +55,4 @@ def _counts(entry: EntryRun, side: Side) -> tuple[int, ...]:
     joined = f"with_{side.name}"
     query = filled(_COUNTS, joined=exp.table_(joined), partners=exp.table_(f"{side.name}_rows"), **columns)
     assert isinstance(query, exp.Select)
-    return run(entry.database, inlined(entry.compiled.steps.select(query, through=joined)))[0]
+    return run(entry.database, inlined(entry.compiled.steps.select(query)))[0]

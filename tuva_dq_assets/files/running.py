@@ -1,34 +1,37 @@
 """Lands an entry's files, and runs its SELECT on DuckDB."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
+from typing import TypeVar
 
 import duckdb
 from more_itertools import map_reduce
 from sqlglot import exp
 
-from tuva_dq_assets.contract.model import DATA_SOURCE, LOAD_TIMES, Column, Table
+from tuva_dq_assets.contract.model import DATA_SOURCE, LOAD_TIMES, Table
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.casting import Casting
 from tuva_dq_assets.files.compiling import DOUBT, FILTERING, MAPPED, Compiled
 from tuva_dq_assets.files.dates import slash_formats, with_birth_years
 from tuva_dq_assets.files.discovery import Batch
+from tuva_dq_assets.files.duckdb_casts import DuckDbCasts, cleaned, inlined, unusual_readings  # noqa: F401
 from tuva_dq_assets.files.joining import of_side
 from tuva_dq_assets.files.landing import LandedFile, Landing, Mapped
 from tuva_dq_assets.files.mapping import MAIN, BoundEntry, names_in, names_read
 from tuva_dq_assets.files.name_dates import delivery_of
-from tuva_dq_assets.files.nulls import NULLS, PADDING
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, POSITION, RECORD, ROWS_BEFORE, Quarantine
 from tuva_dq_assets.files.reading import loaded_name, unreadable
 from tuva_dq_assets.files.rows import is_dated
-from tuva_dq_assets.files.statements import call, drop, filled, run
-from tuva_dq_assets.files.steps import FILE_ORDER
+from tuva_dq_assets.files.statements import call, create, drop, filled, run
+from tuva_dq_assets.files.steps import FILE_ORDER, Reading, Steps
 from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.settings import Entry
 from tuva_dq_assets.warehouse.sql import Expression, literal, quoted
+
+_Result = TypeVar("_Result")
 
 STAGED = "__staged"
 """The end of the name of every table that is dropped after a load."""
@@ -36,8 +39,6 @@ STAGED = "__staged"
 _IN_MEMORY_BYTES = 1_000_000_000
 """Larger series land on disk, where they are compressed. In memory, text takes three times the size of its file."""
 _OF_THE_SQL = (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError)
-# Trimming is slow, and most cells do not need it.
-_TRIMMED = "IF(regexp_matches($text, '^[^!-~]|[^!-~]$'), trim($text, $padding), $text)"
 _DESCRIBED = """
     SELECT * EXCLUDE (tuva_dq_rows_before, tuva_dq_record), text.rowid - tuva_dq_rows_before + 1 AS tuva_dq_position,
         $record AS tuva_dq_record
@@ -48,32 +49,6 @@ _DESCRIBED = """
 """
 
 
-def cleaned(text: Expression, null_values: Sequence[str]) -> Expression:
-    """Returns what a mapping sees of a cell. Were it padded, no `CASE` would know it."""
-    trimmed = filled(_TRIMMED, text=text, padding=PADDING)
-    return filled("IF($text IN $nulls, NULL, $text)", text=trimmed, nulls=exp.convert((*NULLS, *null_values)))
-
-
-@dataclass(frozen=True)
-class DuckDbCasts:
-    """The loader's own `Casts`. Files may differ in how they write dates and numbers."""
-
-    files: Mapping[Casting, Sequence[str]]
-
-    def cleaned(self, text: Expression, null_values: Sequence[str]) -> Expression:
-        return cleaned(text, null_values)
-
-    def value(self, text: Expression, column: Column) -> Expression:
-        *others, usual = self.files
-        value = usual.value(text, column)
-        for casting in others:
-            value = exp.case().when(quoted(FILE).isin(*self.files[casting]), casting.value(text, column)).else_(value)
-        return value
-
-    def fault(self, text: Expression, value: Expression, reason: str) -> Expression:
-        return next(iter(self.files)).fault(text, value, reason)
-
-
 class EntryRun:
     """One entry's files, landed and bound to its SQL. `first_order` is the FILE_ORDER of its first file with rows."""
 
@@ -81,14 +56,15 @@ class EntryRun:
         self, quarantine: Quarantine, table: Table, batch: Batch, state: StateDir, now: datetime, first_order: int = 0
     ) -> None:
         self.database, self.table, self.batch, self.now = quarantine.database, table, batch, now
-        self._first_order = first_order
+        self._first_order, self._stored = first_order, list[exp.Table]()
         self.landings = [self._landed(quarantine, place, state) for place, _ in enumerate(batch.series)]
         self.bound = self._bound()
 
     def with_entry(self, entry: Entry) -> "EntryRun":
         """Returns the same landed files under other SQL and settings, as `map` tries them."""
         other = copy(self)
-        vars(other).pop("compiled", None)
+        for name in ("compiled", "_plain"):
+            vars(other).pop(name, None)
         other.batch = replace(self.batch, entry=entry)
         other.bound = other._bound()
         return other
@@ -115,31 +91,55 @@ class EntryRun:
         """For each series, the landed text as the SELECT reads it, or None if it has no files."""
         return [self._described(each).subquery() if each.files else None for each in self.landings]
 
-    @cached_property
+    @property
     def casts(self) -> DuckDbCasts:
-        entry, files = self.batch.entry, self.landings[0].files
-        # A semicolon is the delimiter where the comma is the decimal mark.
-        joined = [each for landing in self.landings[1:] for each in landing.files]
-        has_commas = {each.part.name: not (each.header and each.header.delimiter == ";") for each in (*files, *joined)}
-        nulls, grouped = entry.null_values or (), all(has_commas.values())
-        plain = Casting(entry.date_format, nulls, grouped, self.now.date(), entry.first_birth_year)
-        formats = {}
-        if not entry.date_format:
-            rows, dated = self._dates(plain)
-            formats = slash_formats(self.database, rows, list(dated), quoted(FILE))
-        elif plain.has_short_years:
-            plain = with_birth_years(self.database, self.batch.label, *self._dates(plain), plain)
-        usual = next(iter(formats.values()), entry.date_format)
-
-        def casting_of(name: str) -> Casting:
-            grouped = plain.grouped if joined else has_commas[name]
-            return replace(plain, date_format=formats.get(name, usual), grouped=grouped)
-
-        return DuckDbCasts(map_reduce((each.part.name for each in files), casting_of))
+        """How each of the entry's files is read."""
+        assert isinstance(self.compiled.casts, DuckDbCasts)
+        return self.compiled.casts
 
     @cached_property
     def compiled(self) -> Compiled:
-        return Compiled(self.bound, self.texts, self.casts, has_records=True)
+        casts = DuckDbCasts({self._plain: ()})
+        return self.attempt(lambda: Compiled(self.bound, self.texts, casts, has_records=True, fitted=self._fitted))
+
+    @cached_property
+    def _plain(self) -> Casting:
+        """How the files are read, as far as that is known without looking at their dates."""
+        entry, files = self.batch.entry, (each for landing in self.landings for each in landing.files)
+        grouped = all(map(_has_grouped_numbers, files))
+        return Casting(entry.date_format, entry.null_values or (), grouped, self.now.date(), entry.first_birth_year)
+
+    def _fitted(self, steps: Steps, step: exp.Table, readings: Sequence[Reading]) -> DuckDbCasts:
+        """The step is that of the mapped rows, or that of a join's cells, which are to be sorted."""
+        is_mapped, plain, formats = step.name == MAPPED, self._plain, {}
+        if is_mapped and self.batch.entry.join:
+            self._store(steps, step)
+        unusual = unusual_readings(self.database, steps, step, readings, plain)
+        dated = {f"text_{place}": each for place, each in enumerate(unusual) if is_dated(each[1])}
+        if dated:
+            file = quoted(FILE) if is_mapped else literal(f"A join of {self.batch.label}")
+            texts = (text.as_(name) for name, (text, _) in dated.items())
+            rows = inlined(steps.select(exp.select(file.as_(FILE), *texts).from_(step))).subquery(copy=False)
+            columns = {name: column for name, (_, column) in dated.items()}
+            plain = with_birth_years(self.database, self.batch.label, rows, columns, plain)
+            formats = {} if plain.date_format else slash_formats(self.database, rows, [*dated], quoted(FILE))
+        common = next(iter(formats.values()), plain.date_format)
+
+        def casting_of(file: LandedFile) -> Casting:
+            grouped = plain.grouped if self.batch.entry.join else _has_grouped_numbers(file)
+            return replace(plain, date_format=formats.get(file.part.name, common), grouped=grouped)
+
+        files = map_reduce(self.landings[0].files, casting_of, lambda each: each.part.name)
+        return DuckDbCasts(files, usual={*readings} - {*unusual})
+
+    def _store(self, steps: Steps, step: exp.Table) -> None:
+        """Joins cost much to plan and to run, and several steps read what they give."""
+        table = self.landings[0].quarantine.staged.copy()
+        table.set("this", exp.to_identifier(f"tuva_dq_mapped_{len(self._stored)}{STAGED}"))
+        rows = inlined(steps.select(exp.select("*").from_(step)))
+        create(self.database, table, rows, temporary=table.catalog == "temp")
+        self._stored.append(table)
+        steps.beside(step.name, exp.select("*").from_(table))
 
     def rows(self) -> exp.Select:
         """Returns the rows as a staged table has them, with OUTCOME and DOUBT."""
@@ -151,10 +151,10 @@ class EntryRun:
         added = record.as_(RECORD), exp.cast(quoted(FILE_ORDER), "bigint").as_(ROWS_BEFORE)
         return exp.select(rest, *added).from_(inlined(compiled.select).subquery(copy=False), copy=False)
 
-    def attempt(self, action: Callable[[], object]) -> None:
+    def attempt(self, action: Callable[[], _Result]) -> _Result:
         """Runs what may fail on the user's SQL. DuckDB's message about a record quotes it, and is not passed on."""
         try:
-            action()
+            return action()
         except duckdb.Error as error:
             if isinstance(error, _OF_THE_SQL) and (mistakes := list(self._mistakes())):
                 raise self.bound.mistaken(mistakes) from None
@@ -176,8 +176,8 @@ class EntryRun:
             )
 
     def drop_text(self) -> None:
-        for landing in self.landings:
-            drop(self.database, landing.quarantine.staged)
+        for table in (*(each.quarantine.staged for each in self.landings), *self._stored):
+            drop(self.database, table)
 
     def _landed(self, quarantine: Quarantine, place: int, state: StateDir) -> Landing:
         entry, (series, parts) = self.batch.entry, self.batch.series[place]
@@ -225,14 +225,6 @@ class EntryRun:
         pairs = [exp.PropertyEQ(this=literal(name), expression=cell) for name, cell in cells.items()]
         return filled("CAST(to_json($cells) AS VARCHAR)", cells=exp.Struct(expressions=pairs))
 
-    def _dates(self, plain: Casting) -> tuple[exp.Subquery, dict[str, Column]]:
-        """Returns the mapped rows before they are cast, and those of their columns that may be dates."""
-        draft = Compiled(self.bound, self.texts, DuckDbCasts({plain: ()}))
-        mapped = (each for each in self.table.columns if is_dated(each) and each.name in self.bound.columns)
-        dated = {each.name: each for each in mapped if self.batch.entry.columns}
-        dated |= {each.name: Column(each.name, "date") for each in draft.order}
-        return inlined(draft.steps.select(exp.select(FILE, *map(quoted, dated)).from_(MAPPED))).subquery(), dated
-
     def _mistakes(self) -> Iterator[str]:
         """Runs each expression alone."""
         draft = Compiled(self.bound, self.texts, DuckDbCasts({Casting(None, (), True, self.now.date()): ()}))
@@ -242,7 +234,7 @@ class EntryRun:
             sql = draft.finished(source, is_filter=is_filter)
             value = exp.cast(sql, "boolean" if is_filter or name == "void" else "text").as_("value")
             rows = exp.select(value, POSITION).from_(draft.joined if is_filter else FILTERING)
-            rows = draft.steps.select(rows, through=draft.joined.name if is_filter else FILTERING)
+            rows = draft.steps.select(rows)
             try:
                 run(self.database, exp.Describe(this=rows))
             except _OF_THE_SQL as error:
@@ -259,8 +251,6 @@ class EntryRun:
                 return
 
 
-def inlined(query: exp.Select) -> exp.Select:
-    """DuckDB would store a step that is read twice, with all its columns, although one reading needs only the key."""
-    for step in query.ctes:
-        step.set("materialized", False)
-    return query
+def _has_grouped_numbers(file: LandedFile) -> bool:
+    """A semicolon is the delimiter where the comma is the decimal mark."""
+    return not (file.header and file.header.delimiter == ";")

@@ -1,6 +1,6 @@
 """A SELECT as it is built, step by step. Each step is a CTE, in SQL that every supported warehouse takes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -33,6 +33,12 @@ class Casts(Protocol):
 
     def fault(self, text: Expression, value: Expression, reason: str) -> Expression:
         """Returns `reason` where the value is null although the text stands for none, and else null."""
+
+
+Reading = tuple[Expression, Column]
+"""A text, and the column in whose type it is to be read."""
+Fitting = Callable[["Steps", exp.Table, Sequence[Reading]], Casts]
+"""Returns the `Casts` for these readings of a step's rows. The loader looks at the rows, to choose the cheapest SQL."""
 
 
 @dataclass(frozen=True)
@@ -70,11 +76,15 @@ class Steps:
         self.then(name, exp.select("*", *aliased(named), copy=False).from_(self.last))
         return list(map(quoted, named))
 
-    def select(self, query: exp.Select, through: str | None = None) -> exp.Select:
-        """Returns the query with the steps before it: all of them, or those up to the one called `through`."""
-        names = [*self.ctes][: [*self.ctes].index(through) + 1 if through else None]
+    def select(self, query: exp.Select) -> exp.Select:
+        """Returns the query with the steps that it reads, and those that they read."""
+        needed = {table.name for table in query.find_all(exp.Table)}
+        for name, step in reversed(self.ctes.items()):
+            needed |= {table.name for table in step.find_all(exp.Table)} if name in needed else set()
         ctes = [
-            exp.CTE(this=self.ctes[name].copy(), alias=exp.TableAlias(this=exp.to_identifier(name))) for name in names
+            exp.CTE(this=step.copy(), alias=exp.TableAlias(this=exp.to_identifier(name)))
+            for name, step in self.ctes.items()
+            if name in needed
         ]
         query.set("with_", exp.With(expressions=ctes))
         # Some steps quote the bookkeeping columns, and Snowflake would read the bare names of others in upper case.
@@ -142,5 +152,9 @@ def comparable(key: Expression) -> Expression:
 
 def ranking(casts: Casts, texts: Iterable[Expression]) -> list[Expression]:
     """Returns what to sort texts by, so that 10 comes after 9 and 01/01/2025 after 12/31/2024."""
-    readings = (Column("order", "timestamp"), Column("order", "float"))
-    return [key for text in texts for key in (*(casts.value(text, each) for each in readings), text)]
+    return [key for text in texts for key in (*(casts.value(*each) for each in orderings([text])), text)]
+
+
+def orderings(texts: Iterable[Expression]) -> list[Reading]:
+    """Returns the readings by which `ranking` sorts the texts."""
+    return [(text, Column("order", kind)) for text in texts for kind in ("timestamp", "float")]

@@ -86,13 +86,17 @@ class Year:
             send(service, claim, self.last_id, "0", month, delivery=month + 1)
         for later in range(month + 1, month + 1 + {"adjusted": 1, "adjusted twice": 2}.get(fate, 0)):
             ids = [self._new_id(), self._new_id()]
-            cancellation, adjustment = ids[:: -1 if "cancellation numbered after its adjustment" in self.hard_cases else 1]
+            cancellation, adjustment = ids[
+                :: -1 if "cancellation numbered after its adjustment" in self.hard_cases else 1
+            ]
             # Part D's adjustment replaces the fill by itself.
             if kind != 7:
                 send(service, claim, cancellation, "1", later)
             claim = claim if self.chance.random() < 0.3 and not is_late else self._claim(kind)
             truth = send(service, claim, adjustment, "2", later)
-        if fate == "cancelled" or (kind == 7 and fate == "adjusted" and "fill adjusted and then cancelled" in self.hard_cases):
+        if fate == "cancelled" or (
+            kind == 7 and fate == "adjusted" and "fill adjusted and then cancelled" in self.hard_cases
+        ):
             send(service, claim, self._new_id(), "1", month + 2)
         elif fate != "denied":
             (self.pharmacy if kind == 7 else self.medical).extend(truth)

@@ -126,7 +126,8 @@ layouts:
     ignored: true
 
   CCLF1:
-    <<: *placeholders
+    # The last is the DRG of a claim that has none.
+    null_values: ["~", "1000-01-01", "9999-12-31", "0000"]
     name: "*.ZC1*"
     marks: CUR_CLM_UNIQ_ID CLM_BILL_FAC_TYPE_CD
     fields: >-

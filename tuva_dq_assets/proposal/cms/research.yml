@@ -97,7 +97,7 @@ anchors:
       rendering_npi: PRF_PHYSN_NPI
       billing_npi: ["coalesce(CARR_CLM_BLG_NPI_NUM, ORG_NPI_NUM)", CARR_CLM_BLG_NPI_NUM, ORG_NPI_NUM, PRVDR_NPI]
       billing_tin: TAX_NUM
-      paid_amount: ["coalesce(line.LINE_NCH_PMT_AMT, once(CLM_PMT_AMT))", LINE_NCH_PMT_AMT, CLM_PMT_AMT]
+      paid_amount: [LINE_NCH_PMT_AMT, CLM_PMT_AMT]
       allowed_amount: [LINE_ALOWD_CHRG_AMT, once(NCH_CARR_CLM_ALOWD_AMT)]
       charge_amount: [LINE_SBMTD_CHRG_AMT, once(NCH_CARR_CLM_SBMTD_CHRG_AMT)]
       coinsurance_amount: LINE_COINSRNC_AMT

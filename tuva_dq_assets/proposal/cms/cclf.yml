@@ -316,7 +316,7 @@ layouts:
       - *later_xref
       - {name: cclf8, of: CCLF8, using: BENE_MBI_ID, order: file_date, optional: true}
     lines: {ENROLLED_AS: ENROLLFLAG*}
-    where: ENROLLED_AS <> '0'
+    where: ENROLLED_AS in ('1', '2', '3', '4')
     versions:
       of: ["{month_assigned}", "'list'"]
       order:

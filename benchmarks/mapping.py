@@ -24,7 +24,7 @@ import yaml
 from click.testing import CliRunner
 
 from tuva_dq_assets.cli.main import main as tuva_dq
-from tuva_dq_assets.files.mapping import names_in
+from tuva_dq_assets.files.mapping import SUPPLIED, names_in
 
 LAYOUTS = Path(__file__).with_name("layouts")
 CLAIMS = 400
@@ -101,7 +101,7 @@ def write(path: Path, columns: dict[str, list[str]]) -> None:
                 )
 
 
-def proposed() -> tuple[str | None, dict[str, tuple[set[str], bool]], set[str]]:
+def proposed(sent: set[str]) -> tuple[str | None, dict[str, tuple[set[str], bool]], set[str]]:
     """The table; for each column, what it reads and whether it is marked as a guess; and the columns asked about."""
     CliRunner().invoke(tuva_dq, ["map", "in"], catch_exceptions=False)
     if not Path("tuva_dq.yml").exists():
@@ -111,6 +111,12 @@ def proposed() -> tuple[str | None, dict[str, tuple[set[str], bool]], set[str]]:
     guesses = set(re.findall(r"^ *(\w+): .*# GUESS", text, re.MULTILINE))
     # A window's partition only says which rows belong together.
     read = {name: names_in([re.sub(r" over \(.*?\)", "", str(sql))]) for name, sql in entry["columns"].items()}
+    # A series of `lines` stands for its first column, and what the loader supplies is no column of the file.
+    firsts = {name.lower(): pattern.replace("*", "1").lower() for name, pattern in entry.get("lines", {}).items()}
+    read = {
+        name: {firsts.get(each, each) for each in own if each in sent or each not in SUPPLIED}
+        for name, own in read.items()
+    }
     return table, {name: (read[name], name in guesses) for name in read}, set(re.findall(r"which is (\w+)\?", text))
 
 
@@ -127,7 +133,7 @@ def score(path: Path, samples: Path | None, verbose: bool) -> Counter[str]:
             shutil.copy(real, Path("in", layout["file"]))
         else:
             write(Path("in", layout["file"]), layout["columns"])
-        table, columns, asked = proposed()
+        table, columns, asked = proposed({str(name).lower() for name in layout["columns"]})
     counts["counterparts"], counts["wrong table"] = len(right), table != layout["table"]
     for target in sorted({*right, *columns}) if table == layout["table"] else ():
         read, is_guess = columns.get(target, (set(), False))

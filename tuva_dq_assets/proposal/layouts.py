@@ -13,10 +13,10 @@ from more_itertools import map_reduce
 from sqlglot import exp
 
 from tuva_dq_assets.errors import TuvaDqError
+from tuva_dq_assets.files.duckdb_casts import cleaned
 from tuva_dq_assets.files.footers import is_footer
 from tuva_dq_assets.files.parts import Part, readable, unpacked
 from tuva_dq_assets.files.reading import Csv, Parquet, open_file, unreadable
-from tuva_dq_assets.files.running import cleaned
 from tuva_dq_assets.files.statements import call, run
 from tuva_dq_assets.files.trailers import ends_with_a_count
 from tuva_dq_assets.files.workbooks import sheet_names

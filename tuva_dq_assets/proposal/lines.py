@@ -30,9 +30,7 @@ def with_lines(proposal: Proposal) -> Proposal:
         asked = {each for name, own in lined.questions.items() if name.endswith("_amount") for each in own.options}
         are_lines = any(lined.column(each) in names.values() for each in _OF_A_SERVICE)
         has_amounts = any(each in offered or as_sql(each) in asked for each in names.values())
-        if has_amounts and (
-            are_lines or "paid_amount" in lined.questions or lined.column("paid_amount") in names.values()
-        ):
+        if (has_amounts and are_lines) or lined.column("paid_amount") in names.values():
             _finish(lined, layout, series, names, are_lines)
             return lined
     return proposal

@@ -10,8 +10,8 @@ also: >-
 
 markers:
   - names: status | claim disposition | paid denied
-    denied: D DN DEN DENY DENIED REJ REJECT REJECTED PEND PENDED PENDING SUSPENDED
-    void: V VD VOID VOIDED R RV REV REVERSAL REVERSED X CANCELLED CANCELED DELETED
+    denied: D DN DEN DENY DENIED REJ REJECT REJECTED PEND PENDED PENDING SUSPENDED 04
+    void: V VD VOID VOIDED R RV REV REVERSAL REVERSED X CANCELLED CANCELED DELETED 22
     adjusted: ADJ ADJUSTED ADJUSTMENT REPLACEMENT CORRECTED
     plain: P PD PAID A APPROVED ACCEPTED F FINAL FINALIZED PROCESSED O ORIGINAL
   - names: denial date | denied date | denial code | deny code | reject code | denial reason | deny reason | reject reason

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from textwrap import shorten
 
 import yaml
 
@@ -16,6 +17,8 @@ from tuva_dq_assets.settings import Entry
 from tuva_dq_assets.settings.loading import unexpandable, with_each_text
 
 _NAMED = 8
+_SHOWN = 70
+"""Characters of an answer in the terminal. The settings have it whole."""
 
 
 class _Dumper(yaml.SafeDumper):
@@ -107,7 +110,10 @@ def told(findings: Mapping[str, Setting | Decision]) -> Iterator[str]:
             yield f"No row needs `{key}` yet. `check` will ask for it once one does."
         else:
             yield f"Question, which holds the gate: {_asking(key)} {found.text}"
-            yield from (f"- {_line(key, each.value, each.remark)}" for each in found.options)
+            yield from (
+                f"- {key}: {shorten(inline(each.value), _SHOWN, placeholder=' ...')}{_trailing(each.remark)}"
+                for each in found.options
+            )
 
 
 def summary_lines(proposal: Proposal) -> Iterator[str]:

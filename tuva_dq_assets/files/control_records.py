@@ -4,10 +4,15 @@ import re
 from collections.abc import Sequence
 
 DAY = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d"
+DATE = rf"{DAY}|\d+[-/]\d+[-/]\d+"
 HEADER_WORDS = ("HEADER RECORD", "HEADER", "HDR")
-HEADER_LABELS = (*HEADER_WORDS, "HD", "H", "000", "00", "01", "0", "1")
+HEADER_LABELS = (*HEADER_WORDS, "HD", "H", "000", "00", "01")
 TRAILER_WORDS = ("TRAILER RECORD", "TRAILER", "TRLR", "TRL", "TLR", "FOOTER", "FTR", "EOF", "END OF FILE")
-TRAILER_LABELS = (*TRAILER_WORDS, "TR", "T", "ZZZ", "ZZ", "Z", "9999", "999", "99", "98", "90", "09", "9")
+TRAILER_LABELS = (*TRAILER_WORDS, "TR", "T", "ZZZ", "ZZ", "Z", "98", "90", "09", *("9" * n for n in range(10, 0, -1)))
+"""Of two labels that start alike, the longer comes first."""
+
+_UNLIKE_FIELDS = 3
+"""A row is no record if so many of its values, and half of them, are of a kind that no record has there."""
 
 
 def ends_early(cells: Sequence[str], records: Sequence[Sequence[str]]) -> bool:
@@ -18,7 +23,7 @@ def ends_early(cells: Sequence[str], records: Sequence[Sequence[str]]) -> bool:
 
 
 def is_control_record(cells: Sequence[str], records: Sequence[Sequence[str]], labels: Sequence[str]) -> bool:
-    """`cells` is the first or last row of a delimited file, and `records` are the rows next to it."""
+    """Says whether the first or last row of a delimited file has a label, and is unlike the `records` next to it."""
     label = cells[0].upper() if cells else ""
     if label not in labels:
         return False
@@ -28,5 +33,13 @@ def is_control_record(cells: Sequence[str], records: Sequence[Sequence[str]], la
     ids = {row[0] for row in records}
     neighbours = {str(int(label) + step).zfill(len(label)) for step in (-1, 0, 1)} if label.isdigit() else set()
     is_in_sequence = len(ids) > 1 and bool(ids & neighbours)
-    has_figure = any(re.fullmatch(r"[\d.,$/:+-]+", cell) for cell in cells[1:])
-    return has_figure and not is_in_sequence and ends_early(cells, records)
+    # A trailer that is none fails its count. A header record that is none would be lost, so it must have a date.
+    has_figure = any(re.match(DATE if label in HEADER_LABELS else r"[$+-]*\d", cell) for cell in cells[1:])
+    kinds = [{*map(_kind, column)} for column in zip(*records, strict=False)]
+    unlike = [_kind(cell) not in usual for cell, usual in zip(cells, kinds, strict=False) if cell]
+    is_unlike = sum(unlike) >= max(_UNLIKE_FIELDS, len(unlike) / 2)
+    return has_figure and not is_in_sequence and (ends_early(cells, records) or is_unlike)
+
+
+def _kind(cell: str) -> str:
+    return cell and ("date" if re.match(DATE, cell) else "word" if re.search(r"[^\W\d]", cell) else "number")

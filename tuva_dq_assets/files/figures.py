@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from tuva_dq_assets.files.control_records import DAY
+from tuva_dq_assets.files.control_records import DATE, DAY
 
 _NUMBER = re.compile(r"(?<![\w./])(?<!\d:)(?<!\w-)(?P<mark>[$+-]*) *(?P<digits>\d+(\.\d+)?)(?![\w./%]|[:-]\d)")
 _WITH_THOUSANDS = re.compile(r"(?<=[$:=|;\t\"( -])\d{1,3}(,\d{3})+(?!\d)")
@@ -13,7 +13,11 @@ _DATE = re.compile(rf"{DAY}(\d{{4}}|\d{{6}})?|(0[1-9]|1[0-2])[0-3]\d(19|20)\d\d"
 _YEAR_OR_MONTH = re.compile(r"20[1-3]\d(0[1-9]|1[0-2])?")
 _TIME = re.compile(r"(0[1-9]|1\d|2[0-3])[0-5]\d[0-5]\d|0[1-9][0-5]\d")
 # A record of fixed width runs its label, perhaps a date and a time, and its count together.
-_RUN_TOGETHER = re.compile(rf"^(\W*[A-Za-z]+) ?(?=\d)({DAY}([0-2]\d{{5}}(?=\d{{7}}|$))?(?=\d{{6}}|$))?")
+_RUN_TOGETHER = re.compile(rf"^(\W*[A-Za-z]+) ?(?=\d)(({DAY})([0-2]\d{{5}}(?=\d{{7}}|$))?(?=\d{{6}}|$))?")
+_WITH_SIGNED_DIGIT = re.compile(r"(?<![\w.])(\d{7,})([{}A-R])(?!\w)")
+_MONEY_LABEL = re.compile(r"(?i)(paid|amt|amount|dollars)\W+$")
+SIGNED_DIGITS = "{ABCDEFGHI}JKLMNOPQR"
+"""COBOL writes an amount's sign into its last digit. These are 0 to 9, and then their negatives."""
 _FIELD_DIGITS = 7
 """An amount has at least so many in a record of fixed width."""
 
@@ -22,8 +26,10 @@ _FIELD_DIGITS = 7
 class Figure:
     digits: str
     is_amount: bool
-    """It is written as one, with cents, a sign or a dollar sign. A whole number may be one too."""
-    may_be_time: bool = False
+    """It is written as one, with cents, a sign, a dollar sign or a label. A whole number may be one too."""
+    is_in_dollars: bool
+    follows_date: bool
+    may_be_time: bool
     """It reads as a year, a month or a time of day."""
 
     @property
@@ -42,14 +48,16 @@ def figures_in(line: str, records: int | None = None) -> list[Figure]:
     """
     line = _WITH_DECIMAL_COMMA.sub(lambda found: found[0].replace(".", "").replace(",", "."), line)
     line = _WITH_THOUSANDS.sub(lambda found: found[0].replace(",", ""), line)
-    line = _RUN_TOGETHER.sub(r"\1 ", line)
+    line = _RUN_TOGETHER.sub(r"\1 \3 ", line)
     if records:
         line = re.sub(rf"(?<= )(0+{records})(?=[0+-]\d{{{_FIELD_DIGITS}}})", r"\1 ", line, count=1)
+    line = _WITH_SIGNED_DIGIT.sub(lambda found: f"+{found[1]}{SIGNED_DIGITS.index(found[2]) % 10}", line)
     figures = []
     for found in _NUMBER.finditer(line):
-        digits = found["digits"]
-        if found["mark"] or not _DATE.fullmatch(digits):
-            is_time = _TIME.fullmatch(digits) and re.search(r"(\d{8}|\d[-/]\d+)\W+$", line[: found.start("digits")])
-            is_amount = bool(found["mark"] or re.search(r"\.\d\d|\d{3}\.\d", digits))
-            figures.append(Figure(digits, is_amount, bool(is_time or _YEAR_OR_MONTH.fullmatch(digits))))
+        mark, digits, before = found["mark"], found["digits"], line[: found.start("digits")]
+        if mark or not _DATE.fullmatch(digits):
+            is_amount = bool(mark or re.search(r"\.\d\d|\d{3}\.\d", digits) or _MONEY_LABEL.search(before))
+            follows_date = bool(re.search(rf"({DATE})\W+$", before))
+            may_be_time = bool((follows_date and _TIME.fullmatch(digits)) or _YEAR_OR_MONTH.fullmatch(digits))
+            figures.append(Figure(digits, is_amount, "$" in mark, follows_date, may_be_time))
     return figures

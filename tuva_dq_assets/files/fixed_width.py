@@ -16,7 +16,7 @@ from tuva_dq_assets.files import control_records
 from tuva_dq_assets.files.control_records import DAY, HEADER_LABELS, HEADER_WORDS, TRAILER_LABELS, TRAILER_WORDS
 from tuva_dq_assets.files.footers import NO_RECORD
 from tuva_dq_assets.files.layouts import Layout, read_layout
-from tuva_dq_assets.files.text import opened
+from tuva_dq_assets.files.text import DELIMITERS, opened
 from tuva_dq_assets.names import some
 from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.settings import Series
@@ -69,10 +69,8 @@ class _FixedWidth:
         """A line that is too long or was cut stays as it is, and the reader rejects it for its number of fields."""
         usual = self._usual_length()
         # A writer that keeps trailing blanks makes all its lines equally long.
-        lengths = [self._length(line) for line in self._sample if line.endswith(" ")]
-        is_padded = usual in lengths and 2 * sum(self._length(line) == usual for line in self._sample) > len(
-            self._sample
-        )
+        alike = [line for line in self._sample if self._length(line) == usual]
+        is_padded = 2 * len(alike) > len(self._sample) and any(line.endswith(" ") for line in alike)
         shortest, longest = (usual, usual) if is_padded else (1, max(usual, self._width))
         for line in self._lines():
             length = self._length(line)
@@ -103,6 +101,7 @@ class _FixedWidth:
         return sum((len(line.encode()) == usual) - (len(line) == usual) for line in others) > 0
 
     def _usual_length(self) -> int:
+        """Returns the commonest length of a line, and tells how the lines differ from the layout."""
         lengths = Counter(map(self._length, self._sample))
         usual = max(lengths, key=lambda length: (lengths[length], length == self._width), default=self._width)
         if len(self._sample) == 1 and usual >= 2 * self._width:
@@ -110,12 +109,22 @@ class _FixedWidth:
                 f"{self.name} is one line of {usual:,} characters, and {self.layout.title} has {self._width:,}.",
                 "Ask for it with a line end after each record. If it is one record, end the layout with a FILLER.",
             )
+        for delimiter in DELIMITERS:
+            is_delimited = {line.count(delimiter) for line in self._sample} == {len(self.layout.names) - 1}
+            if (
+                is_delimited
+                and self._sample[1:]
+                and self.layout.names[2:]
+                and delimiter in "".join(self._cut(self._sample[0]))
+            ):
+                raise TuvaDqError(
+                    f"{self.name} is delimited, but {self.layout.title} is for fixed width.",
+                    "Take the column `start` out of the layout.",
+                )
         if usual > self._width and any(line[self._width :].strip() for line in self._sample):
             log.warning("%s: the lines go on after the last column of %s.", self.name, self.layout.title)
-        longest = max(lengths, default=self._width)
-        if beyond := [
-            name for name, at in zip(self.layout.names, self.layout.spans, strict=True) if at.start >= longest
-        ]:
+        longest, columns = max(lengths, default=self._width), zip(self.layout.names, self.layout.spans, strict=True)
+        if beyond := [name for name, span in columns if span.start >= longest]:
             log.warning("%s: the lines end before these columns, which are null: %s.", self.name, some(beyond, _NAMED))
         return usual
 
@@ -123,7 +132,9 @@ class _FixedWidth:
         """Says whether a short line lost more than its trailing blanks."""
         length = self._length(line)
         if line == self._last[-1] and self._lacks_line_end:
-            return [*map(self._length, self._sample)].count(length) <= (line in self._sample) < len(self._sample)
+            others = [self._length(each) for each in self._sample if each != line]
+            if others and length not in others:
+                return True
         # It may end inside a figure that is set to the right, or that fills its field in the other lines.
         span = self._inside.get(length)
         is_figure = span and re.fullmatch(r" *[\d.,/:+-]+", line[span])
@@ -145,7 +156,7 @@ class _FixedWidth:
 
     @cached_property
     def _records(self) -> list[str]:
-        """Lines that are records, even in a file that has little else."""
+        """These lines are the likeliest to be records, even in a file that has few."""
         return self._sample[_EDGE_LINES:-_EDGE_LINES] or self._sample[1:-1] or self._sample
 
     def _edge(self, line: str) -> str | None:
@@ -161,11 +172,11 @@ class _FixedWidth:
             return f"HEADER {rest}"
         if line in self._last and (rest := self._after_label(line, TRAILER_LABELS)) is not None:
             return f"TRAILER {rest}"
-        is_labelled = line.upper().startswith(TRAILER_LABELS)
-        return line if re.fullmatch(NO_RECORD, line) and not (is_labelled and line[1:5].lower() != "otal") else None
+        is_labelled = line.upper().startswith(TRAILER_LABELS) and not line.upper().startswith("TOTAL")
+        return line if re.fullmatch(NO_RECORD, line) and not is_labelled else None
 
     def _after_label(self, line: str, labels: Sequence[str]) -> str | None:
-        """Nothing divides a label from what follows it, so a record's id can start as one does."""
+        """Returns the rest of a header record or trailer. A record's id may start as a label does."""
         label = next(filter(line.upper().startswith, labels), None)
         if label is None:
             return None
@@ -178,11 +189,8 @@ class _FixedWidth:
             return rest if is_word or re.fullmatch(f".*{DAY}.*" if is_header else _FIGURES, rest) else None
         # Long figures may reach into most of the fields.
         is_unlike = all(len(each.rstrip()) > len(line.rstrip()) and not each.startswith(label) for each in records)
-        return (
-            rest
-            if records and is_unlike and re.fullmatch(rf" *{DAY}[\d ]*" if is_header else r" *[\d.+-]+", rest)
-            else None
-        )
+        is_figures = re.fullmatch(rf" *{DAY}[\d ]*" if is_header else r" *[\d.+-]+", rest)
+        return rest if records and is_unlike and is_figures else None
 
 
 def _is_filled(line: str) -> bool:

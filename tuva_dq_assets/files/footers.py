@@ -10,10 +10,12 @@ from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.warehouse.sql import Expression
 
 FOOTER = "it is no record"
-"""Stands for the faults of such a row until it is dropped."""
+"""This stands for the faults of such a row until it is dropped."""
 
+_FEWEST_FIELDS, _MOST_FIELDS = 3, 8
+"""A trailer may fill half of a row's fields, within these bounds."""
 _FIGURE = r"[\d\s,.$()+-]*( ?(rows|records))?|na|n/a|nan|null"
-_LABEL = r"(.* )?(sub-?)?totals?( (rows|records|count))?:?"
+_LABEL = r"(.* )?(sub-?)?totals?( (rows|records|count|paid|amount))?:?"
 _FILLING = r'[\s,;|"\x1a]|NULL|\\N'
 _GAP = r'[\s,;|"]'
 _TRAILER_WORDS = (*TRAILER_WORDS, "TR")
@@ -24,10 +26,10 @@ COUNTING = (
     rf"(?i){_GAP}*(({'|'.join(_TRAILER_WORDS)})(({_GAP}|[:=]).*|\d.*)?|t({_GAP}+\d[\d.$/:-]*)+"
     rf"|{_COUNT_WORDS}({_GAP}|[:=])+\d[\d,]*|\(\d+ row(s|\(s\))?( affected)?\)|\d+ rows selected\.?){_GAP}*"
 )
-"""A line that may say how many records there are. `Total` alone may as well sum an amount."""
+"""This matches a line that may count the records. `Total` alone may as well sum an amount."""
 _NOTE = rf"{COUNTING.removeprefix('(?i)')}|completion time: [\dT:.+-]+|--[\s,;|+-]*"
-NO_RECORD = rf'(?i){_GAP}*({_NOTE}|(grand |sub-? ?)?totals?:?({_GAP}[\s\d,;|".$()+-]*)?){_GAP}*'
-"""Of a line with too few or too many fields."""
+NO_RECORD = rf'(?i){_GAP}*({_NOTE}|(grand |sub-? ?)?totals?( paid| amount)?:?({_GAP}[\s\d,;|".$()+-]*)?){_GAP}*'
+"""This matches a footer that has too few or too many fields to be a row."""
 
 # Beside its label a total has figures, and perhaps its source. A date counts as a word.
 _IS_TOTAL = "len($words) <= 2 AND list_bool_or(list_transform($words, lambda word: regexp_full_match(word, $label)))"
@@ -50,11 +52,6 @@ def is_one_of(line: Expression, trailers: Collection[str]) -> Expression:
     )
 
 
-def most_trailer_fields(width: int) -> int:
-    """A row with more that are filled is a record."""
-    return min(max(3, width // 2), 8)
-
-
 def is_footer(cells: Sequence[Expression], keys: Sequence[Expression], *, is_mapped: bool = False) -> Expression:
     """A row with its whole key is a record, unless that is a trailer's label and count, with little beside them."""
     gaps = [filled(_IS_GAP, key=key) for key in keys]
@@ -70,6 +67,6 @@ def is_footer(cells: Sequence[Expression], keys: Sequence[Expression], *, is_map
         labels=f"(?i)^ *({'|'.join(_TRAILER_WORDS)}|T) *$",
         cells=listed,
         no_record=NO_RECORD,
-        is_sparse=filled(_IS_SPARSE, cells=listed, most=most_trailer_fields(len(cells))),
+        is_sparse=filled(_IS_SPARSE, cells=listed, most=min(max(_FEWEST_FIELDS, len(cells) // 2), _MOST_FIELDS)),
         is_total=exp.paren(is_total),
     )

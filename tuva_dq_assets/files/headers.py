@@ -55,7 +55,7 @@ class Header:
 
 
 def read_header(name: str, path: Path, known: Collection[str], *, quoted: bool, is_mapped: bool = False) -> Header:
-    """It is the line that names the `known` columns or, in a file that `is_mapped`, one that reads as names."""
+    """Returns the line that names the `known` columns or, in a file that `is_mapped`, one that reads as names."""
     tops, known = _first_rows(name, path, DELIMITERS, quoted), dict.fromkeys(known)
     headers = [
         (skip, -sum(cell.lower() in known for cell in row), delimiter)
@@ -89,14 +89,13 @@ def header_from_layout(name: str, path: Path, layout: Layout, delimiters: str, *
     rows = tops[delimiter]
     for skip, row in enumerate(rows):
         if _names_most(row, names) and _first_full(rows[:skip], width) is None:
-            if any(
-                cell.lower() != each and not each.startswith(FILLER)
-                for cell, each in zip_longest(row, names, fillvalue="")
-            ):
+            pairs = zip_longest(row, names, fillvalue="")
+            if any(cell.lower() != each and not each.startswith(FILLER) for cell, each in pairs):
                 raise _other_header(name, layout)
-            return Header(
-                layout.names, delimiter, _joined(rows[:skip]), _has_trailing(rows[skip + 1 :], width, delimiter)
-            )
+            has_trailing = _has_trailing(rows[skip + 1 :], width, delimiter)
+            return Header(layout.names, delimiter, _joined(rows[:skip]), has_trailing)
+    if not any(map(any, rows)):
+        log.warning("%s is empty.", name)
     first, *others = rows or [[]]
     records = [row for row in others if len(row) >= width]
     if delimiter == fixed_width.DELIMITER:
@@ -176,7 +175,7 @@ def _is_header(cells: Sequence[str], known: Collection[str]) -> bool:
 def _first_full(rows: Sequence[Sequence[str]], width: int) -> int | None:
     """Returns the place of the first row that is no title. A header record may have as many fields as any other."""
     for place, row in enumerate(rows):
-        is_header_record = place == 0 and row and row[0].upper() in HEADER_LABELS and row[0] not in ("0", "1")
+        is_header_record = place == 0 and row and row[0].upper() in HEADER_LABELS
         if sum(map(bool, row)) > max(1, width / 2) and not is_header_record:
             return place
     return None
@@ -187,7 +186,7 @@ def _names_most(cells: Sequence[str], known: Collection[str]) -> bool:
 
 
 def _first_names(name: str, tops: Mapping[str, Sequence[Sequence[str]]]) -> tuple[int, int, str]:
-    """Of the delimiter that gives most rows one width, the first full row, if it does not look like those below it."""
+    """Finds the first full row that is unlike those below it, by the delimiter that gives most rows one width."""
     delimiter = max(tops, key=lambda each: _usual_width(tops[each]))
     rows, (_, width) = tops[delimiter], _usual_width(tops[delimiter])
     if (skip := _first_full(rows, width)) is not None:

@@ -32,8 +32,10 @@ def read_layout(path: Path) -> Layout:
     if len(rows) < 2:
         raise TuvaDqError(f"The layout {path.name} names fewer than two columns.", "Give it a row for each column.")
     refuse_too_wide(f"The layout {path.name}", len(rows))
-    if unnamed := [line for line, row in rows.items() if not row.get("name")]:
-        raise TuvaDqError(f"Line {unnamed[0]} of {title} has no `name`.", "Name that column, or call it FILLER.")
+    if unnamed := [line for line, row in rows.items() if not row.get("name") or "\0" in row["name"]]:
+        raise TuvaDqError(
+            f"Line {unnamed[0]} of {title} has no `name`, or a NUL in it.", "Name that column, or call it FILLER."
+        )
     names = [f"{row['name']}_{line}" if row["name"].lower() == FILLER else row["name"] for line, row in rows.items()]
     if repeated := [name for name, count in Counter(map(str.lower, names)).items() if count > 1]:
         lines = ", ".join(str(line) for line, name in zip(rows, names, strict=True) if name.lower() == repeated[0])

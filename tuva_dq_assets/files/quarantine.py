@@ -54,7 +54,8 @@ _ADVICE = {
     "cannot be cast": "Other forms of date need `files.date_format`, and other words for null `files.null_values`.",
     "a misplaced quote": "If the file is written without quoting, set `files.quoted: false`.",
     WRONG_LENGTH: "If the file is whole, check `layout`, which should reach the end of the lines, and `encoding`.",
-    TOO_MANY: "Quote values that hold the delimiter; if every row ends with one, end the header with one too.",
+    TOO_MANY: "Quote values that hold the delimiter; if every row ends with one, end the header with one too, "
+    "or the layout with a FILLER.",
 }
 
 

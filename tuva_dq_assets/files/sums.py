@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection
 from more_itertools import map_reduce
 from sqlglot import exp
 
-from tuva_dq_assets.files.figures import Figure
+from tuva_dq_assets.files.figures import SIGNED_DIGITS, Figure
 from tuva_dq_assets.files.footers import FOOTER
 from tuva_dq_assets.files.statements import filled, run
 from tuva_dq_assets.warehouse.sql import literal
@@ -16,7 +16,9 @@ from tuva_dq_assets.warehouse.sql import literal
 CENTS = 100
 """An amount that is written without its decimal point is so many times too large."""
 
-# COBOL writes an amount's sign into its last digit: `{` and A to I are 0 to 9, and `}` and J to R their negatives.
+_PRECISION = 1e-14
+"""A sum of floats is exact to this share of itself."""
+
 _SUMS = r"""
     WITH cells AS (
         UNPIVOT (SELECT tuva_dq_file, tuva_dq_faults, CAST($columns AS VARCHAR) FROM $staged
@@ -37,12 +39,14 @@ _SUMS = r"""
     FROM (SELECT * REPLACE (IF(isfinite(number), number, NULL) AS number) FROM numbers)
     GROUP BY ALL HAVING 2 * COUNT(number) >= COUNT(*)
 """
-_WRITTEN, _MEANT = "{ABCDEFGHI}JKLMNOPQR $(),+-", "01234567890123456789"
+_WRITTEN, _MEANT = f"{SIGNED_DIGITS} $(),+-", 2 * "0123456789"
 _NAMED_AS_MONEY = re.compile("amt|amount|paid|charge|chrg|allow|cost|billed")
 
 
 @dataclass(frozen=True)
 class ColumnSum:
+    """The numbers in one column of one file. `credits` is the sum of the negative ones, without its sign."""
+
     name: str
     debits: float
     credits: float
@@ -63,16 +67,17 @@ class ColumnSum:
     def readings(self, figure: Figure) -> list[float]:
         """Returns what the figure may be in this column's unit, as either may leave out the decimal point."""
         value = float(figure.value)
-        return [value, *([value / CENTS] if figure.is_whole else []), *([] if self.has_cents else [value * CENTS])]
+        may_be_cents = figure.is_whole and not figure.is_in_dollars
+        return [value, *([value / CENTS] if may_be_cents else []), *([] if self.has_cents else [value * CENTS])]
 
     def accounts_for(self, figure: Figure, rejected: int, *, may_be_mean: bool = False) -> bool:
-        """Each of the `rejected` rows may hold as much as the largest that was read."""
+        """Says whether the figure sums this column. Each `rejected` row may hold as much as the largest value."""
         sums = [self.net, self.debits, self.credits, self.debits + self.credits]
         sums += [self.net / self.numbers] if may_be_mean else []
         rounding = 10.0 ** -len(figure.digits.partition(".")[2]) / 2
         unknown = (rejected + self.unreadable) * self.largest
         return any(
-            abs(value - each) <= rounding * (value / float(figure.value) if value else 1) + unknown + each * 1e-14
+            abs(value - each) <= rounding * (value / float(figure.value) if value else 1) + unknown + each * _PRECISION
             for value in self.readings(figure)
             for each in sums
         )

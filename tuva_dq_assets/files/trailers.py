@@ -18,11 +18,11 @@ BESIDE_THE_RECORDS = {"records": 0, "records and header": 1, "lines": 2}
 
 _NEAR = 2
 """A whole number within this factor of a count or a sum is taken to state it, and not to be an id."""
-_MOST_LOST = 1_000
-"""A number more than so many times the records is no count of them. It may be an id, and is not shown."""
+_MOST_LOST, _SMALL_FILE, _SMALLEST_ID = 1_000, 100, 10**8
+"""A count is at most so many times the records, or those of a small file. More may be an id, and is not shown."""
 _MOST_SEQUENCE = 10
 """A header record's number up to this one may be a version, or the file's place in a delivery."""
-_FEWEST_SHOWN = 11
+_FEWEST_SHOWN, _ORDER_OF_MAGNITUDE = 11, 10
 _AMOUNT_DIGITS = 10
 """A number that is padded with zeros to this length is an amount's field."""
 _TOTAL = re.compile(r"(?i)total(?!s?[ _:]*(rec|row|line|count|cnt))")
@@ -55,6 +55,10 @@ class Statements:
     @property
     def sums(self) -> Sequence[ColumnSum]:
         return self.sums_by_file().get(self.file.name, ())
+
+    @property
+    def _most_stated(self) -> int:
+        return min(_MOST_LOST * max(self.records, _SMALL_FILE), _SMALLEST_ID - 1)
 
     def reconcile(self, setting: str | None) -> None:
         """Refuses the file unless it agrees. `setting` is the value of `trailer`."""
@@ -94,19 +98,16 @@ class Statements:
         return bool(stated)
 
     def _header_counts(self, line: str, expected: set[int], has_trailer: bool) -> bool:
-        """A header record also has ids and sequence numbers. Its count stands last, or is near the true one."""
+        """Among ids and sequence numbers, a count follows the date, stands last, or is near the true one."""
         figures = figures_in(_labelled(line, HEADER_LABELS), min(expected))
         if not expected.isdisjoint(_whole(figures)):
             return True
         for figure in figures:
             for stated in _whole([] if figure.may_be_time else [figure]):
-                is_last = figure is figures[-1] and re.search(rf"{figure.digits}\W*$", line) and not has_trailer
+                is_in_place = not has_trailer and (figure.follows_date or re.search(rf"\D{figure.digits}\W*$", line))
+                is_above = is_in_place and self.records < stated <= self._most_stated
                 is_near = stated > _MOST_SEQUENCE and _is_near(stated, self.records)
-                if (
-                    is_near
-                    or (is_last and self.records < stated <= _MOST_LOST * max(self.records, 100))
-                    or re.fullmatch(COUNTING, line)
-                ):
+                if is_above or is_near or re.fullmatch(COUNTING, line):
                     raise self._miscounted("header record", stated)
         return False
 
@@ -129,8 +130,9 @@ class Statements:
             # A small whole number may count the claims or the members.
             is_large = figure.value > (max(expected) if is_total else _NEAR * max(*expected, _MOST_SEQUENCE))
             may_be_amount = is_large and not figure.may_be_time and (is_total or follows_count)
+            is_version = subject == "header record" and figure.value <= _MOST_SEQUENCE
             follows_count |= figure.value in expected
-            if not (figure.is_amount or may_be_amount) or not figure.value:
+            if not (figure.is_amount or may_be_amount) or not figure.value or is_version:
                 continue
             if any(each.accounts_for(figure, self.rejected, may_be_mean=is_total) for each in self.sums):
                 continue
@@ -150,7 +152,7 @@ class Statements:
         return min(near, key=lambda pair: abs(pair[0] / pair[1].net - 1), default=None)
 
     def _miscounted(self, subject: str, stated: int) -> TuvaDqError:
-        said = f"{stated:,}" if stated <= _MOST_LOST * max(self.records, 100) and stated < 10**8 else "far more"
+        said = f"{stated:,}" if stated <= self._most_stated else "far more"
         setting = next((name for name, extra in BESIDE_THE_RECORDS.items() if self.records + extra == stated), None)
         return TuvaDqError(
             f"The {subject} of {self.file.name} counts {said} records, but the file has {self.records:,}.",
@@ -161,7 +163,7 @@ class Statements:
 
     def _missummed(self, subject: str, figure: Figure) -> TuvaDqError:
         cause = f"The {subject} of {self.file.name} states an amount that is the sum of none of its columns."
-        nearest = self._nearest(figure, factor=10)
+        nearest = self._nearest(figure, _ORDER_OF_MAGNITUDE)
         if nearest and nearest[1].nonzero >= _FEWEST_SHOWN:
             cause += f" It says {nearest[0]:,.2f}, and the nearest sum is {nearest[1].net:,.2f}."
         return TuvaDqError(cause, f"Ask for the file again: rows or amounts were lost or changed. {_WAY_OUT}")

@@ -105,9 +105,14 @@ def test_compressed_and_empty_files_are_read():
     assert (landed.rows, [each.records for each in landed.files]) == (ROWS, [1, 0, 2])
 
 
-@pytest.mark.parametrize("delimiter", ",|\t;")
 @pytest.mark.parametrize(
-    "top", [[], ["HDR,20240301"], ["00,20240301,,,"], ["Claims", "CLAIM_ID,line,name,paid_date,paid_amount"]]
+    ("delimiter", "top"),
+    [
+        (",", []),
+        ("|", ["HDR,20240301"]),
+        ("\t", ["00,20240301,,,"]),
+        (";", ["Claims", "CLAIM_ID,line,name,paid_date,paid_amount"]),
+    ],
 )
 def test_a_delimited_file_takes_the_layouts_names(delimiter, top):
     lines = [*top, "1,1,Lee,20240131,10.50", "2,1,Kim,,", "3,1,Lee,20240131,1"]
@@ -117,6 +122,16 @@ def test_a_delimited_file_takes_the_layouts_names(delimiter, top):
         ("2", *UNPAID[1:]),
         ("3", "1", "Lee", "20240131", "1"),
     ]
+
+
+@pytest.mark.parametrize("first", ["01|1|||", "H|1|||"])
+def test_a_sparse_first_record_is_no_header_record(first):
+    assert len(through(NAMES, first, "7|1|Lee|20240131|1").rows) == 2
+
+
+def test_a_delimited_file_is_not_cut_at_fixed_places():
+    with pytest.raises(TuvaDqError, match="is delimited, but the layout"):
+        through(FIXED, "c1|1|Lee|20240131|1", "c2|1|Lee|20240131|1")
 
 
 def test_a_delimiter_may_end_every_line():

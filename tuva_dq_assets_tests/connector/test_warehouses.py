@@ -18,7 +18,7 @@ from tuva_dq_assets_tests.support.connector_feed import AWKWARD, PAID, TABLES
 from tuva_dq_assets_tests.support.extracts import WAREHOUSE, check, map_claims, send, with_columns
 
 SAME = (
-    "eligibility: the same 3 rows as tuva-dq loads.",
+    "eligibility: the same 5 rows as tuva-dq loads.",
     "medical_claim: the same 11 rows as tuva-dq loads.",
     "pharmacy_claim: the same 2 rows as tuva-dq loads.",
 )
@@ -129,3 +129,10 @@ def test_sql_that_does_not_carry_over_is_refused_by_name(sql, named):
 def test_the_adapter_must_be_a_supported_one():
     tuva_dq("map", "--dbt", "connector", "--adapter", "oracle").refused("oracle is not supported", "postgres")
     tuva_dq("map", "in", "--adapter", "postgres").refused("Add `--dbt`")
+
+
+def test_a_time_is_cut_off_where_there_are_regular_expressions():
+    map_claims(with_columns(paid_date=r"try_strptime(regexp_replace(PD_DT, '[T :]\d+:.*', ''), '%d%b%Y')"))
+    send("CLAIMS_1.txt", "c1|1|P|31JAN2024:06:00:00|1")
+    assert "the same 1 row" in tuva_dq("map", "--dbt", "connector", "--adapter", "postgres").stdout
+    tuva_dq("map", "--dbt", "other", "--adapter", "fabric").refused("paid_date uses regexp_replace")

@@ -20,8 +20,10 @@ FILES = {
     "ADD_202402.txt": ["CLM|PAID", "a1|-2000", "a2|-3000"],
     "SQL_202401.txt": ["CLM|YM|{{ day }}|N|FLAG|PAID", "s1|202402|45000|2.5|0|12.5", "s2|202413|x|1,5|y|1", "s3|||||ten"],
     "SQL_202402.txt": ["CLM|YM|{{ day }}|N|FLAG|PAID", "s2|202413|x|1,5|y|2"],
-    "ROSTER_202401.txt": ["MBR|START|END|BORN", "m1|20240101|20241231|31-Jan-1950", "m2|20240101|20241231|01FEB1960"],
-    "ROSTER_202403.txt": ["MBR|START|END|BORN", "m1|20240301|20241231|31-Jan-1950"],
+    "SPANS_202401.txt": ["MBR|START|END|BORN", "m1|20240101|20241231|31-Jan-1950", "m2|20240101|20241231|01FEB1960"],
+    "SPANS_202403.txt": ["MBR|START|END|BORN", "m1|20240301|20241231|31-Jan-1950"],
+    "ROSTER_202401.txt": ["MBR|START|END|BORN", "m1|2024-01-01||", "m2|2024-01-01||"],
+    "ROSTER_202402.txt": ["MBR|START|END|BORN", "m1|2024-01-01||"],
     "RX_202401.txt": ["CLM|PAID", "r1|1"],
     "RX_202402.txt": ["CLM|PAID", "r2|2", "r3|3", "a line that is broken"],
 }  # fmt: skip
@@ -70,7 +72,7 @@ EXPRESSIONS = {
     "allowed_amount": "round(try_cast(N as decimal(9, 2)) * 1.111, 2)",
     "claim_start_date": "try_strptime(YM, '%Y%m')",
     "claim_end_date": "last_day(try_strptime(YM, '%Y%m'))",
-    "claim_line_start_date": "min(try_strptime(regexp_replace(YM, '[T :]\\d+:.*', ''), '%Y%m')) over (partition by CLM)",
+    "claim_line_start_date": "min(try_strptime(YM, '%Y%m')) over (partition by CLM)",
     "claim_line_end_date": "date_trunc('year', try_cast(left(YM, 4) || '-' || right(YM, 2) || '-15' as date))",
     "admission_date": "date '1899-12-30' + try_cast(\"{{ day }}\" as integer)",
     "discharge_date": "file_date::date + interval 1 month - interval 1 day",
@@ -82,6 +84,7 @@ EXPRESSIONS = {
     "hcpcs_code": "concat(upper(FLAG), YM, year(file_date::date))",
     "plan": "'" + AWKWARD.replace("'", "''") + "'",
 }
+MEMBERS = {"person_id": "MBR", "enrollment_start_date": "START", "enrollment_end_date": "END", "birth_date": "BORN"}
 TABLES = {
     "medical_claim": [
         JOINED,
@@ -96,17 +99,10 @@ TABLES = {
         entry("ADD_*", "added", repeats="add", amounts="cents"),
         entry("SQL_*", "sql", EXPRESSIONS, repeats="latest"),
     ],
-    "eligibility": {
-        "match": "ROSTER_*",
-        "repeats": "months",
-        "columns": {
-            "person_id": "MBR",
-            "enrollment_start_date": "START",
-            "enrollment_end_date": "END",
-            "birth_date": "BORN",
-            "data_source": "'joined'",
-        },
-    },
+    "eligibility": [
+        {"match": "SPANS_*", "repeats": "months", "columns": MEMBERS | {"data_source": "'joined'"}},
+        {"match": "ROSTER_*", "repeats": "roster", "columns": MEMBERS | {"data_source": "'wide'"}},
+    ],
     "pharmacy_claim": entry("RX_*", "joined", repeats="all"),
 }
 

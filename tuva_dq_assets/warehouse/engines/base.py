@@ -233,5 +233,19 @@ def md5_digits(text: Expression) -> Expression:
     return exp.Substring(this=exp.MD5(this=text), start=literal(1), length=literal(15))
 
 
+def with_nulls_least(statement: Expression) -> Expression:
+    """Returns a copy whose running aggregates sort nulls as the least, with a further key where they are to be last."""
+    statement = statement.copy()
+    for window in [each for each in statement.find_all(exp.Window) if each.args.get("spec") and each.args.get("order")]:
+        keys = []
+        for key in window.args["order"].expressions:
+            descends = bool(key.args.get("desc"))
+            is_null = exp.case().when(key.this.is_(exp.null()), "1").else_("0")
+            own = [is_null, key.this] if bool(key.args.get("nulls_first")) == descends else [key.this]
+            keys += [exp.Ordered(this=each, desc=descends or None, nulls_first=not descends) for each in own]
+        window.args["order"].set("expressions", keys)
+    return statement
+
+
 def collate(text: Expression, collation: Expression) -> Expression:
     return exp.Collate(this=text, expression=collation)

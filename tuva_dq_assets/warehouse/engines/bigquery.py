@@ -17,7 +17,7 @@ from sqlglot.optimizer.annotate_types import annotate_types
 from tuva_dq_assets.errors import QueryError
 from tuva_dq_assets.results.vocabulary import Int32
 from tuva_dq_assets.warehouse.address import Address
-from tuva_dq_assets.warehouse.engines.base import Engine, Fetch, Profile
+from tuva_dq_assets.warehouse.engines.base import Engine, Fetch, Profile, with_nulls_least
 from tuva_dq_assets.warehouse.engines.dbapi import adopt
 from tuva_dq_assets.warehouse.engines.profiles import as_profile, first, picked, required, unsupported_login
 from tuva_dq_assets.warehouse.sql import Expression, literal
@@ -112,7 +112,7 @@ class BigQuery(Engine):
         if isinstance(statement, exp.Delete) and not statement.args.get("where"):
             statement = statement.where(exp.true())
         if statement.find(exp.Window):
-            statement = statement.copy()
+            statement = with_nulls_least(statement)
             for key in [key for each in statement.find_all(exp.Window) for key in each.args.get("partition_by") or ()]:
                 if _is_computed_float(key):
                     key.replace(self.partition_key(key))

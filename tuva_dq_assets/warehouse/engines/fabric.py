@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sqlglot import exp
 
 from tuva_dq_assets.warehouse.address import Address
-from tuva_dq_assets.warehouse.engines.base import Engine, Profile, collate
+from tuva_dq_assets.warehouse.engines.base import Engine, Profile, collate, with_nulls_least
 from tuva_dq_assets.warehouse.engines.dbapi import adopt
 from tuva_dq_assets.warehouse.engines.profiles import as_profile, first, required, unsupported_login
 from tuva_dq_assets.warehouse.sql import Expression, literal
@@ -108,7 +108,7 @@ class Fabric(Engine):
         # Alone, as a cell of a result table is, sqlglot would write it as the condition `(1 = 1)`.
         if isinstance(statement, exp.Boolean):
             return str(int(statement.this))
-        return super().render(_hashing_utf8(statement), pretty=pretty)
+        return super().render(_hashing_utf8(with_nulls_least(statement)), pretty=pretty)
 
 
 def _hashing_utf8(statement: Expression) -> Expression:

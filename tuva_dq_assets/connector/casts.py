@@ -10,7 +10,7 @@ from datetime import date
 from functools import reduce
 from itertools import product
 
-from sqlglot import exp
+from sqlglot import UnsupportedError, exp
 
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import Column
@@ -18,7 +18,7 @@ from tuva_dq_assets.files.casting import BIRTH_DATE, LAST_ENROLLMENT_END, MAY_BE
 from tuva_dq_assets.files.nulls import MARKERS, NULLS
 from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.files.steps import where
-from tuva_dq_assets.warehouse.engines import Engine
+from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.sql import Expression, literal
 
 _PADDING = " \t\N{NO-BREAK SPACE}"
@@ -99,7 +99,7 @@ class WarehouseCasts:
 
     def strptime(self, text: Expression, date_format: str, timed_as: Family | None = None) -> Expression:
         """Returns what DuckDB's `try_strptime` does, or with `timed_as` its `try_cast` to that type."""
-        column = Column("", timed_as or Family.DATE)
+        column, text = Column("", timed_as or Family.DATE), exp.cast(text, "text")
         return self._moment(text, [*_layouts(date_format, pads=False)], column, _TIMES[timed_as] if timed_as else "")
 
     def _amount(self, text: Expression) -> Expression:
@@ -173,7 +173,7 @@ def _layouts(date_format: str, *, pads: bool = True) -> Iterator[_Layout]:
     """Unless the format `pads` them, a day or month with no number beside it may have one digit."""
     parts = re.findall("%.|.", date_format.replace("%-", "%"))
     if any(not re.fullmatch("%[Yymdb]|[ ,./-]", each) for each in parts) or (parts and {"%Y", "%y"}.isdisjoint(parts)):
-        raise ValueError(f"the date format {date_format}")
+        raise UnsupportedError(f"the date format {date_format}")
 
     def widths(part: str) -> list[int]:
         is_alone = not re.search(f"%[Yymd]{part}|{part}%[Yymd]", "".join(parts)) if part in ("%m", "%d") else False

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from more_itertools import duplicates_everseen
 from sqlglot import exp
 
 from tuva_dq_assets.contract.model import Table
@@ -17,7 +18,7 @@ from tuva_dq_assets.files.discovery import Batch
 from tuva_dq_assets.files.loading import Loader
 from tuva_dq_assets.files.mapping import MAIN, Side
 from tuva_dq_assets.files.ownership import claim_database
-from tuva_dq_assets.files.quarantine import BOOKKEEPING, RECORD, Quarantine
+from tuva_dq_assets.files.quarantine import BOOKKEEPING
 from tuva_dq_assets.files.running import EntryRun
 from tuva_dq_assets.files.staging import Staging
 from tuva_dq_assets.files.statements import filled
@@ -31,9 +32,9 @@ from tuva_dq_assets.warehouse.sql import Expression, quoted
 COPIES, _ARRIVALS = "copies", "arrivals.duckdb"
 # A line that could not be parsed is a row with a fault, so that the connector's tests count it.
 _WITH_BROKEN_LINES = """
-    SELECT * EXCLUDE ($record) FROM $text UNION ALL BY NAME
+    SELECT * EXCLUDE (tuva_dq_record) FROM $text UNION ALL BY NAME
     SELECT file AS tuva_dq_file, reason AS tuva_dq_faults FROM $rejected WHERE list_contains($files, file)
-""".replace("$record", RECORD)
+"""
 
 
 @dataclass
@@ -55,15 +56,13 @@ class Landed:
 
         def copy_text(entry: EntryRun) -> None:
             casting_of(entry)
-            for side, text, landing in zip(entry.bound.sides, entry.texts, entry.landings, strict=True):
+            for side, text, own in zip(entry.bound.sides, entry.texts, entry.landings, strict=True):
                 if text:
-                    self._copy(
-                        copy_name(table, batches.index(entry.batch), side), _all_rows(text, side, landing.quarantine)
-                    )
+                    rows = filled(_WITH_BROKEN_LINES, text=text, rejected=own.quarantine.rejected, files=[*side.files])
+                    self._copy(copy_name(table, batches.index(entry.batch), side), rows)
 
         staging = self.loader.stage(table, batches, on_entry=copy_text if is_mapped else None)
-        max_reject_rate = self.loader.request.files.max_reject_rate
-        staging.quarantine.refuse_above(max_reject_rate, table.name, staging.rows_read, staging.in_their_words)
+        staging.quarantine.refuse_above(staging.max_reject_rate, table.name, staging.rows_read, staging.in_their_words)
         for hold in staging.holds:
             raise TuvaDqError(f"{table.name}: {hold.reason}", hold.next_step)
         if not is_mapped:
@@ -74,14 +73,10 @@ class Landed:
 
     def _copy(self, name: str, query: Expression) -> None:
         rows = self.loader.database.sql(query.sql("duckdb"))
-        names = [plain_name(each) for each in rows.columns]
-        for twice in (each for place, each in enumerate(names) if each in names[:place]):
+        names = dict(zip(rows.columns, map(plain_name, rows.columns), strict=True))
+        for twice in duplicates_everseen(names.values()):
             raise TuvaDqError(f"Two columns of {name} would both be called {twice}.", "Have one of them renamed.")
-        rows = rows.select(
-            ", ".join(
-                quoted(old).as_(new, quoted=True).sql("duckdb") for old, new in zip(rows.columns, names, strict=True)
-            )
-        )
+        rows = rows.select(", ".join(quoted(old).as_(new, quoted=True).sql("duckdb") for old, new in names.items()))
         rows.write_parquet(str(self.folder / f"{name}.parquet"))
         if self.as_csv:
             rows.write_csv(str(self.folder / f"{name}.csv"))
@@ -131,8 +126,9 @@ def casting_of(entry: EntryRun) -> Casting:
             f"{entry.batch.label}: some of its files have the month first in dates, and others the day.",
             "Give each kind an entry, with its `date_format`.",
         )
+    if first.first_birth_year != entry.batch.entry.first_birth_year:
+        raise TuvaDqError(
+            f"{entry.batch.label}: the century of its births was inferred from the files, which a model cannot do.",
+            f"Set `first_birth_year: {first.first_birth_year}` in it, and run `tuva-dq map --dbt` again.",
+        )
     return replace(first, grouped=all(each.grouped for each in entry.casts.files), today=exp.CurrentDate())
-
-
-def _all_rows(text: Expression, side: Side, quarantine: Quarantine) -> Expression:
-    return filled(_WITH_BROKEN_LINES, text=text, rejected=quarantine.rejected, files=list(side.files))

@@ -5,14 +5,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from more_itertools import interleave_longest
 from sqlglot import exp
 
-from tuva_dq_assets.connector.casts import WarehouseCasts
 from tuva_dq_assets.connector.landing import plain_name
-from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import Column
 from tuva_dq_assets.files.steps import Casts
-from tuva_dq_assets.warehouse.engines import Engine
+from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.sql import Expression, literal, quoted
 
 _CALL = "tuva_dq_jinja"
@@ -41,9 +40,7 @@ class Printer:
         """Returns text in which Jinja acts on nothing but our own calls, whatever the user's names and texts hold."""
         texts, calls = self._pieces(sql, pretty=True)
         inert = (re.sub(r"\{(?=[{%#]|$)", "{{ '{' }}", text) for text in texts)
-        return "".join(
-            text + call for text, call in zip(inert, [*(f"{{{{ {each} }}}}" for each in calls), ""], strict=True)
-        )
+        return "".join(interleave_longest(inert, (f"{{{{ {each} }}}}" for each in calls)))
 
     def call(self, name: str, body: Callable[..., Expression], *arguments: Expression) -> Expression:
         """Defines a macro, unless there is one like it, and returns its call."""
@@ -71,11 +68,10 @@ class Printer:
 
     def _string(self, sql: Expression) -> str:
         texts, calls = self._pieces(sql)
-        strings = [
-            f"'{each}'" if re.fullmatch(r'[\w "`]*', each) else json.dumps(each, ensure_ascii=False) for each in texts
-        ]
-        pieces = (each for pair in zip(strings, [*calls, "''"], strict=True) for each in pair)
-        return " ~ ".join(each for each in pieces if each != "''")
+        strings = (
+            json.dumps(each, ensure_ascii=False) if re.search(r"['\\\n]", each) else f"'{each}'" for each in texts
+        )
+        return " ~ ".join(each for each in interleave_longest(strings, calls) if each != "''")
 
 
 @dataclass(frozen=True)
@@ -85,27 +81,12 @@ class MacroCasts:
     printer: Printer
     own: Casts
 
-    @property
-    def engine(self) -> Engine:
-        return self.printer.engine
-
     def cleaned(self, text: Expression, null_values: Sequence[str]) -> Expression:
-        return self.printer.call(
-            "cleaned", lambda each: self.own.cleaned(each, null_values), quoted(plain_name(text.name))
-        )
+        cell = quoted(plain_name(text.name))
+        return self.printer.call("cleaned", lambda each: self.own.cleaned(each, null_values), cell)
 
     def value(self, text: Expression, column: Column) -> Expression:
         return self.printer.call(f"as_{column.family}", lambda each: self.own.value(each, column), text)
 
     def fault(self, text: Expression, value: Expression, reason: str) -> Expression:
         return self.printer.call("fault", self.own.fault, text, value, literal(reason))
-
-    def number(self, value: Expression) -> Expression:
-        own = self.own
-        assert isinstance(own, WarehouseCasts)
-        return self.printer.call("try_number", lambda each: own.number(exp.cast(each, "text")), value)
-
-    def strptime(self, value: Expression, form: str, timed_as: Family | None = None) -> Expression:
-        own = self.own
-        assert isinstance(own, WarehouseCasts)
-        return self.printer.call("try_date", lambda each: own.strptime(exp.cast(each, "text"), form, timed_as), value)

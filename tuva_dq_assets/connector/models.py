@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sqlglot import exp
+from sqlglot import UnsupportedError, exp
 
 from tuva_dq_assets.connector.casts import WarehouseCasts
 from tuva_dq_assets.connector.landing import casting_of, copy_name, plain_name
 from tuva_dq_assets.connector.macros import MacroCasts, Printer, jinja
-from tuva_dq_assets.connector.translating import translate
+from tuva_dq_assets.connector.translating import Translator
+from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.casting import TYPES
 from tuva_dq_assets.files.compiling import DOUBT, OUTCOME, Compiled
 from tuva_dq_assets.files.mapping import Side
@@ -90,12 +91,18 @@ class Models:
         """Adds the entry's models, and returns the name of the last."""
         bound, casting = entry.with_entry(entry.batch.entry).bound, casting_of(entry)
         own = WarehouseCasts(self.printer.engine, casting) if self.is_portable else DuckDbCasts({casting: ()})
-        casts = MacroCasts(self.printer, own)
-        if self.is_portable:
-            translate(bound, casts)
         texts = [self._text(copy_name(entry.table, place, side), side) if side.files else None for side in bound.sides]
+        try:
+            if isinstance(own, WarehouseCasts):
+                Translator(self.printer, own).translate(bound)
+            select = self.printer.sql(Compiled(bound, texts, MacroCasts(self.printer, own)).select)
+        except UnsupportedError as error:
+            raise TuvaDqError(
+                f"{entry.batch.label} cannot be carried over to {self.printer.engine.name}: {error}.",
+                "Write it in the SQL that docs/connector.md lists, or leave it out and add it to the model afterwards.",
+            ) from None
         name = f"{copy_name(entry.table, place)}__mapped"
-        self.files[f"models/staging/{name}.sql"] = self.printer.sql(Compiled(bound, texts, casts).select) + "\n"
+        self.files[f"models/staging/{name}.sql"] = f"{select}\n"
         return name
 
     def _text(self, name: str, side: Side) -> Expression:

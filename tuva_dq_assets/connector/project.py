@@ -12,7 +12,7 @@ from tuva_dq_assets.plan.model import Plan
 from tuva_dq_assets.results.vocabulary import Domain
 from tuva_dq_assets.settings import Request
 from tuva_dq_assets.settings.loading import unexpandable, with_each_text
-from tuva_dq_assets.warehouse.engines import Engine
+from tuva_dq_assets.warehouse.engines.base import Engine
 
 _PROJECT = """\
 # Written by `tuva-dq map --dbt`. It is yours now: that command never writes over a file that you have edited.

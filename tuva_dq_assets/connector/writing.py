@@ -15,7 +15,8 @@ from tuva_dq_assets.contract.model import INGEST_DATETIME
 from tuva_dq_assets.files.statements import count
 from tuva_dq_assets.names import counted, some
 from tuva_dq_assets.settings import Request
-from tuva_dq_assets.warehouse.engines import DuckDB, Engine
+from tuva_dq_assets.warehouse.engines.base import Engine
+from tuva_dq_assets.warehouse.engines.duckdb import DuckDB
 from tuva_dq_assets.warehouse.sql import quoted
 
 

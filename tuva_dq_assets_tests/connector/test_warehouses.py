@@ -122,8 +122,14 @@ def test_other_warehouses_get_sql_of_their_own_and_a_profile_without_secrets(ada
 def test_sql_that_does_not_carry_over_is_refused_by_name(sql, named):
     map_claims(with_columns(hcpcs_code=sql))
     send("CLAIMS_1.txt", "c1|1|P||1")
-    tuva_dq("map", "--dbt", "connector", "--adapter", "postgres").refused("hcpcs_code uses", named, "to postgres")
+    tuva_dq("map", "--dbt", "connector", "--adapter", "postgres").refused("to postgres", named, ", in hcpcs_code")
     assert not Path("connector").exists()
+
+
+def test_a_stated_date_format_that_does_not_carry_over_is_refused():
+    map_claims(date_format="%B %d, %Y")
+    send("CLAIMS_1.txt", "c1|1|P|May 30, 2015|1")
+    tuva_dq("map", "--dbt", "connector", "--adapter", "postgres").refused("the date format %B %d, %Y")
 
 
 def test_the_adapter_must_be_a_supported_one():
@@ -135,4 +141,4 @@ def test_a_time_is_cut_off_where_there_are_regular_expressions():
     map_claims(with_columns(paid_date=r"try_strptime(regexp_replace(PD_DT, '[T :]\d+:.*', ''), '%d%b%Y')"))
     send("CLAIMS_1.txt", "c1|1|P|31JAN2024:06:00:00|1")
     assert "the same 1 row" in tuva_dq("map", "--dbt", "connector", "--adapter", "postgres").stdout
-    tuva_dq("map", "--dbt", "other", "--adapter", "fabric").refused("paid_date uses regexp_replace")
+    tuva_dq("map", "--dbt", "other", "--adapter", "fabric").refused("regexp_replace, in paid_date")

@@ -14,10 +14,11 @@ from tuva_dq_assets.connector.translating import Translator
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.casting import TYPES
 from tuva_dq_assets.files.compiling import DOUBT, OUTCOME, Compiled
+from tuva_dq_assets.files.duckdb_casts import DuckDbCasts
 from tuva_dq_assets.files.mapping import Side
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, POSITION
 from tuva_dq_assets.files.reading import loaded_name
-from tuva_dq_assets.files.running import DuckDbCasts, EntryRun
+from tuva_dq_assets.files.running import EntryRun
 from tuva_dq_assets.files.staging import Staging
 from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.files.steps import ARRIVED_AT, DELIVERY, FILE_ORDER, aliased

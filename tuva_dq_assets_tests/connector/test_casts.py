@@ -78,3 +78,9 @@ def test_a_two_digit_year_is_in_the_loaders_century(postgres, column, first_birt
     texts, casting = ["1/2/20", "01/02/50", "12/31/99"], Casting("%m/%d/%y", (), True, TODAY, first_birth_year)
     theirs, loaders = readings(postgres, engine_of_adapter("postgres"), casting, Column(column, "date"), texts)
     assert ([theirs[each].year for each in texts], theirs) == (years, loaders)
+
+
+@pytest.mark.parametrize("adapter", ["bigquery", "databricks", "fabric", "snowflake", "spark"])
+def test_a_cast_that_gives_null_is_not_rendered_as_one_that_raises(adapter):
+    engine = engine_of_adapter(adapter)
+    assert engine.render(engine.try_cast(exp.column("cell"), "date", "")).startswith(("TRY_CAST(", "SAFE_CAST("))

@@ -164,7 +164,7 @@ class Engine:
 
     def try_cast(self, text: Expression, kind: str, valid: str) -> Expression:
         """Null where the cast would fail. `valid` is a regular expression of texts for which it would not."""
-        return exp.TryCast(this=text.copy(), to=exp.DataType.build(kind, dialect="duckdb"))
+        return exp.TryCast(this=text.copy(), to=exp.DataType.build(kind, dialect="duckdb"), safe=True)
 
     def rows_at_once(self, rows: Sequence[Sequence[object]]) -> exp.Query | None:
         """A query of these rows that is quicker to parse than VALUES, if the engine has one."""

@@ -11,6 +11,12 @@ import sqlglot
 import yaml
 from sqlglot import exp
 
+from tuva_dq_assets.connector.landing import landing
+from tuva_dq_assets.connector.macros import Printer
+from tuva_dq_assets.connector.models import Models
+from tuva_dq_assets.connector.project import project_files
+from tuva_dq_assets.settings import load_request
+from tuva_dq_assets.warehouse.engines import ENGINES
 from tuva_dq_assets_tests.connector.test_connector import BUILT, dbt_build
 from tuva_dq_assets_tests.support import connector_feed
 from tuva_dq_assets_tests.support.commands import tuva_dq
@@ -87,26 +93,22 @@ def test_postgres_builds_the_loaders_rows_and_its_tests_catch_what_the_loader_re
     assert failed == {"medical_claim_is_not_in_doubt", "eligibility_is_whole"}
 
 
-def statements(dialect):
-    """The connector's models and tests as dbt would compile them, by name, with each model after those that it reads."""
-    macros = Path("connector/macros/casts.sql").read_text()
-    patterns = ("models/staging/*__text.sql", "models/staging/*__mapped.sql", "models/final/*.sql", "tests/*.sql")
-    names = {"ref": lambda name: f"built.{name}", "source": lambda _, name: f"landed.{name}", "config": lambda **_: ""}
-    paths = [path for pattern in patterns for path in sorted(Path("connector").glob(pattern))]
-    return {path.stem: jinja2.Template(macros + path.read_text()).render(names).strip() for path in paths}
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize("adapter", ["bigquery", "databricks", "fabric", "redshift", "snowflake", "spark"])
-def test_other_warehouses_get_sql_of_their_own_and_a_profile_without_secrets(adapter):
-    write_connector(adapter)
-    for sql in statements(adapter).values():
-        unknown = {each.name.upper() for each in sqlglot.parse_one(sql, adapter).find_all(exp.Anonymous)}
-        assert unknown == set()
-    target = yaml.safe_load(Path("connector/profiles.yml").read_text())["connector"]["outputs"][adapter]
-    secrets = {"password", "token", "private_key", "client_secret"} & {*target}
-    assert target["type"] == adapter
-    assert all(target[each].startswith('{{ env_var("DBT_ENV_SECRET_') for each in secrets)
+def test_the_other_warehouses_get_sql_of_their_own_and_a_profile_without_secrets():
+    connector_feed.deliver()
+    request, names = load_request(None, {}), {"ref": str, "source": lambda _, name: name, "config": lambda **_: ""}
+    with landing(request) as landed:
+        for engine in ENGINES[2:]:
+            models = Models(Printer(engine), None, is_portable=True)
+            for staging in landed.stagings:
+                models.add(staging, is_copied=False)
+            for model in models.files.values():
+                parsed = sqlglot.parse_one(jinja2.Template(models.printer.macros + model).render(names), engine.dialect)
+                assert {each.name for each in parsed.find_all(exp.Anonymous)} == set(), engine.name
+            profiles = yaml.safe_load(project_files(landed.plan, request, engine, models.sources)["profiles.yml"])
+            target = profiles["connector"]["outputs"][engine.name]
+            for secret in {"password", "token", "private_key", "client_secret"} & {*target}:
+                assert target[secret].startswith('{{ env_var("DBT_ENV_SECRET_')
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cached_property
 
 import sqlglot
 from sqlglot import exp
@@ -51,7 +52,7 @@ class Side:
     settings: dict[str, list[Source]] = field(default_factory=dict)
     """The SQL of a join's `where`, `across` and `order`."""
 
-    @property
+    @cached_property
     def spelled(self) -> dict[str, str]:
         return {name.lower(): name for columns in self.files.values() for name in columns}
 

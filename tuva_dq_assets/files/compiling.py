@@ -145,7 +145,7 @@ class Compiled:
         losses = [
             where(exp.and_(is_null(texts[name]), exp.or_(*(exp.not_(is_null(each)) for each in cells))), name)
             for name, source in bound.columns.items()
-            if _may_lose_values(source.sql) and (cells := list(source.sql.find_all(exp.Column)))
+            if (cells := _cells_at_stake(source.sql))
         ]
         settings = {
             name: {f"tuva_dq_{name}_{place}": self._text(each) for place, each in enumerate(bound.settings[name])}
@@ -257,11 +257,17 @@ class Compiled:
         )
 
 
-def _may_lose_values(sql: Expression) -> bool:
-    """A `CASE` that translates codes may miss one. One that only passes on cells, where they apply, means its nulls."""
-    if isinstance(sql, exp.Case):
-        return not all(branch.args["true"].find(exp.Column) for branch in sql.args["ifs"])
-    return not isinstance(sql, exp.Column)
+def _cells_at_stake(sql: Expression) -> list[exp.Column]:
+    """Returns the cells whose values are lost if the SQL gives null.
+
+    A `CASE` that translates codes may miss one. One that only passes on cells, where they apply, means its nulls.
+    """
+    only_chooses = isinstance(sql, exp.Case) and all(each.args["true"].find(exp.Column) for each in sql.args["ifs"])
+    if only_chooses or isinstance(sql, exp.Column):
+        return []
+    # What a window is partitioned or sorted by is not its value.
+    nodes = sql.walk(prune=lambda node: isinstance(node.parent, exp.Window) and node.arg_key != "this")
+    return [each for each in nodes if isinstance(each, exp.Column) and not isinstance(each.parent, exp.Window)]
 
 
 def _is_once(call: exp.Anonymous) -> bool:

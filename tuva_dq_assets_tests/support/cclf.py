@@ -35,7 +35,7 @@ class Year:
 
     def __init__(self, seed=1, people=200, hard_cases=()):
         self.chance, self.hard_cases, self.last_id = random.Random(seed), hard_cases, 10**12
-        self.rows = defaultdict(list)
+        self.rows, self.deaths = defaultdict(list), []
         self.medical, self.pharmacy, self.member_months, self.diagnoses, self.procedures = [], [], [], {}, {}
         for number in range(people):
             self._person(number)
@@ -53,6 +53,7 @@ class Year:
         for place, month in enumerate(changes):
             row = {"HICN_MBI_XREF_IND": "M", "CRNT_NUM": self.mbis[place + 1], "PRVS_NUM": self.mbis[place]}
             self.rows[month, 9].append(row | {"PRVS_ID_EFCTV_DT": date(2018 + place, 4, 1), "PRVS_ID_OBSLT_DT": day_of(month, 1)})  # fmt: skip
+        self.deaths += [(self.mbis[-1], death)] if death else []
         born = date(chance.randint(1932, 1958), chance.randint(1, 12), chance.randint(1, 28))
         person = {
             "BENE_DOB": born, "BENE_SEX_CD": chance.choice("12"), "BENE_RACE_CD": chance.choice("11124"),
@@ -63,6 +64,7 @@ class Year:
         # The dead stay listed, and their death is reported a month late. Run-out lists those of December.
         for month in range(first, (DELIVERIES if death or last == MONTHS else last) + 1):
             self.rows[month, 8].append(person | {"BENE_MBI_ID": self.mbi_in(month), "BENE_DEATH_DT": death if month > last else None})  # fmt: skip
+        self.rows[first, 8] += self.rows[first, 8][-1:] if number == 3 else []
         for month in range(first, last + 1):
             self.member_months.append((self.mbis[-1], day_of(month, 1)))
             days = iter(chance.sample(range(1, 16), 8))

@@ -52,6 +52,7 @@ class Known(Section):
     null_values: Forms = ()
     join: Annotated[tuple[KnownJoin, ...], BeforeValidator(one_or_many)] = ()
     lines: Mapping[str, Forms] = Field(default_factory=dict)
+    months_by: str | None = None
     where: Forms = ()
     repeats: str | None = None
     versions: KnownVersions | None = None

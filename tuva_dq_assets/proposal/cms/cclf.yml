@@ -25,7 +25,7 @@ terms:
     - "{part_b_claim_accepted}"
     - "{part_b_line_accepted}"
     - ""
-  part_d_processed: ["coalesce(CLM_EFCTV_DT, CLM_IDR_LD_DT, file_date)", "coalesce(CLM_EFCTV_DT, file_date)"]
+  part_d_processed: ["coalesce(CLM_EFCTV_DT, CLM_IDR_LD_DT, file_date)", "coalesce(CLM_EFCTV_DT, CLM_IDR_LD_DT)", CLM_EFCTV_DT]
   prescriber: ["coalesce(CLM_PRSBNG_PRVDR_GNRC_ID_NUM, FORMER_PRSBNG_PRVDR_ID)", CLM_PRSBNG_PRVDR_GNRC_ID_NUM]
   month_delivered: cast(date_trunc('month', try_cast(file_date as date)) as date)
   is_run_out: upper(file_name) like '%.ZC8R%'
@@ -279,7 +279,7 @@ layouts:
         - CLM_DSPNSNG_STUS_CD
         - coalesce(CLM_LINE_RX_SRVC_RFRNC_NUM, CLM_LINE_NDC_CD)
         - CLM_LINE_RX_FILL_NUM
-      order: ["{part_d_processed}", CLM_ADJSMT_TYPE_CD, file_date, CUR_CLM_UNIQ_ID]
+      order: ["{part_d_processed}", CLM_ADJSMT_TYPE_CD, CUR_CLM_UNIQ_ID]
       void: "{cancelled}"
     remarks:
       <<: *remarks
@@ -370,7 +370,7 @@ layouts:
       - coalesce(date_of(died.BENE_DEATH_DT) >= {month_delivered}, true)
     versions:
       of: ["{mbi}", "{month_delivered}", "{is_run_out}"]
-      order: [file_date, "{has_current_mbi}", file_name]
+      order: [file_date, "{has_current_mbi}", file_name, row_number() over ()]
     remarks:
       join: CCLF9 gives the current MBI, and any month's CCLF8 the day of death
       where: a run-out file lists last year's people, and the dead stay listed

@@ -5,11 +5,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from tuva_dq_assets.contract.model import Table
+from tuva_dq_assets.files.mapping import MAIN
 from tuva_dq_assets.proposal.choices import Choice, Decision, Proposal, Question, Setting
 from tuva_dq_assets.proposal.cms.catalog import Known, KnownJoin, KnownVersions, known_layouts
-from tuva_dq_assets.proposal.cms.expressions import MAIN, Columns
+from tuva_dq_assets.proposal.cms.expressions import Columns
 from tuva_dq_assets.proposal.layouts import Layout
 from tuva_dq_assets.proposal.targets import series_of
+
+_NO_MONTHS = "The files do not say in which months a person had both parts, outside Medicare Advantage."
+_NO_KEY = "It is part of the key, and the files lack CMS's column for it, or the date in their names."
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +37,9 @@ def proposal_for(files: CmsFiles, partners: Mapping[str, CmsFiles], table: Table
     """`partners` are the files of those of its joins that have any, by the join's name."""
     known, proposal = files.known, Proposal(files.layout, table, known_as=files.kind)
     lines = dict(_lines(known, files.layout))
+    if known.months_by and known.months_by not in lines:
+        lines, whole_year = {}, Setting("true", "every month of the year counts as enrolled")
+        proposal.decisions["where"] = Decision(_NO_MONTHS, [whole_year])
     columns = Columns(
         known.terms,
         {MAIN: files.layout} | {name: each.layout for name, each in partners.items()},
@@ -68,7 +75,7 @@ def _choose_columns(proposal: Proposal, known: Known, columns: Columns) -> None:
             read = next((word for word in re.findall(r"\w+", sql) if word in proposal.layout.columns), None)
             proposal.choices[column.name] = Choice(sql, read, known.guesses.get(column.name, ""))
         elif forms and column.is_primary_key:
-            proposal.questions[column.name] = Question("It is part of the key, and CMS's column for it is missing.", [])
+            proposal.questions[column.name] = Question(_NO_KEY, [])
 
 
 def _lines(known: Known, layout: Layout) -> Iterator[tuple[str, str]]:
@@ -91,7 +98,7 @@ def _join(join: KnownJoin, files: CmsFiles, columns: Columns) -> dict[str, objec
         "using": [*using] if [*using] == [*using.values()] else using,
         "where": own.sql(join.where or ""),
         "across": own.sql(*join.across),
-        "order": [*filter(None, map(own.sql, join.order))],
+        "order": [*filter(None, map(own.sql, join.order))] or [*join.order[:1]],
         "optional": join.optional,
     }
     return {key: value for key, value in written.items() if value}

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from tuva_dq_assets.files.mapping import FILE_DATE, FILE_NAME, MAIN
+from tuva_dq_assets.files.name_dates import delivery_of
 from tuva_dq_assets.proposal.choices import as_sql, as_text
 from tuva_dq_assets.proposal.layouts import Layout
 
-MAIN = "main"
-
 _TERM = re.compile(r"\{(\w+)\}")
 _TEXT_OR_COLUMN = re.compile(
-    r"'[^']*'|(?P<date>date_of\()?\b(?:(?P<side>[a-z]\w*)\.)?(?P<name>[A-Z][A-Z0-9_]+|line_number)\b"
+    r"'[^']*'|(?P<date>date_of\()?\b(?:(?P<side>[a-z]\w*)\.)?(?P<name>[A-Z][A-Z0-9_]+|line_number|file_date|file_name)\b"
 )
 _ISO_DATE = "%Y-%m-%d"
 
@@ -56,6 +56,8 @@ class Columns:
         name = found["name"]
         if name in self.lines or (self.lines and name == "line_number"):
             return name
+        if name in (FILE_DATE, FILE_NAME):
+            return self._of_the_file(name)
         having = {side: spelled for side in self.sides if (spelled := self._spelled(side, name))}
         side = found["side"] or next(iter(having), MAIN)
         if side not in having:
@@ -65,6 +67,14 @@ class Columns:
             return sql
         form = next(iter(self.sides[side].values[having[side]].date_formats), _ISO_DATE)
         return f"try_cast({sql} as date" if form == _ISO_DATE else f"cast(try_strptime({sql}, {as_text(form)}) as date"
+
+    def _of_the_file(self, name: str) -> str:
+        # Files that came out of a warehouse have such columns, and so have those that are joined to them.
+        if self._spelled(MAIN, name.upper()):
+            return f"{MAIN}.{name}" if len(self.sides) > 1 else name
+        if name == FILE_DATE and not all("-" in delivery_of(part) for part in self.sides[MAIN].parts):
+            raise _MissingError
+        return name
 
     def _spelled(self, side: str, name: str) -> str | None:
         spellings = {each.upper(): each for each in self.sides[side].columns}

@@ -109,6 +109,7 @@ anchors:
       HMO: [HMO_IND_*, HMO_*_IND, HMO_INDICATOR*, BENE_HMO_IND_*]
       DUAL_STATUS: DUAL_STUS_CD_*
       MEDICARE_STATUS: MDCR_STATUS_CODE_*
+    months_by: BUY_IN
     # A 3 or a C is both parts, and an HMO code of 4 is a demonstration within fee-for-service.
     where:
       - BUY_IN in ('3', 'C')
@@ -209,6 +210,7 @@ layouts:
       birth_date: the file has only an age, so this is the first of January of the year that it implies
 
   RIF beneficiary history: {marks: BENE_ENTLMT_RSN_ORIG BENE_CRNT_HIC_NUM EFCTV_BGN_DT, ignored: true}
+  Synthea's count of claims: {marks: BENE_ID CARRIER_CLAIMS INPATIENT_CLAIMS PDE_CLAIMS, ignored: true}
   RIF or LDS condition codes: {marks: CLM_RLT_COND_CD RLT_COND_CD_SEQ, ignored: true}
   RIF or LDS occurrence codes: {marks: CLM_RLT_OCRNC_CD RLT_OCRNC_CD_SEQ, ignored: true}
   RIF or LDS span codes: {marks: CLM_SPAN_CD RLT_SPAN_CD_SEQ, ignored: true}

@@ -7,6 +7,7 @@
 # instead_of A layout that would give the same rows, and is only joined where this one is there.
 # join       As in an entry, but `of` names a layout. Of the `using` columns, those that both files have are taken.
 # lines      As in an entry. Of several patterns, the first that the file has is taken.
+# months_by  The one of the `lines` without which the enrolled months are not known, and are asked about.
 # where      Conditions that a row must all meet. One that reads a column that the file lacks is left out.
 # columns    SQL for each contract column. `{n}` is the position in a series such as `diagnosis_code_N`.
 # guesses    Why a column is no more than a guess.

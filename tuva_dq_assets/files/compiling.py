@@ -101,10 +101,11 @@ class Compiled:
             supplied.replace(self._line_number(scope, in_order))
         return sql.this if isinstance(sql.this, exp.Column | exp.Literal | exp.Func) else sql
 
-    def _once(self, amount: Expression, scope: list[Expression], in_order: list[Expression]) -> Expression:
+    def _once(self, amount: Expression, scope: Sequence[Expression], in_order: Sequence[Expression]) -> Expression:
         """A header's amount stands on each of its lines. This takes it on the first, and gives the others zero."""
         cells = {column.name for column in amount.find_all(exp.Column)}
         sides = [side.name for side in self.bound.sides if cells & {*side.cells.values()}]
+        header: Sequence[Expression]
         if len(self._places) > 1:
             header = [each for side in sides for each in self._places.get(side, ())]
         else:
@@ -114,7 +115,7 @@ class Compiled:
         template = "CASE WHEN $place = 1 THEN CAST($amount AS TEXT) WHEN $amount IS NOT NULL THEN '0' END"
         return filled(template, place=place, amount=exp.paren(amount))
 
-    def _line_number(self, scope: list[Expression], in_order: list[Expression]) -> Expression:
+    def _line_number(self, scope: Sequence[Expression], in_order: Sequence[Expression]) -> Expression:
         if self.bound.lines:
             return quoted(LINE)
         # Where a later file brings the whole claim again, its lines are numbered afresh.
@@ -200,8 +201,8 @@ class Compiled:
         steps = self.steps
         outcome = exp.case().when(quoted(FILTERED).eq(1), literal(LoadOutcome.FILTERED))
         outcome = outcome.when(steps.faults.neq(""), literal(LoadOutcome.QUARANTINED))
-        for name, flags in {LoadOutcome.REPLACED: steps.replaced, LoadOutcome.VOIDED: steps.voided}.items():
-            outcome = outcome.when(exp.or_(*(each.eq(1) for each in flags)), literal(name)) if flags else outcome
+        for fate, flags in {LoadOutcome.REPLACED: steps.replaced, LoadOutcome.VOIDED: steps.voided}.items():
+            outcome = outcome.when(exp.or_(*(each.eq(1) for each in flags)), literal(fate)) if flags else outcome
         steps.adding("outcomes", outcome=outcome.else_(literal(LoadOutcome.LOADED)))
         steps.doubts |= dict(self._multiplied(sent))
         doubt = exp.Case(
@@ -233,7 +234,9 @@ class Compiled:
         value = self.steps.values.get(column.name)
         if isinstance(value, exp.Column):
             return value
-        return exp.cast(value or fillings.get(column.name, exp.null()), TYPES[column.family], dialect="duckdb")
+        return exp.cast(
+            fillings.get(column.name, exp.null()) if value is None else value, TYPES[column.family], dialect="duckdb"
+        )
 
     def _multiplied(self, sent: dict[str, Expression]) -> Iterator[tuple[Doubt, Expression]]:
         """One amount in the files must be one amount in the table. SQL with a window is taken to see to that."""

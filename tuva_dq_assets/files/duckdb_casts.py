@@ -8,11 +8,11 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import Column
-from tuva_dq_assets.files.casting import Casting
+from tuva_dq_assets.files.casting import TYPES, Casting
 from tuva_dq_assets.files.nulls import NULLS, PADDING
 from tuva_dq_assets.files.quarantine import FILE
 from tuva_dq_assets.files.statements import filled, run
-from tuva_dq_assets.files.steps import Reading, Steps
+from tuva_dq_assets.files.steps import AS_NUMBER, AS_TIME, Reading, Steps
 from tuva_dq_assets.warehouse.sql import Expression, quoted
 
 # Trimming is slow, and most cells do not need it. DuckDB would make a join of each long IN.
@@ -21,7 +21,7 @@ _CLEANED = """CASE WHEN $text IS NULL THEN NULL
         THEN $text
     WHEN NOT list_contains($nulls, trim($text, $padding)) THEN trim($text, $padding) END"""
 
-# Where one of these gives a value, `Casting` gives the same, with SQL that is many times as long.
+# Where one of these gives a value, a plain cast gives what `Casting` would, whose SQL is many times as long.
 _USUAL = {
     Family.INTEGER: "IF(ltrim($text, '0123456789') = '', TRY_CAST($text AS BIGINT), NULL)",
     Family.NUMERIC: "IF(isfinite(TRY_CAST($text AS DOUBLE)), TRY_CAST($text AS DOUBLE), NULL)",
@@ -31,8 +31,8 @@ _USUAL = {
 }
 # Whatever is sorted is read both as a time and as a number. Where one of these holds, `Casting` gives null too.
 _OF_ANOTHER_TYPE = {
-    Family.NUMERIC: "$text LIKE '____-__-__%'",
-    Family.TIMESTAMP: "ltrim($text, '0123456789') = '' AND strlen($text) NOT IN (8, 14)",
+    AS_NUMBER: "$text LIKE '____-__-__%'",
+    AS_TIME: "ltrim($text, '0123456789') = '' AND strlen($text) NOT IN (8, 14)",
 }
 _ANY_UNUSUAL = """bool_or(CASE WHEN $text IS NULL THEN FALSE WHEN list_contains($nulls, $text) THEN TRUE
     WHEN $value IS NULL THEN NOT ($is_of_another_type) END)"""
@@ -56,7 +56,7 @@ class DuckDbCasts:
 
     def value(self, text: Expression, column: Column) -> Expression:
         if (text, column) in self.usual:
-            return filled(_USUAL[column.family], text=text)
+            return exp.TryCast(this=text.copy(), to=exp.DataType.build(TYPES[column.family], dialect="duckdb"))
         *others, last = self.files
         value = last.value(text, column)
         for casting in others:
@@ -64,6 +64,8 @@ class DuckDbCasts:
         return value
 
     def fault(self, text: Expression, value: Expression, reason: str) -> Expression:
+        if any(text == usual for usual, _ in self.usual):
+            return exp.cast(exp.null(), "text")
         return next(iter(self.files)).fault(text, value, reason)
 
 
@@ -84,7 +86,7 @@ def unusual_readings(
             text=(text := exp.column(name)),
             nulls=["", *casting.null_values],
             value=filled(_USUAL[column.family], text=text),
-            is_of_another_type=filled(_OF_ANOTHER_TYPE.get(column.family, "FALSE"), text=text),
+            is_of_another_type=filled(_OF_ANOTHER_TYPE.get(column, "FALSE"), text=text),
         )
         for name, (_, column) in zip(names, probed, strict=True)
     )

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from tuva_dq_assets.contract.model import Column
 from tuva_dq_assets.files.mapping import FILE_DATE, FILE_NAME, MAIN, BoundEntry, Side
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, POSITION, RECORD
 from tuva_dq_assets.files.reading import loaded_name
 from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.files.steps import (
     ARRIVED_AT,
+    AS_NUMBER,
     DELIVERY,
     FILE_ORDER,
     Casts,
@@ -34,7 +34,6 @@ _PAIRS = """
         COALESCE(MAX(CASE WHEN other.delivery <= own.delivery THEN other.delivery END), MIN(other.delivery)) AS partner
     FROM $own JOIN $other ON $same_key GROUP BY own.delivery
 """
-_NUMBER = Column("number", "float")
 
 
 def of_side(side: Side, name: str) -> str:
@@ -121,7 +120,7 @@ class Joining:
                 f"{side.name}_numbered", rows.select(exp.cast(across, "text").as_(name := of_side(side, LINE)))
             )
             number = exp.column(f"{name}_number")
-            typed = exp.select("*", self.casts.value(quoted(name), _NUMBER).as_(number.name)).from_(numbered)
+            typed = exp.select("*", self.casts.value(quoted(name), AS_NUMBER).as_(number.name)).from_(numbered)
             rows = exp.select().from_(self.steps.beside(f"{side.name}_typed", typed))
             columns = {name: where(number.eq(at), quoted(cell)) for name, (cell, at) in side.pivoted.items()}
             columns |= {each.name: each for each in (file, position, faults)}
@@ -137,6 +136,7 @@ class Joining:
     def _join(self, side: Side, partners: exp.Table) -> None:
         last = self.steps.last
         rows = exp.select(*(exp.Column(this=exp.Star(), table=each.this) for each in (last, partners))).from_(last)
+        is_partner: Expression
         if side.settings["order"]:
             is_partner = exp.and_(*(quoted(ours).eq(quoted(theirs)) for ours, theirs in side.using.items()))
         else:
@@ -185,7 +185,9 @@ class Joining:
         rows = exp.select("*", *aliased(columns)).from_(last).join(table, join_type="cross")
         # Payers fill the amounts of unused places with zeros.
         is_used = (
-            exp.and_(exp.not_(is_null(cell)), exp.func("coalesce", self.casts.value(cell, _NUMBER), literal(1)).neq(0))
+            exp.and_(
+                exp.not_(is_null(cell)), exp.func("coalesce", self.casts.value(cell, AS_NUMBER), literal(1)).neq(0)
+            )
             for cell in map(quoted, series)
         )
         used = exp.select("*").from_(self.steps.beside("every_place", rows))

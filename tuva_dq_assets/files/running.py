@@ -17,7 +17,7 @@ from tuva_dq_assets.files.casting import Casting
 from tuva_dq_assets.files.compiling import DOUBT, FILTERING, MAPPED, Compiled
 from tuva_dq_assets.files.dates import slash_formats, with_birth_years
 from tuva_dq_assets.files.discovery import Batch
-from tuva_dq_assets.files.duckdb_casts import DuckDbCasts, cleaned, inlined, unusual_readings  # noqa: F401
+from tuva_dq_assets.files.duckdb_casts import DuckDbCasts, inlined, unusual_readings
 from tuva_dq_assets.files.joining import of_side
 from tuva_dq_assets.files.landing import LandedFile, Landing, Mapped
 from tuva_dq_assets.files.mapping import MAIN, BoundEntry, names_in, names_read

@@ -35,6 +35,7 @@ class Casts(Protocol):
         """Returns `reason` where the value is null although the text stands for none, and else null."""
 
 
+AS_TIME, AS_NUMBER = Column("order", "timestamp"), Column("order", "float")
 Reading = tuple[Expression, Column]
 """A text, and the column in whose type it is to be read."""
 Fitting = Callable[["Steps", exp.Table, Sequence[Reading]], Casts]
@@ -157,4 +158,4 @@ def ranking(casts: Casts, texts: Iterable[Expression]) -> list[Expression]:
 
 def orderings(texts: Iterable[Expression]) -> list[Reading]:
     """Returns the readings by which `ranking` sorts the texts."""
-    return [(text, Column("order", kind)) for text in texts for kind in ("timestamp", "float")]
+    return [(text, column) for text in texts for column in (AS_TIME, AS_NUMBER)]

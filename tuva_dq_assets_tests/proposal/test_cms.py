@@ -98,7 +98,26 @@ def test_cclf_in_a_folder_for_each_month_is_one_series_and_at_two_depths_is_not_
     assert yaml.safe_load(Path("tuva_dq.yml").read_text())["files"]["tables"]["pharmacy_claim"]["match"] == "*/*.ZC7*"
     Path("tuva_dq.yml").unlink()
     year.deliver("in", months=[2])
-    tuva_dq("map", "in").refused("several depths")
+    tuva_dq("map", "in").refused("no one pattern fits")
+
+
+@pytest.mark.parametrize(
+    ("names", "match"),
+    [
+        (["P.A9999.ACO.ZC7Y24.D241228.T1200000.csv", "P.A9999.ACO.ZC7R24.D250128.T1200000.csv"], "*.ZC7*"),
+        (["part_d_2024.csv", "part_d_run_out_2025.csv"], "part_d_*"),
+    ],
+)
+def test_cclf_with_headers_is_one_series_under_several_names(names, match):
+    for name in names:
+        deliver(name, "CUR_CLM_UNIQ_ID,BENE_MBI_ID,CLM_LINE_NDC_CD", "1,A,00071015523")
+    mapped()
+    assert yaml.safe_load(Path("tuva_dq.yml").read_text())["files"]["tables"]["pharmacy_claim"]["match"] == match
+
+
+def test_a_file_with_payments_is_not_ignored_for_the_columns_that_it_shares_with_cmss():
+    deliver("claims.csv", "CLAIM_ID,MEMBER_ID,PAID_AMOUNT,HCPCS,NCH_CLM_TYPE_CD,DEMO_ID_NUM,DEMO_ID_SQNC_NUM", "1,A,5.00,99213,71,1,1")  # fmt: skip
+    assert "claims.csv is medical_claim" in mapped()
 
 
 def test_cclf_that_marks_cancellations_without_their_key_holds_the_gate():

@@ -7,6 +7,7 @@ import zipfile
 from collections import defaultdict
 from datetime import date, timedelta
 from decimal import Decimal
+from itertools import product
 from pathlib import Path
 
 from tuva_dq_assets.proposal.cms.catalog import known_layouts
@@ -190,10 +191,14 @@ class Year:
                 for letter in "AB":
                     archive.writestr(name_of(letter, month), f"{self.last_id}1EG0000MK73\r\n")
 
-    def deliver_with_headers(self, folder, months=range(1, DELIVERIES + 1)):
-        """Writes the same records as CSV, in lower case and under other names, as a vendor might pass them on."""
+    def deliver_with_headers(self, folder):
+        """Writes the same records as CSV, in lower case and under other names, as a vendor might pass them on.
+
+        Run-out's list of beneficiaries is left out, since only CMS's name tells it from a month's.
+        """
         Path(folder).mkdir(parents=True, exist_ok=True)
-        for month, number in ((month, number) for month in months for number in range(1, 10)):
+        files = product(range(1, DELIVERIES + 1), range(1, 10))
+        for month, number in (each for each in files if each[0] <= MONTHS or each[1] != 8):
             names = known_layouts()[f"CCLF{number}"].field_names
             csv.writer(text := io.StringIO()).writerows([map(str.lower, names), *(map(row.get, names) for row in self.rows[month, number])])  # fmt: skip
             Path(folder, f"cclf{number}_{day_of(month, 28):%Y%m%d}.csv").write_text(text.getvalue())

@@ -2,11 +2,14 @@
 
 import glob
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from fnmatch import fnmatchcase
+from os.path import commonprefix
 from pathlib import PurePosixPath
+
+from more_itertools import map_reduce
 
 from tuva_dq_assets.contract.model import Contract
 from tuva_dq_assets.files.mapping import names_in
@@ -19,6 +22,7 @@ from tuva_dq_assets.proposal.layouts import Layout
 from tuva_dq_assets.settings import FilesSettings
 
 _CLAIM_TYPE = "NCH_CLM_TYPE_CD"
+_PAYMENT = re.compile("PAID|^(CLM|LINE_NCH)_PMT_AMT$")
 _MAP_AGAIN = "take the entries of CMS's files out of the settings, and run `map` again"
 
 
@@ -80,18 +84,18 @@ def _folders(parts: Sequence[Part]) -> str:
 def recognise(
     named: Sequence[CmsFiles], layouts: Sequence[Layout], contract: Contract, settings: FilesSettings
 ) -> Recognised:
-    result, files = Recognised(), [*named]
-    for layout in layouts:
-        columns = {name.upper().replace(" ", "_") for name in layout.columns}
-        kind = next((kind for kind, known in known_layouts().items() if known.marks and known.marks <= columns), None)
-        files += [CmsFiles(kind, layout)] if kind else []
-        result.others += [] if kind else [layout]
+    by_kind = map_reduce(layouts, _kind_of)
+    result, files = Recognised(others=by_kind.pop("", [])), [*named]
+    for kind, own in by_kind.items():
+        known = known_layouts()[kind]
+        files += [CmsFiles(kind, each) for each in ([_as_one_series(own, known)] if known.name else own)]
+    everything = {part for layout in (*layouts, *(each.layout for each in named)) for part in layout.parts}
     tables, joined, kinds = {table.name: table for table in contract.tables}, set[CmsFiles](), [*known_layouts()]
     # In the catalog, headers come before their lines, so the lines are taken before they could be loaded alone.
     for each in sorted(files, key=lambda each: kinds.index(each.kind)):
         if each in joined or each.known.ignored or not each.layout.parts:
             continue
-        if reason := _reason_to_pass(each, settings):
+        if reason := _reason_to_pass(each, everything, settings):
             result.passed.append((each.layout, reason))
         elif each.known.table in tables:
             partners = dict(_partners(each, files, joined, settings))
@@ -109,9 +113,32 @@ def recognise(
     return result
 
 
-def _reason_to_pass(files: CmsFiles, settings: FilesSettings) -> str | None:
-    if not all(part.fits(files.layout.match) for part in files.layout.parts):
-        return f"the files of {files.kind} lie at several depths of folders, and must be netted together. Move them"
+def _kind_of(layout: Layout) -> str:
+    """Returns '' for a layout that is not CMS's. None is ignored for a few shared columns, if it has payments."""
+    columns = {name.upper().replace(" ", "_") for name in layout.columns}
+    has_payments = any(_PAYMENT.search(name) for name in columns)
+    fitting = (kind for kind, known in known_layouts().items() if known.marks and known.marks <= columns)
+    return next((kind for kind in fitting if not (has_payments and known_layouts()[kind].ignored)), "")
+
+
+def _as_one_series(layouts: Sequence[Layout], known: Known) -> Layout:
+    """A claim is netted only with those of its own entry, so one pattern must take in every year's files."""
+    parts, last = [part for each in layouts for part in each.parts], layouts[-1]
+    if all(_bears_name(part, known) for part in parts):
+        match = f"{_folders(parts)}{known.name}"
+    elif layouts[1:]:
+        names = [PurePosixPath(each.match).name.partition("[")[0] for each in layouts]
+        match = f"{_folders(parts)}{commonprefix(names).rstrip('*')}*"
+    else:
+        return last
+    spellings = [{name.upper() for name in each.columns} for each in layouts]
+    shared = [name for name in last.columns if all(name.upper() in each for each in spellings)]
+    return replace(last, match=match, parts=parts, columns=shared)
+
+
+def _reason_to_pass(files: CmsFiles, everything: Collection[Part], settings: FilesSettings) -> str | None:
+    if {part for part in everything if part.fits(files.layout.match)} != {*files.layout.parts}:
+        return f"no one pattern fits the files of {files.kind}, which belong together. Name and place them alike"
     if files.known.instead_of:
         marks = {name.lower() for name in known_layouts()[files.known.instead_of].marks}
         entries = settings.tables.get(str(files.known.table), ())

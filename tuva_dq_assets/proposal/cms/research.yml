@@ -211,8 +211,8 @@ layouts:
 
   RIF beneficiary history: {marks: BENE_ENTLMT_RSN_ORIG BENE_CRNT_HIC_NUM EFCTV_BGN_DT, ignored: true}
   Synthea's count of claims: {marks: BENE_ID CARRIER_CLAIMS INPATIENT_CLAIMS PDE_CLAIMS, ignored: true}
-  RIF or LDS condition codes: {marks: CLM_RLT_COND_CD RLT_COND_CD_SEQ, ignored: true}
-  RIF or LDS occurrence codes: {marks: CLM_RLT_OCRNC_CD RLT_OCRNC_CD_SEQ, ignored: true}
-  RIF or LDS span codes: {marks: CLM_SPAN_CD RLT_SPAN_CD_SEQ, ignored: true}
-  RIF or LDS value codes: {marks: CLM_VAL_CD RLT_VAL_CD_SEQ, ignored: true}
-  RIF or LDS demonstration codes: {marks: DEMO_ID_NUM DEMO_ID_SQNC_NUM, ignored: true}
+  RIF or LDS condition codes: {marks: NCH_CLM_TYPE_CD CLM_RLT_COND_CD RLT_COND_CD_SEQ, ignored: true}
+  RIF or LDS occurrence codes: {marks: NCH_CLM_TYPE_CD CLM_RLT_OCRNC_CD RLT_OCRNC_CD_SEQ, ignored: true}
+  RIF or LDS span codes: {marks: NCH_CLM_TYPE_CD CLM_SPAN_CD RLT_SPAN_CD_SEQ, ignored: true}
+  RIF or LDS value codes: {marks: NCH_CLM_TYPE_CD CLM_VAL_CD RLT_VAL_CD_SEQ, ignored: true}
+  RIF or LDS demonstration codes: {marks: NCH_CLM_TYPE_CD DEMO_ID_NUM DEMO_ID_SQNC_NUM, ignored: true}

@@ -37,7 +37,8 @@ layouts:
       where: a year without Part A or Part B is left out
       repeats: a year that a later file sends again replaces the earlier one
     guesses:
-      enrollment_start_date: the file only counts the months, so they are taken as the last of the year, or of life
+      enrollment_start_date: &counted the file only counts the months, so they are taken as the last of the year, or of life
+      enrollment_end_date: *counted
     columns:
       <<: *person
       enrollment_start_date: >-
@@ -51,6 +52,7 @@ layouts:
       birth_date: BENE_BIRTH_DT
       death_date: BENE_DEATH_DT
       death_flag: if(BENE_DEATH_DT is null, 0, 1)
+      esrd_status: case BENE_ESRD_IND when 'Y' then 1 when '0' then 0 end
 
   DE-SynPUF carrier claims:
     table: medical_claim

@@ -24,7 +24,7 @@ from tuva_dq_assets.files.steps import (
     ranking,
     where,
 )
-from tuva_dq_assets.warehouse.sql import Expression, is_null, literal, quoted
+from tuva_dq_assets.warehouse.sql import Expression, literal, quoted
 
 LINE = "tuva_dq_line"
 
@@ -184,11 +184,9 @@ class Joining:
         }
         rows = exp.select("*", *aliased(columns)).from_(last).join(table, join_type="cross")
         # Payers fill the amounts of unused places with zeros.
+        template = "$cell IS NOT NULL AND COALESCE($number, 1) <> 0"
         is_used = (
-            exp.and_(
-                exp.not_(is_null(cell)), exp.func("coalesce", self.casts.value(cell, AS_NUMBER), literal(1)).neq(0)
-            )
-            for cell in map(quoted, series)
+            filled(template, cell=cell, number=self.casts.value(cell, AS_NUMBER)) for cell in map(quoted, series)
         )
         used = exp.select("*").from_(self.steps.beside("every_place", rows))
         self.steps.then("lines", used.where(exp.or_(quoted(LINE).eq(places[0]), *is_used)))

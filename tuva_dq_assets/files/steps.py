@@ -89,9 +89,9 @@ class Steps:
         ]
         query.set("with_", exp.With(expressions=ctes))
         # Some steps quote the bookkeeping columns, and Snowflake would read the bare names of others in upper case.
-        for name in query.find_all(exp.Identifier):
-            if name.name.startswith("tuva_dq_"):
-                name.set("quoted", True)
+        for identifier in query.find_all(exp.Identifier):
+            if identifier.name.startswith("tuva_dq_"):
+                identifier.set("quoted", True)
         return query
 
     @property

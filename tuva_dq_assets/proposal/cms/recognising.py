@@ -6,10 +6,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from fnmatch import fnmatchcase
-from os.path import commonprefix
 from pathlib import PurePosixPath
 
-from more_itertools import map_reduce
+from more_itertools import longest_common_prefix, map_reduce
 
 from tuva_dq_assets.contract.model import Contract
 from tuva_dq_assets.files.mapping import names_in
@@ -128,7 +127,7 @@ def _as_one_series(layouts: Sequence[Layout], known: Known) -> Layout:
         match = f"{_folders(parts)}{known.name}"
     elif layouts[1:]:
         names = [PurePosixPath(each.match).name.partition("[")[0] for each in layouts]
-        match = f"{_folders(parts)}{commonprefix(names).rstrip('*')}*"
+        match = f"{_folders(parts)}{''.join(longest_common_prefix(names)).rstrip('*')}*"
     else:
         return last
     spellings = [{name.upper() for name in each.columns} for each in layouts]

@@ -9,7 +9,7 @@ import yaml
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.names import printable
 from tuva_dq_assets.proposal.choices import Decision, Setting
-from tuva_dq_assets.proposal.wording import finding_lines, inline
+from tuva_dq_assets.proposal.wording import about, finding_lines, inline
 from tuva_dq_assets.settings import parse_yaml
 from tuva_dq_assets.settings.fields import one_or_many
 
@@ -41,7 +41,7 @@ def with_findings(text: str, table: str, place: int, findings: Mapping[str, Sett
         entry = own[place] if isinstance(own, list) else own
         for key, found in findings.items():
             if isinstance(found, Decision):
-                text = _inserted(text, [*path, "questions"], [f"{key}: {inline(question := printable(found.text))}"])
+                text = _inserted(text, [*path, "questions"], [about(key, question := printable(found.text))])
                 entry["questions"] = {**(entry.get("questions") or {}), key: question}
             else:
                 entry[key] = found.value

@@ -70,10 +70,10 @@ def entry_lines(proposal: Proposal, encoding: str | None) -> Iterator[str]:
         yield from finding_lines(key, setting)
     if proposal.decisions:
         yield "questions:  # each holds the gate until this entry has the key or column that it names"
-        yield from (f"  {_line(key, printable(each.text))}" for key, each in proposal.decisions.items())
+        yield from (f"  {about(key, printable(each.text))}" for key, each in proposal.decisions.items())
     if waiting := {key: each.when for key, each in proposal.decisions.items() if each.when}:
         yield "ask_when:  # such a question holds nothing until a row meets its condition"
-        yield from (f"  {_line(key, condition)}" for key, condition in waiting.items())
+        yield from (f"  {about(key, condition)}" for key, condition in waiting.items())
     for key, decision in proposal.decisions.items():
         yield from () if proposal.has(key) else finding_lines(key, decision)
     yield "columns:"
@@ -88,6 +88,11 @@ def entry_lines(proposal: Proposal, encoding: str | None) -> Iterator[str]:
             yield from () if question.options else [f"  # {name}:"]
     if needed := [name for name, marts in _unmapped(proposal).items() if marts and name not in proposal.questions]:
         yield f"  # Not mapped, and needed by marts: {some(needed, _NAMED)}"
+
+
+def about(key: str, text: str) -> str:
+    """Returns a line of `questions` or `ask_when`. The quotes keep it from being taken for the setting itself."""
+    return _line(f'"{key}"', text)
 
 
 def finding_lines(key: str, found: Setting | Decision) -> Iterator[str]:

@@ -4,12 +4,14 @@ from pathlib import Path
 
 import pytest
 
+from tuva_dq_assets import build_definitions
 from tuva_dq_assets.results.mapping import LoadHold
 from tuva_dq_assets.results.structural import MatrixRow
 from tuva_dq_assets.results.vocabulary import Status
 from tuva_dq_assets.settings.files import Entry, FilesSettings, open_questions
 from tuva_dq_assets.structural.gate import holds_by_source
 from tuva_dq_assets_tests.support.commands import tuva_dq
+from tuva_dq_assets_tests.support.dagster import materialize, materialized
 from tuva_dq_assets_tests.support.extracts import ENTRY, WAREHOUSE, check, map_claims, send
 from tuva_dq_assets_tests.support.loader import deliver, load
 
@@ -71,3 +73,13 @@ def test_a_negative_filter_cannot_drop_blank_cells_in_silence(where, is_held):
     deliver("CLAIMS.txt", "ID|STATUS|PAID", "c1|P|1", "c2||2", "c3|D|3")
     loaded = load({"match": "CLAIMS.txt", "where": where, "columns": {"claim_id": "ID", "paid_amount": "PAID"}})
     assert bool(loaded.told["load_holds"]) == is_held
+
+
+@pytest.mark.slow
+def test_it_fails_dagsters_check_and_holds_what_follows():
+    map_claims(ASKING)
+    send("CLAIMS_1.txt", "c1|1|P|2024-01-31|1.50")
+    result = materialize(build_definitions("tuva_dq.yml"))
+    (ready,) = (each for each in result.get_asset_check_evaluations() if each.check_name == "ready")
+    assert (ready.passed, "mapping_settled" in ready.metadata["details"].value.replace("\\", "")) == (False, True)
+    assert "data_quality/release" not in materialized(result)

@@ -1,5 +1,11 @@
 """`repeats: roster`."""
 
+import pytest
+import sqlalchemy as sa
+
+from tuva_dq_assets_tests.connector.test_connector import dbt_build
+from tuva_dq_assets_tests.connector.test_warehouses import load_copies
+from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.loader import MEMBERS, deliver, load, refusal
 
 COLUMNS = {"person_id": "ID", "enrollment_start_date": "SINCE", "enrollment_end_date": "TILL", "data_source": "'a'"}
@@ -43,3 +49,22 @@ def test_a_file_of_changes_does_not_drop_everybody():
 def test_a_roster_needs_a_date_in_its_name():
     deliver("ELIG_new.txt", HEADER, "a|2024-01-01|")
     assert "has no date" in refusal(ENTRY, MEMBERS)
+
+
+@pytest.mark.slow
+def test_postgres_ends_the_same_spans(postgres, monkeypatch):
+    header = "MBR_ID|DOB|ELIG_EFF_DT|ELIG_TERM_DT"
+    rows = [f"{name}|1950-01-01|2024-01-01|" for name in ("M100", "M200")]
+    for month in ("01", "02"):
+        deliver(f"ELIG_2024{month}.txt", header, *rows)
+    tuva_dq("map", "in")
+    deliver("ELIG_202403.txt", header, rows[0])
+    assert tuva_dq("map", "--dbt", "connector", "--adapter", "postgres").status == 0
+    url, prefix = sa.make_url(postgres.url), postgres.prefix
+    for name, value in {"HOST": url.host, "PORT": url.port, "USER": url.username, "DBNAME": url.database}.items():
+        monkeypatch.setenv(f"WAREHOUSE_{name}", str(value))
+    monkeypatch.setenv("DBT_ENV_SECRET_PASSWORD", url.password)
+    load_copies(postgres)
+    assert dbt_build("--vars", f"{{tuva_schema_prefix: {prefix}, landed_schema: {prefix}_landed}}").status == 0
+    query = f"SELECT person_id, enrollment_end_date::text FROM {prefix}_input_layer.input_layer__eligibility ORDER BY 1"
+    assert postgres.sql(query) == [("M100", None), ("M200", "2024-02-29")]

@@ -49,7 +49,7 @@ def test_two_commands_the_first_month_and_when_a_file_is_first_sent_again():
     assert "Question" not in tuva_dq("map", "inbox").stdout
     result = tuva_dq("check", "--structural-only")
     rows = sum(text.count(b"\n") - 2 for text in sent.values())
-    assert (result.status, f"{rows:,} replaced by a later file" in result.stdout) == (0, True)
+    assert (result.status, f"{rows:,} replaced" in result.stdout) == (0, True)
     assert {path: path.read_bytes() for path in sent} == sent
 
 

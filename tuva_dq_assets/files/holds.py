@@ -96,7 +96,8 @@ def _renumbered(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str]
 def _blanks_left_out(entry: EntryRun) -> Iterator[tuple[str, str]]:
     """In SQL, `STATUS <> 'D'` does not hold for a blank status, which whoever wrote it hardly meant."""
     where = entry.batch.entry.where
-    if not where or not any(_is_negative(node) for each in entry.bound.settings["where"] for node in each.sql.walk()):
+    tests = (node for each in entry.bound.settings["where"] for node in each.sql.walk() if _is_negative(node))
+    if not where or not any(map(_may_be_null, tests)):
         return
     written = exp.paren(sqlglot.parse_one(where, "duckdb"))
     meant = written.transform(lambda node: call("coalesce", node, exp.true()) if _is_negative(node) else node)
@@ -109,6 +110,16 @@ def _blanks_left_out(entry: EntryRun) -> Iterator[tuple[str, str]]:
 
 def _is_negative(test: Expression) -> bool:
     return isinstance(test, exp.NEQ | exp.Not) or bool(test.args.get("negate"))
+
+
+def _may_be_null(test: Expression) -> bool:
+    """Says whether the test reads a cell other than through `is`, or through `coalesce` with a constant."""
+
+    def is_guard(node: Expression) -> bool:
+        has_default = isinstance(node, exp.Coalesce) and any(isinstance(each, exp.Literal) for each in node.expressions)
+        return has_default or isinstance(node, exp.Is)
+
+    return any(isinstance(node, exp.Column) for node in test.walk(prune=is_guard))
 
 
 def _is_met(entry: EntryRun, condition: str) -> bool:

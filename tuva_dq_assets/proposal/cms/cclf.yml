@@ -31,7 +31,7 @@ terms:
   is_run_out: upper(file_name) like '%.ZC8R%'
   has_current_mbi: ["if(xref.CRNT_NUM is null, 1, 0)", ""]
   # An assignment list is named as in QALR.2025Q3.D259999 or AALR.Y2023.D259999, where 25 is the performance year.
-  period: split_part(upper(file_name), 'ALR.', 2)
+  period: substring(upper(file_name), strpos(upper(file_name), 'ALR.') + 4, 10)
   period_end: >-
     try_cast(case when {period} like 'Y%' then substring({period}, 2, 4) || '-12-01' else left({period}, 4)
     || case substring({period}, 6, 1) when '1' then '-03-01' when '2' then '-06-01' when '3' then '-09-01'
@@ -320,7 +320,7 @@ layouts:
     versions:
       of: ["{month_assigned}", "'list'"]
       order:
-        - 0 - try_cast(left(split_part({period}, '.D', 2), 2) as integer)
+        - 0 - try_cast(substring({period}, if({period} like 'Y%', 8, 9), 2) as integer)
         - if({period} like 'Y%', 1, 0)
         - file_name
     remarks:

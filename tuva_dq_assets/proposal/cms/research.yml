@@ -127,7 +127,7 @@ anchors:
       enrollment_start_date: ["{month_of_summary}", "{year} || '-01-01'"]
       enrollment_end_date:
         - last_day({month_of_summary})
-        - least(coalesce(date_of({day_of_death}), cast('9999-12-31' as date)), try_cast({year} || '-12-31' as date))
+        - if(cast(year(date_of({day_of_death})) as text) = {year}, {day_of_death}, {year} || '-12-31')
         - "{year} || '-12-31'"
       payer_type: "'medicare'"
       first_name: BENE_GVN_NAME

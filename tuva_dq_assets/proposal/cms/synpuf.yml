@@ -7,12 +7,14 @@ terms:
     - >-
       case when contains(file_name, '2008') then '2008' when contains(file_name, '2009') then '2009'
       when contains(file_name, '2010') then '2010' end
-  months_covered: >-
-    cast(greatest(try_cast(BENE_HI_CVRAGE_TOT_MONS as double), try_cast(BENE_SMI_CVRAGE_TOT_MONS as double)) as integer)
-  last_month_covered: coalesce(cast(date_trunc('month', date_of(BENE_DEATH_DT)) as date), try_cast({synpuf_year} || '-12-01' as date))
+  months_of_part_a: try_cast(BENE_HI_CVRAGE_TOT_MONS as double)
+  months_of_part_b: try_cast(BENE_SMI_CVRAGE_TOT_MONS as double)
+  months_covered: cast(if({months_of_part_a} > {months_of_part_b}, {months_of_part_a}, {months_of_part_b}) as integer)
+  last_month: coalesce(month(date_of(BENE_DEATH_DT)), 12)
+  first_month: if({last_month} > {months_covered}, {last_month} - {months_covered} + 1, 1)
   # A claim with more than 45 codes goes on in a second row, its second segment, which may lack the claim's dates.
   place_in_claim: 45 * (cast(try_cast(SEGMENT as double) as integer) - 1) + cast(line_number as integer)
-  segments: ["partition by CLM_ID order by SEGMENT", partition by CLM_ID]
+  rest_of_cost: try_cast(TOT_RX_CST_AMT as decimal(18, 2)) - try_cast(PTNT_PAY_AMT as decimal(18, 2))
 
 anchors:
   person: &person
@@ -41,10 +43,8 @@ layouts:
       enrollment_end_date: *counted
     columns:
       <<: *person
-      enrollment_start_date: >-
-        greatest(try_cast({synpuf_year} || '-01-01' as date),
-        cast({last_month_covered} - ({months_covered} - 1) * interval '1' month as date))
-      enrollment_end_date: last_day({last_month_covered})
+      enrollment_start_date: "{synpuf_year} || '-' || lpad(cast({first_month} as text), 2, '0') || '-01'"
+      enrollment_end_date: last_day(try_cast({synpuf_year} || '-' || lpad(cast({last_month} as text), 2, '0') || '-01' as date))
       payer_type: "'medicare'"
       sex: "{sex}"
       gender: "{sex}"
@@ -98,22 +98,22 @@ layouts:
       <<: *claim
       claim_line_number: ["{place_in_claim}", line_number, "1"]
       claim_type: "'institutional'"
-      claim_start_date: first_value(CLM_FROM_DT) over ({segments})
-      claim_end_date: first_value(CLM_THRU_DT) over ({segments})
-      claim_line_start_date: first_value(CLM_FROM_DT) over ({segments})
-      claim_line_end_date: first_value(CLM_THRU_DT) over ({segments})
-      admission_date: first_value(CLM_ADMSN_DT) over ({segments})
-      discharge_date: first_value(NCH_BENE_DSCHRG_DT) over ({segments})
-      drg_code_type: case when first_value(CLM_DRG_CD) over ({segments}) <> 'OTH' then 'ms-drg' end
-      drg_code: nullif(first_value(CLM_DRG_CD) over ({segments}), 'OTH')
-      rendering_npi: first_value(AT_PHYSN_NPI) over ({segments})
+      claim_start_date: coalesce(CLM_FROM_DT, max(CLM_FROM_DT) over (partition by CLM_ID))
+      claim_end_date: coalesce(CLM_THRU_DT, max(CLM_THRU_DT) over (partition by CLM_ID))
+      claim_line_start_date: coalesce(CLM_FROM_DT, max(CLM_FROM_DT) over (partition by CLM_ID))
+      claim_line_end_date: coalesce(CLM_THRU_DT, max(CLM_THRU_DT) over (partition by CLM_ID))
+      admission_date: coalesce(CLM_ADMSN_DT, max(CLM_ADMSN_DT) over (partition by CLM_ID))
+      discharge_date: coalesce(NCH_BENE_DSCHRG_DT, max(NCH_BENE_DSCHRG_DT) over (partition by CLM_ID))
+      drg_code_type: case when coalesce(CLM_DRG_CD, max(CLM_DRG_CD) over (partition by CLM_ID)) <> 'OTH' then 'ms-drg' end
+      drg_code: nullif(coalesce(CLM_DRG_CD, max(CLM_DRG_CD) over (partition by CLM_ID)), 'OTH')
+      rendering_npi: coalesce(AT_PHYSN_NPI, max(AT_PHYSN_NPI) over (partition by CLM_ID))
       paid_amount: once(CLM_PMT_AMT)
       coinsurance_amount: [once(NCH_BENE_PTA_COINSRNC_LBLTY_AM), once(NCH_BENE_PTB_COINSRNC_AMT)]
       deductible_amount: [once(NCH_BENE_IP_DDCTBL_AMT), once(NCH_BENE_PTB_DDCTBL_AMT)]
-      diagnosis_code_type: case when first_value(ICD9_DGNS_CD_1) over ({segments}) is not null then 'icd-9-cm' end
-      diagnosis_code_N: first_value(ICD9_DGNS_CD_{n}) over ({segments})
-      procedure_code_type: case when first_value(ICD9_PRCDR_CD_1) over ({segments}) is not null then 'icd-9-pcs' end
-      procedure_code_N: first_value(ICD9_PRCDR_CD_{n}) over ({segments})
+      diagnosis_code_type: case when coalesce(ICD9_DGNS_CD_1, max(ICD9_DGNS_CD_1) over (partition by CLM_ID)) is not null then 'icd-9-cm' end
+      diagnosis_code_N: coalesce(ICD9_DGNS_CD_{n}, max(ICD9_DGNS_CD_{n}) over (partition by CLM_ID))
+      procedure_code_type: case when coalesce(ICD9_PRCDR_CD_1, max(ICD9_PRCDR_CD_1) over (partition by CLM_ID)) is not null then 'icd-9-pcs' end
+      procedure_code_N: coalesce(ICD9_PRCDR_CD_{n}, max(ICD9_PRCDR_CD_{n}) over (partition by CLM_ID))
 
   DE-SynPUF Part D events:
     table: pharmacy_claim
@@ -133,6 +133,6 @@ layouts:
       ndc_code: PROD_SRVC_ID
       quantity: round(try_cast(QTY_DSPNSD_NUM as double))
       days_supply: DAYS_SUPLY_NUM
-      paid_amount: greatest(try_cast(TOT_RX_CST_AMT as decimal(18, 2)) - try_cast(PTNT_PAY_AMT as decimal(18, 2)), 0)
+      paid_amount: if({rest_of_cost} < 0, 0, {rest_of_cost})
       allowed_amount: TOT_RX_CST_AMT
       copayment_amount: PTNT_PAY_AMT

@@ -144,12 +144,17 @@ def test_one_assignment_list_decides_each_month_and_cclf8_only_adds_to_it():
     assignment_list("QALR.2024Q3", 24, old="000000000444", dropped="000000000444")
     assignment_list("QALR.2024Q4", 24, stays="000000444440")
     assignment_list("QALR.2025Q1", 25, new="444444444044")
+    assignment_list("AALR.Y2023", 24, earlier="400000000004")
     deliver("P.A9999.ACO.QALR.2024Q4.D249999.T0100000_1-2.csv", "BENE_MBI_ID,MASTER_ID", "stays,1")
     mapped()
     rows = load()("SELECT person_id, strftime(enrollment_start_date, '%Y-%m'), birth_date, race FROM raw.eligibility WHERE person_id <> 'always' ORDER BY ALL")  # fmt: skip
     born = date(1945, 6, 2)
-    assert [row[:2] for row in rows] == [("new", "2025-02"), ("new", "2025-03"), *(("stays", f"2024-{month:02}") for month in range(7, 12))]  # fmt: skip
-    assert {(row[0], *row[2:]) for row in rows} == {("new", born, None), ("stays", born, "black or african american")}
+    assert [row[:2] for row in rows] == [("earlier", "2023-01"), ("earlier", "2023-12"), ("new", "2025-02"), ("new", "2025-03"), *(("stays", f"2024-{month:02}") for month in range(7, 12))]  # fmt: skip
+    assert {(row[0], *row[2:]) for row in rows} == {
+        ("earlier", born, None),
+        ("new", born, None),
+        ("stays", born, "black or african american"),
+    }
 
 
 def test_an_assignment_list_is_not_added_beside_the_enrollment_of_cclf8():

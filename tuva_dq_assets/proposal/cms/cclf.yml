@@ -36,7 +36,7 @@ terms:
     try_cast(case when {period} like 'Y%' then substring({period}, 2, 4) || '-12-01' else left({period}, 4)
     || case substring({period}, 6, 1) when '1' then '-03-01' when '2' then '-06-01' when '3' then '-09-01'
     when '4' then '-12-01' end end as date)
-  month_assigned: cast({period_end} + (cast(line_number as integer) - 12) * interval '1' month as date)
+  month_assigned: cast({period_end} + interval (cast(line_number as integer) - 12) month as date)
 
 anchors:
   placeholders: &placeholders

@@ -4,6 +4,7 @@ sqlglot alone would pass an unknown function through, and turn `try_cast` into a
 """
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from sqlglot import UnsupportedError, exp
 
@@ -17,7 +18,7 @@ from tuva_dq_assets.warehouse.sql import Expression, literal
 _ALIKE_EVERYWHERE = (
     *(exp.And, exp.Or, exp.Case, exp.If, exp.Coalesce, exp.Nullif, exp.Abs, exp.Floor, exp.Ceil, exp.Sign),
     *(exp.Left, exp.Right, exp.Substring, exp.Upper, exp.Lower, exp.Trim, exp.Replace, exp.Length, exp.StrPosition),
-    *(exp.RowNumber, exp.Rank, exp.DenseRank, exp.Min, exp.Max, exp.Sum, exp.Count, exp.Lag, exp.Lead),
+    *(exp.RowNumber, exp.Rank, exp.DenseRank, exp.Min, exp.Max, exp.Sum, exp.Count, exp.Lag, exp.Lead, exp.FirstValue),
 )
 _SUSPECT = (exp.Func, exp.Bracket, exp.Dot, exp.Filter, exp.Glob, exp.SimilarTo, exp.IntDiv, exp.RegexpFullMatch)
 _UNITS = ("DAY", "MONTH", "YEAR")
@@ -25,6 +26,7 @@ _DECIMAL, _MOST_DIGITS = "decimal(28, 9)", 18
 """That decimal, and a BIGINT, hold so many digits before the point."""
 # Through a decimal, as PostgreSQL rounds a float only to a whole number, and its halves to the even one.
 _ROUNDED = f"CASE WHEN ABS($number) <= $limit THEN ROUND(CAST($number AS {_DECIMAL}), $places) END"
+_AFTER = "SUBSTRING($text, STRPOS($text || $mark, $mark) + $width, LENGTH($text))"
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Translator:
                 return exp.cast(exp.LastDay(this=exp.cast(node.this, "date")), "date")
             case exp.Year() | exp.Month() | exp.Day():
                 return exp.cast(exp.Extract(this=exp.var(node.key.upper()), expression=node.this), "int")
-            case exp.Add() | exp.Sub() if node.this.is_type("date") or isinstance(node.expression, exp.Interval):
+            case exp.Add() | exp.Sub() if node.this.is_type("date") or node.expression.find(exp.Interval):
                 return _later(node)
         return None
 
@@ -92,6 +94,16 @@ class Translator:
                 new = filled(f"(STRPOS($text, $other) {'>=' if isinstance(node, exp.Contains) else '='} 1)", **given)
             case exp.Pad(args={"is_left": True, "fill_pattern": exp.Literal(name="0")}) if node.expression.is_int:
                 new = engine.padded(filled("LEFT($text, $other)", **given), int(node.expression.name))
+            case exp.Greatest() | exp.Least():
+                # Like DuckDB, and unlike Snowflake and BigQuery, this passes over nulls.
+                template = f"CASE WHEN $b IS NULL OR $a {'>' if node.key == 'greatest' else '<'} $b THEN $a ELSE $b END"
+                new = reduce(lambda a, b: filled(template, a=exp.paren(a), b=exp.paren(b)), node.expressions, node.this)
+            case exp.SplitPart(args={"delimiter": exp.Literal(name=mark), "part_index": exp.Literal(name="1" | "2")}):
+                # BigQuery and Fabric have none.
+                text: Expression = exp.paren(node.this)
+                if node.text("part_index") == "2":
+                    text = filled(_AFTER, text=text, mark=mark, width=len(mark))
+                new = filled("LEFT($text, STRPOS($text || $mark, $mark) - 1)", text=text, mark=mark)
             case exp.Concat():
                 texts = (filled("COALESCE(CAST($text AS TEXT), '')", text=each) for each in node.expressions)
                 new = exp.paren(concatenated(*texts))
@@ -114,10 +126,11 @@ class Translator:
 
 def _later(node: exp.Add | exp.Sub) -> Expression:
     """Adds days, or an interval, to a date."""
-    amount, unit = node.expression, "DAY"
-    if isinstance(amount, exp.Interval):
-        amount, unit = amount.this, amount.text("unit").upper().removesuffix("S")
-    if unit not in _UNITS or amount.is_type("date"):
+    amount, unit = exp.paren(node.expression), "DAY"
+    if interval := amount.find(exp.Interval):
+        unit = interval.text("unit").upper().removesuffix("S")
+        interval.replace(exp.cast(interval.this, "int"))
+    if unit not in _UNITS or node.expression.is_type("date") or amount.find(exp.Interval):
         raise UnsupportedError("arithmetic on dates other than adding days, months or years")
     amount = exp.cast(amount, "int")
     amount = exp.paren(-amount) if isinstance(node, exp.Sub) else amount

@@ -75,13 +75,16 @@ EXPRESSIONS = {
     "claim_line_start_date": "min(try_strptime(YM, '%Y%m')) over (partition by CLM)",
     "claim_line_end_date": "date_trunc('year', try_cast(left(YM, 4) || '-' || right(YM, 2) || '-15' as date))",
     "admission_date": "date '1899-12-30' + try_cast(\"{{ day }}\" as integer)",
-    "discharge_date": "file_date::date + interval 1 month - interval 1 day",
+    "discharge_date": "file_date::date + (length(CLM) - 1) * interval '1' month - interval 1 day",
     "paid_date": "date_trunc('month', file_date::date)",
     "service_unit_quantity": "round(try_cast(N as double))",
     "in_network_flag": "1 - try_cast(FLAG as integer)",
     "claim_type": "if(contains(YM, '02') or starts_with(CLM, 'x'), 'professional', lower('Institutional'))",
     "revenue_center_code": "lpad(FLAG, 4, '0')",
     "hcpcs_code": "concat(upper(FLAG), YM, year(file_date::date))",
+    "payer": "split_part(file_name, '_', 1) || split_part(file_name, 'L_', 2) || split_part(CLM, '--', 2)",
+    "member_id": "first_value(CLM) over (order by CLM)",
+    "copayment_amount": "greatest(try_cast(N as double), least(try_cast(PAID as double), 1), 0)",
     "plan": "'" + AWKWARD.replace("'", "''") + "'",
 }
 MEMBERS = {"person_id": "MBR", "enrollment_start_date": "START", "enrollment_end_date": "END", "birth_date": "BORN"}

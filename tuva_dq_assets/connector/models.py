@@ -96,14 +96,17 @@ class Models:
         try:
             if isinstance(own, WarehouseCasts):
                 Translator(self.printer, own).translate(bound)
-            select = self.printer.sql(Compiled(bound, texts, MacroCasts(self.printer, own)).select)
+            select = Compiled(bound, texts, MacroCasts(self.printer, own)).select
+            for step in select.ctes if self.printer.engine.repeats_expressions else ():
+                step.set("materialized", True)
+            model = self.printer.sql(select)
         except UnsupportedError as error:
             raise TuvaDqError(
                 f"{entry.batch.label} cannot be carried over to {self.printer.engine.name}: {error}.",
                 "Write it in the SQL that docs/connector.md lists, or leave it out and add it to the model afterwards.",
             ) from None
         name = f"{copy_name(entry.table, place)}__mapped"
-        self.files[f"models/staging/{name}.sql"] = f"{select}\n"
+        self.files[f"models/staging/{name}.sql"] = f"{model}\n"
         return name
 
     def _text(self, name: str, side: Side) -> Expression:

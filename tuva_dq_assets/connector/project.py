@@ -1,7 +1,9 @@
 """The files of a connector that hold no mapping: its settings, its profile, and how the text gets to it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from textwrap import indent
 
 import yaml
 
@@ -29,6 +31,7 @@ models:
   connector:
     +schema: input_layer
     +materialized: table
+    +pre-hook: {session}
     staging:
       +schema: staging
     input_layer:
@@ -82,6 +85,7 @@ _SECRETS = ("password", "token", "private_key", "client_secret")
 def project_files(plan: Plan, request: Request, engine: Engine, sources: Mapping[str, Sequence[str]]) -> dict[str, str]:
     """`sources` has the columns of each table of landed text."""
     switches = yaml.safe_dump({f"{domain}_enabled": domain in plan.domains for domain in Domain})
+    session = () if engine.is_embedded else engine.session
     schema_names = Path("macros", "generate_schema_name.sql")
     target = {name: _from_environment(name) if value is None else value for name, value in engine.new_profile.items()}
     target = {"type": engine.name, "schema": "main" if engine.is_embedded else "connector", **target}
@@ -94,7 +98,7 @@ def project_files(plan: Plan, request: Request, engine: Engine, sources: Mapping
         "tests/every_file_is_read.sql": _ALL_READ.format(names=[*sources]),
     }
     return {
-        "dbt_project.yml": _PROJECT.format(switches="".join(f"  {each}\n" for each in switches.splitlines())),
+        "dbt_project.yml": _PROJECT.format(switches=indent(switches, "  "), session=json.dumps(session)),
         "profiles.yml": _yaml({"connector": {"target": engine.name, "outputs": {engine.name: target}}}),
         "README.md": _README,
         ".gitignore": "# These hold patient data, or can.\n*.duckdb\n*.duckdb.wal\ntarget/\nlogs/\n",

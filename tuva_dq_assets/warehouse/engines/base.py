@@ -59,6 +59,8 @@ class Engine:
     """How it would report a float of four bytes."""
     end_of_text: ClassVar[str] = "$"
     """In a regular expression."""
+    repeats_expressions: ClassVar[bool] = False
+    """Whether a column of a WITH query is computed anew for each use, unless the query is MATERIALIZED."""
     prints_floats: ClassVar[bool] = True
     """Whether a float that is cast to text keeps all its digits."""
     session: ClassVar[tuple[str, ...]] = ()
@@ -163,7 +165,7 @@ class Engine:
         return exp.Pad(this=text.copy(), expression=literal(width), fill_pattern=literal("0"), is_left=True)
 
     def try_cast(self, text: Expression, kind: str, valid: str) -> Expression:
-        """Null where the cast would fail. `valid` is a regular expression of texts for which it would not."""
+        """Null where the cast would fail. `valid` is a pattern, with no literal brackets, of texts that it takes."""
         return exp.TryCast(this=text.copy(), to=exp.DataType.build(kind, dialect="duckdb"), safe=True)
 
     def rows_at_once(self, rows: Sequence[Sequence[object]]) -> exp.Query | None:

@@ -20,7 +20,7 @@ from tuva_dq_assets.warehouse.sql import Expression, literal
 class Postgres(Engine):
     name = dialect = "postgres"
     backend = "postgresql"
-    takes_scripts = True
+    takes_scripts = repeats_expressions = True
     max_select_items = 1664
     max_lookups = 1000
     # Compiling a query of hundreds of conditions takes longer than running it.
@@ -102,8 +102,9 @@ class Postgres(Engine):
         return "character" if kind == "bpchar" else kind
 
     def try_cast(self, text: Expression, kind: str, valid: str) -> Expression:
-        # It has no TRY_CAST. With a pattern, SUBSTRING gives the first group, or null.
-        return exp.cast(exp.Substring(this=text.copy(), start=literal(f"^({valid})$")), kind, dialect="duckdb")
+        # It has no TRY_CAST. With a pattern, SUBSTRING gives the match or null, and is slow if groups capture.
+        whole = literal(f"^({valid})$".replace("(", "(?:"))
+        return exp.cast(exp.Substring(this=text.copy(), start=whole), kind, dialect="duckdb")
 
     def distinct_count(self, value: Expression) -> Expression:
         return exp.Count(this=exp.Distinct(expressions=[value]))

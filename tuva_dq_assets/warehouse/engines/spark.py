@@ -31,11 +31,7 @@ class Spark(Engine):
         # Spark 3 would make text tables, which a line break in a value splits.
         "SET spark.sql.legacy.createHiveTableByDefault = false",
     )
-    new_profile: ClassVar[Profile] = {
-        **dict.fromkeys(("host", "port")),
-        "method": "thrift",
-        "server_side_parameters": {"spark.sql.variable.substitute": "false"},
-    }
+    new_profile: ClassVar[Profile] = {"method": "thrift", "host": None, "port": None}
     safe_errors = (
         r"\w+ : (\[[A-Z_.]+\] )?[\w.]+(Analysis|Parse|NoSuch\w+|AlreadyExists|AccessControl)Exception|TTransport"
     )

@@ -132,6 +132,5 @@ def _later(node: exp.Add | exp.Sub) -> Expression:
         interval.replace(exp.cast(interval.this, "int"))
     if unit not in _UNITS or node.expression.is_type("date") or amount.find(exp.Interval):
         raise UnsupportedError("arithmetic on dates other than adding days, months or years")
-    amount = exp.cast(amount, "int")
-    amount = exp.paren(-amount) if isinstance(node, exp.Sub) else amount
-    return exp.cast(exp.DateAdd(this=exp.cast(node.this, "date"), expression=amount, unit=exp.var(unit)), "date")
+    later = exp.cast(-amount if isinstance(node, exp.Sub) else amount, "int")
+    return exp.cast(exp.DateAdd(this=exp.cast(node.this, "date"), expression=later, unit=exp.var(unit)), "date")

@@ -40,12 +40,15 @@ def test_a_proposed_mapping_graduates_and_takes_the_next_month(monkeypatch):
     header, *lines, _ = Path("inbox/CLAIMS_202401.txt").read_text().splitlines()
     assert same_rows() == len(lines)
 
-    february = [header, lines[0].replace("$", "$1"), f"NEW{lines[1]}"]
+    february = [header, f"NEW{lines[1]}"]
     backwards = ("|".join(reversed(line.split("|"))) for line in february)
-    Path("inbox/CLAIMS_202402.txt").write_text("\n".join([*backwards, "TRAILER|2\n"]))
+    Path("inbox/CLAIMS_202402.txt").write_text("\n".join([*backwards, "TRAILER|1\n"]))
     assert same_rows() == len(lines) + 1
     monkeypatch.chdir("connector")
     assert tuva_dq("run").status == 0
+    Path("../inbox/CLAIMS_202403.txt").write_text(f"{header}\nLATE{lines[1]}\nTRAILER|2\n")
+    held = tuva_dq("run")
+    assert (held.status, "every_file_is_read" in held.stdout) == (1, True), held.stdout
 
 
 @pytest.mark.slow

@@ -9,19 +9,19 @@ from tuva_dq_assets.files.mapping import BoundEntry
 from tuva_dq_assets.files.repeats import source_of
 from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.files.steps import FILE_ORDER, Doubt, Steps
-from tuva_dq_assets.warehouse.sql import literal, quoted
+from tuva_dq_assets.warehouse.sql import Expression, literal, quoted
 
-_START, _END = "enrollment_start_date", "enrollment_end_date"
-_DATED_BY = (_START, "claim_start_date", "dispensing_date", "claim_line_start_date", "claim_end_date")
+START, END = "enrollment_start_date", "enrollment_end_date"
+_DATED_BY = (START, "claim_start_date", "dispensing_date", "claim_line_start_date", "claim_end_date")
 _NEVER = date(9999, 1, 1)
 """The month after an open end. No warehouse has a month after 9999-12."""
 
-_MANY_ROWS, _SHRINKING = 100, 10
-"""A period of at least so many rows does not shrink to a tenth: the later file has strays from it, or only changes."""
+SHRINKING = {"many": 50, "shrinking": 2}
+"""A period of so many rows seldom loses half of them. The later file has strays from it, or only the changes."""
 _THIN = Doubt(
-    f"belong to a period that a later file would replace with less than 1/{_SHRINKING} of its rows.",
-    "If the files go by another date, name it with `month`, as in `month: paid_date`. "
-    "If a later file holds only changes, set `repeats: claim` or `latest`. Leave stray rows out with `where`.",
+    "are of a later file that would replace a period with less than half of its rows.",
+    "If it holds only changes, set `repeats: claim` or `latest`. If the files go by another date, name it, as in "
+    "`month: paid_date`. If those rows are really gone, set `may_shrink: true`.",
 )
 
 _COVERS = """
@@ -66,7 +66,7 @@ def replace_periods(steps: Steps, bound: BoundEntry) -> None:
     dated_by = None if bound.entry.repeats == "all" else _dated_by(steps, bound)
     if dated_by:
         start = values[dated_by]
-        end = values.get(_END, exp.cast(exp.null(), "date")) if dated_by == _START else start
+        end = values.get(END, exp.cast(exp.null(), "date")) if dated_by == START else start
         since = filled("CAST(DATE_TRUNC('month', $start) AS DATE)", start=start)
         last = filled("CASE WHEN $end < $start THEN $start ELSE $end END", start=start, end=end)
         month_after = filled("CAST(DATE_TRUNC('month', $last) AS DATE)", last=last)
@@ -77,15 +77,19 @@ def replace_periods(steps: Steps, bound: BoundEntry) -> None:
     steps.adding("dated", source=source_of(steps), since=since, until=until)
     given = {"rows": steps.last, "counts": steps.counts, "file_order": quoted(FILE_ORDER)}
     for name, template in {"covers": _COVERS, "claimants": _CLAIMANTS, "owners": _OWNERS, "periods": _PERIODS}.items():
-        steps.beside(name, filled(template, **given, many=_MANY_ROWS, shrinking=_SHRINKING))
+        steps.beside(name, filled(template, **given, **SHRINKING))
     steps.then("repeats", filled(_WITHIN_PERIODS, **given))
     steps.replaced.append(quoted("tuva_dq_resent"))
-    steps.doubts[_THIN] = quoted("tuva_dq_thin").eq(1)
-    if dated_by == _START:
+    if not bound.entry.may_shrink:
+        steps.doubts[_THIN] = quoted("tuva_dq_thin").eq(1)
+    if dated_by == START:
         kept_since, kept_until = quoted("tuva_dq_kept_since"), quoted("tuva_dq_kept_until")
-        last_day = exp.cast(exp.DateAdd(this=kept_until.copy(), expression=literal(-1), unit=exp.var("DAY")), "date")
-        values[_START] = exp.case().when(kept_since > start, kept_since).else_(start)
-        values[_END] = exp.case().when(kept_until < quoted("tuva_dq_until"), last_day).else_(end)
+        values[START] = exp.case().when(kept_since > start, kept_since).else_(start)
+        values[END] = exp.case().when(kept_until < quoted("tuva_dq_until"), day_before(kept_until)).else_(end)
+
+
+def day_before(day: Expression) -> Expression:
+    return exp.cast(exp.DateAdd(this=day.copy(), expression=literal(-1), unit=exp.var("DAY")), "date")
 
 
 def _dated_by(steps: Steps, bound: BoundEntry) -> str:

@@ -42,8 +42,9 @@ _OTHER_SERVICE = Doubt(
     "If later files add to it, set `repeats: keep` and `claim_line_number: line_number`.",
 )
 _SENT_TWICE = Doubt(
-    "repeat a key and its paid amount within one file, with no reversal, and `repeats: add` would count them twice.",
-    "If they are copies, ask for the file again. If they are separate services, correct claim_line_number.",
+    "repeat a key, a paid amount and a paid date, with no reversal between, and `repeats: add` would count them twice.",
+    "If the files overlap, leave the copies out with `where` or `files.ignore`. "
+    "If they are separate payments, map the paid_date or the claim_line_number that tells them apart.",
 )
 _IS_NEGATED = """
     next_paid < 0 AND paid > 0 OR next_paid = -paid AND paid <> 0
@@ -128,11 +129,11 @@ def add_up(steps: Steps, bound: BoundEntry) -> None:
     so_far = over(exp.Sum(this=paid), line, order)
     so_far.set("spec", exp.WindowSpec(kind="ROWS", start="UNBOUNDED", start_side="PRECEDING", end="CURRENT ROW"))
     is_negative = exp.or_(exp.false().eq(exp.true()), *(values[name] < 0 for name in summed))
-    opens, copies, reverses, is_reversed, net, *sums = steps.adding(
+    opens, copies, unreversed, is_reversed, net, *sums = steps.adding(
         "sums",
         opens=flag(exp.and_(so_far.eq(paid), paid >= 0)),
-        copies=over("COUNT(*)", [*line, quoted(FILE_ORDER), paid]),
-        reverses=over(exp.Max(this=flag(is_negative)), [*line, quoted(FILE_ORDER)]),
+        copies=over("COUNT(*)", [*line, paid, *(values[name] for name in values if name == "paid_date")]),
+        unreversed=over(exp.Sum(this=exp.Sign(this=paid.copy())), [*line, exp.Abs(this=paid.copy())]),
         is_reversed=over(exp.Max(this=flag(is_negative)), line),
         net=over(exp.Sum(this=paid), line),
         **{f"sum_{name}": over(exp.Sum(this=money(values[name])), line) for name in summed},
@@ -140,7 +141,8 @@ def add_up(steps: Steps, bound: BoundEntry) -> None:
     if "person_id" in values and not bound.entry.person_may_change:
         people = [over(extreme(this=comparable(values["person_id"])), line) for extreme in (exp.Min, exp.Max)]
         steps.doubts[_OTHER_PERSON] = exp.and_(takes_part.eq(1), people[0].neq(people[1]))
-    steps.doubts[_SENT_TWICE] = exp.and_(takes_part.eq(1), copies > 1, reverses.eq(0), paid.neq(0))
+    is_surplus = exp.or_(exp.Abs(this=unreversed) > 1, net < 0)
+    steps.doubts[_SENT_TWICE] = exp.and_(takes_part.eq(1), copies > 1, paid.neq(0), is_surplus)
     place = over(
         "ROW_NUMBER()", line, [descending(opens), descending(where(opens.eq(1), order[0])), descending(paid), order[2]]
     )

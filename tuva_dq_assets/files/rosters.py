@@ -4,18 +4,16 @@ from sqlglot import exp
 
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.mapping import BoundEntry
+from tuva_dq_assets.files.months import END, SHRINKING, START, day_before
 from tuva_dq_assets.files.repeats import source_of
 from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.files.steps import DELIVERY, Doubt, Steps, comparable, flag, joined_by
-from tuva_dq_assets.warehouse.sql import Expression, is_null, literal, quoted
+from tuva_dq_assets.warehouse.sql import is_null, quoted
 
-START, END = "enrollment_start_date", "enrollment_end_date"
-
-_MANY_ROWS, _SHRINKING = 100, 10
-"""A roster of at least so many rows does not shrink to a tenth. Such a file has only the changes."""
 _THIN = Doubt(
-    f"are followed by a file with less than 1/{_SHRINKING} of their rows, and nearly all members would be dropped.",
-    "If the later file holds only changes, set `repeats: latest`. If it is cut short, ask for it again.",
+    "are followed by a file with less than half of their rows, and most members would be dropped.",
+    "If the later file holds only changes, set `repeats: latest`. If it is cut short, ask for it again. "
+    "If those members have really left, set `may_shrink: true`.",
 )
 _UNDATED = Doubt(
     "are of a file whose name has no date, so `repeats: roster` cannot tell when a member was dropped.",
@@ -70,12 +68,10 @@ def end_dropped_spans(steps: Steps, bound: BoundEntry) -> None:
     for name, template in {"rosters": _ROSTERS, "listings": _LISTINGS}.items():
         steps.beside(name, filled(template, stands=steps.stands, start=start))
     next_month = filled("CAST(DATE_TRUNC('month', next_roster) AS DATE)")
-    steps.then("followed", filled(_FOLLOWED, next_month=next_month, many=_MANY_ROWS, shrinking=_SHRINKING))
+    steps.then("followed", filled(_FOLLOWED, next_month=next_month, **SHRINKING))
     cut, is_replaced = steps.adding("repeats", cut=filled(_CUT), resent=flag(filled(_CUT) <= start))
-    steps.doubts |= {_UNDATED: is_null(sent_on), _THIN: quoted("tuva_dq_thin").eq(1)}
+    steps.doubts[_UNDATED] = is_null(sent_on)
+    if not bound.entry.may_shrink:
+        steps.doubts[_THIN] = quoted("tuva_dq_thin").eq(1)
     steps.replaced.append(is_replaced)
-    values[END] = exp.case().when(exp.or_(is_null(end), cut <= end), _day_before(cut)).else_(end)
-
-
-def _day_before(day: Expression) -> Expression:
-    return exp.cast(exp.DateAdd(this=day.copy(), expression=literal(-1), unit=exp.var("DAY")), "date")
+    values[END] = exp.case().when(exp.or_(is_null(end), cut <= end), day_before(cut)).else_(end)

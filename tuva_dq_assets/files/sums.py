@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.files.figures import SIGNED_DIGITS, Figure
 from tuva_dq_assets.files.footers import FOOTER
+from tuva_dq_assets.files.nulls import MARKERS, NULLS
 from tuva_dq_assets.files.statements import filled, run
 from tuva_dq_assets.warehouse.sql import literal
 
@@ -25,7 +26,7 @@ _SUMS = r"""
                  WHERE rowid >= $start AND tuva_dq_faults <> $footer)
         ON COLUMNS(* EXCLUDE (tuva_dq_file, tuva_dq_faults)) INTO NAME name VALUE cell
     ), numbers AS (
-        SELECT tuva_dq_file, tuva_dq_faults, name, COALESCE(TRY_CAST(cell AS DOUBLE), CASE
+        SELECT tuva_dq_file, name, cell, COALESCE(TRY_CAST(cell AS DOUBLE), CASE
             WHEN regexp_full_match(cell, '[ $(+-]*[\d,.]+[ )+-]*|\d{3,}[{}A-R]')
             THEN IF(regexp_matches(cell, '[(}J-R-]'), -1, 1) * TRY_CAST(translate(
                 IF(regexp_matches(cell, ',\d\d[ )+-]*$'), translate(cell, ',.', '.'), cell),
@@ -35,12 +36,15 @@ _SUMS = r"""
     )
     SELECT tuva_dq_file, name, COALESCE(fsum(number) FILTER (WHERE number > 0), 0),
         COALESCE(-fsum(number) FILTER (WHERE number < 0), 0), COUNT(number), COUNT(*) FILTER (WHERE number <> 0),
-        COUNT(*) - COUNT(number), max(abs(number)), bool_or(number <> trunc(number))
+        COUNT(*) FILTER (WHERE number IS NULL AND NOT list_contains($nulls, trim(cell))),
+        max(abs(number)), bool_or(number <> trunc(number))
     FROM (SELECT * REPLACE (IF(isfinite(number), number, NULL) AS number) FROM numbers)
     GROUP BY ALL HAVING 2 * COUNT(number) >= COUNT(*)
 """
 _WRITTEN, _MEANT = f"{SIGNED_DIGITS} $(),+-", 2 * "0123456789"
 _NAMED_AS_MONEY = re.compile("amt|amount|paid|charge|chrg|allow|cost|billed")
+_NAMED_AS_OTHER = re.compile(r"(dt|date|month|cd|code|id)\d*$|(^|_)(dx|diag|icd|dgns)")
+"""A paid date may be written as a number, and a diagnosis has a decimal point."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,8 @@ class ColumnSum:
 
     @property
     def is_money(self) -> bool:
-        return self.has_cents or bool(_NAMED_AS_MONEY.search(self.name))
+        is_other = _NAMED_AS_OTHER.search(self.name.replace("paid", "amount"))
+        return not is_other and (self.has_cents or bool(_NAMED_AS_MONEY.search(self.name)))
 
     def readings(self, figure: Figure) -> list[float]:
         """Returns what the figure may be in this column's unit, as either may leave out the decimal point."""
@@ -71,15 +76,20 @@ class ColumnSum:
         return [value, *([value / CENTS] if may_be_cents else []), *([] if self.has_cents else [value * CENTS])]
 
     def accounts_for(self, figure: Figure, rejected: int, *, may_be_mean: bool = False) -> bool:
-        """Says whether the figure sums this column. Each `rejected` row may hold as much as the largest value."""
+        """Says whether the figure sums this column.
+
+        In a column of amounts, each row that could not be read may hold as much as the largest. Any other column must
+        match exactly: a few lettered codes among its numbers would otherwise account for every figure.
+        """
         sums = [self.net, self.debits, self.credits, self.debits + self.credits]
         sums += [self.net / self.numbers] if may_be_mean else []
         rounding = 10.0 ** -len(figure.digits.partition(".")[2]) / 2
-        unknown = (rejected + self.unreadable) * self.largest
+        unknown = (rejected + self.unreadable) * self.largest if self.is_money else 0
         return any(
             abs(value - each) <= rounding * (value / float(figure.value) if value else 1) + unknown + each * _PRECISION
             for value in self.readings(figure)
             for each in sums
+            if each
         )
 
 
@@ -88,5 +98,14 @@ def column_sums(
 ) -> dict[str, list[ColumnSum]]:
     """Returns, for each file that was landed after `start` rows, the columns that mostly hold numbers."""
     each = exp.Columns(this=literal(list(columns)))
-    query = filled(_SUMS, columns=each, staged=staged, start=start, footer=FOOTER, written=_WRITTEN, meant=_MEANT)
+    query = filled(
+        _SUMS,
+        columns=each,
+        staged=staged,
+        start=start,
+        footer=FOOTER,
+        written=_WRITTEN,
+        meant=_MEANT,
+        nulls=[*NULLS, *MARKERS],
+    )
     return dict(map_reduce(run(database, query), lambda row: row[0], lambda row: ColumnSum(*row[1:])))

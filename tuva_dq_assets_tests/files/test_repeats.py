@@ -114,7 +114,20 @@ def test_add_does_not_count_a_copy_twice():
     months(["c1|1|m1|100"], ["c1|1|m1|100"])
     assert "are the same file" in refusal(entry("add"))
     months(["c1|1|m1|100"], ["c2|1|m1|5", "c2|1|m1|5"])
-    assert "within one file" in refusal(entry("add"))
+    assert "count them twice" in refusal(entry("add"))
+
+
+@pytest.mark.parametrize(
+    "february", [["c1|1|m1|-100", "c1|1|m1|120"], ["c1|1|m1|-100"], ["c1|1|m1|-20"], ["c2|1|m1|7"]]
+)
+def test_add_refuses_a_file_that_overlaps_the_one_before(february):
+    months(["c1|1|m1|100"], february, [*february, "c3|1|m1|1"])
+    assert "count them twice" in refusal(entry("add"))
+
+
+def test_add_takes_equal_payments_of_two_days_and_a_replacement_at_the_same_amount():
+    months(["c1|1|m1|50|2024-01-05", "c2|1|m1|7|2024-01-05"], ["c1|1|m1|50|2024-02-05", "c2|1|m1|-7|2024-01-05", "c2|1|m1|7|2024-01-05"])  # fmt: skip
+    assert load(entry("add", {"paid_date": "DOS"})).rows(PAID) == [("c1", 1, 100), ("c2", 1, 7)]
 
 
 def test_add_does_not_merge_two_peoples_claims():
@@ -134,8 +147,12 @@ def test_a_rolling_window_replaces_the_months_that_it_covers():
 
 @pytest.mark.parametrize("repeats", ["months", "all"])
 def test_a_stray_row_does_not_wipe_out_a_month(repeats):
-    months([f"c{number}|1|m1|1|2024-01-05" for number in range(100)], ["late|1|m1|1|2024-01-20"])
-    assert "less than 1/10 of its rows" in refusal(entry(repeats))
+    months(
+        [f"c{number}|1|m1|1|2024-01-05" for number in range(100)],
+        [f"late{number}|1|m1|1|2024-01-20" for number in range(49)],
+    )
+    assert "less than half of its rows" in refusal(entry(repeats))
+    assert load(entry(repeats, may_shrink=True)).totals["loaded"] == (49, 49)
 
 
 def test_parts_of_one_delivery_do_not_replace_each_other():

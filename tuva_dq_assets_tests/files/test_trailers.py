@@ -164,3 +164,10 @@ def test_files_read_through_a_layout_are_reconciled():
     assert len(through(FIXED, "H20240131000040", *lines, "T0000004000000401000").rows) == 40
     with pytest.raises(TuvaDqError, match=r"It says 4,011\.00, and the nearest sum is 4,010\.00"):
         through(FIXED, *lines, "T0000004000000401100")
+
+
+@pytest.mark.parametrize("odd", ["C40|1|G0439|20240131|0|0", "C40|1|99213|2024-01|0|0", "C40|1|99213|20240131|N/A|0"])
+def test_a_cell_that_is_no_number_does_not_account_for_any_amount(odd):
+    rows = [*(row.replace("Lee|2024-01-31", "99213|20240131") for row in ROWS), odd]
+    assert "the sum of none of its columns" in refusal(*rows, "TRAILER|41|4,050.00")
+    assert len(sent(*rows, "TRAILER|41|4,010.00").rows) == 41

@@ -1,16 +1,17 @@
 """What an entry leaves unsettled although it decides a total. Each holds the gate."""
 
+import re
 from collections.abc import Iterator
-from functools import partial
 
 import sqlglot
 from sqlglot import exp
+from sqlglot.errors import SqlglotError
 
-from tuva_dq_assets.contract.model import LOAD_TIMES
 from tuva_dq_assets.files.compiling import OUTCOME
-from tuva_dq_assets.files.mapping import FILE_DATE, FILE_NAME, fixed_source
+from tuva_dq_assets.files.mapping import fixed_source
+from tuva_dq_assets.files.proofs import OF_THE_FILE, disproof
 from tuva_dq_assets.files.quarantine import ROWS_BEFORE
-from tuva_dq_assets.files.repeats import LINE_NUMBER
+from tuva_dq_assets.files.repeats import LINE_NUMBER, PAID
 from tuva_dq_assets.files.rosters import END, START
 from tuva_dq_assets.files.running import EntryRun
 from tuva_dq_assets.files.statements import call, count, filled, run
@@ -20,6 +21,14 @@ from tuva_dq_assets.settings.files import open_questions
 from tuva_dq_assets.warehouse.sql import Expression, is_null, quoted
 
 _SET_REPEATS = "Set `repeats` in its entry. `tuva-dq map DIR` shows what each answer would make of the total."
+_PROVE_AGAIN = (
+    "If it is right all the same, take `repeats_proved` out of the entry. "
+    "Otherwise take out `repeats` too, and run `tuva-dq map DIR` for each answer's total."
+)
+_SETTLE_AGAIN = (
+    "If the entry is right all the same, or once you have corrected it, take that line out of its `hold_when`. "
+    "To be asked, with each answer's total, take the entry out and run `tuva-dq map DIR`."
+)
 _WITHDRAWN = """
     SELECT COUNT(*) FROM (
         SELECT 1 FROM $rows GROUP BY $key
@@ -41,17 +50,52 @@ _COPIES = """
 """
 _MANY = 0.25
 """A share of members or rows that come again, above which it is the files' habit. Fewer are for the checks to find."""
-OF_THE_FILE = (FILE_NAME, FILE_DATE, *LOAD_TIMES)
-"""The columns in which two copies of a record differ."""
+_IN_CENTS = """
+    SELECT file_order FROM (
+        SELECT $order AS file_order, bool_and($paid = round($paid)) AS is_whole, COUNT(DISTINCT $paid) AS amounts,
+            median(abs($paid)) AS usual
+        FROM $rows WHERE $paid <> 0 GROUP BY 1
+    ) QUALIFY is_whole AND amounts > $few AND usual > $times * median(usual) FILTER (WHERE NOT is_whole) OVER ()
+    ORDER BY 1 LIMIT 1
+"""
+FEW_AMOUNTS = 20
+"""So many different amounts may all be whole dollars by chance, or be those of a fee schedule."""
+_TIMES_LARGER = 10
+"""Cents are a hundred times larger than dollars, and no month's usual amount is ten times another's."""
+_AMOUNT = """
+    COALESCE(TRY_CAST(regexp_replace(CAST($cell AS TEXT), '[^0-9.]', '', 'g') AS DECIMAL(28, 6)), 0)
+    * IF(regexp_matches(CAST($cell AS TEXT), '[-(]'), -1, 1)
+"""
+_MARKS_ROWS = re.compile(
+    r"void|revers|rvrs|cancel|den[iy]|dnl|reject|adj(?!u?d)|orig|version|final|backout"
+    r"|^((cl\w*m|line|ln|pay\w*|pmt)\W*_?)*(stat|sts)(?!e|mt)",
+    re.IGNORECASE,
+)
+"""The name of a new column that may mark rows as denied, void or adjusted."""
 
 
 def holds_of(entry: EntryRun, staged: exp.Table) -> Iterator[LoadHold]:
     """`staged` has the entry's rows with their outcomes, perhaps beside those of earlier entries."""
     settings = entry.batch.entry
-    found = [*open_questions(settings, partial(_is_met, entry)), *_blanks_left_out(entry)]
+    conditions = [
+        *settings.hold_when.values(),
+        *(sql for key, sql in settings.ask_when.items() if key not in settings.model_fields_set),
+    ]
+    # As a rule none is met, which one pass can tell.
+    is_any_met = bool(conditions) and is_met(entry, *conditions)
+    found = [*open_questions(settings, lambda sql: is_any_met and is_met(entry, sql)), *_blanks_left_out(entry)]
+    found += (
+        (f"what `map` proved of {settings.match} no longer holds: {meaning}.", _SETTLE_AGAIN)
+        for meaning, sql in settings.hold_when.items()
+        if is_any_met and is_met(entry, sql)
+    )
+    if settings.repeats_proved == settings.repeats and (reason := disproof(entry, settings.repeats)):
+        found.append(
+            (f"the files of {settings.match} no longer prove `repeats: {settings.repeats}`: {reason}.", _PROVE_AGAIN)
+        )
     if settings.columns and len(entry.files) > 1:
         own = exp.select("*").from_(staged).where(quoted(ROWS_BEFORE) >= min(entry.files)).subquery()
-        found += _renumbered(entry, own)
+        found += [*_renumbered(entry, own), *_in_cents(entry, own), *_new_markers(entry)]
         if "repeats" not in {*settings.model_fields_set, *settings.questions}:
             found += ((reason, _SET_REPEATS) for reason in hidden_repeats(entry, own))
     return (LoadHold(fixed_source(settings), entry.table.name, *each) for each in found)
@@ -93,6 +137,29 @@ def _renumbered(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str]
             )
 
 
+def _in_cents(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str]]:
+    if PAID in entry.bound.columns and "amounts" not in entry.batch.entry.model_fields_set:
+        given = {"rows": rows, "order": quoted(ROWS_BEFORE), "paid": quoted(PAID)}
+        for (order,) in run(entry.database, filled(_IN_CENTS, **given, few=FEW_AMOUNTS, times=_TIMES_LARGER)):
+            yield (
+                f"the paid amounts of {entry.files[order].part.name} are whole and far larger than other files'.",
+                "If they are cents, give such files an entry with `amounts: cents`. If not, set `amounts: dollars`.",
+            )
+
+
+def _new_markers(entry: EntryRun) -> Iterator[tuple[str, str]]:
+    """`map` looks only at the columns that all files have."""
+    settings, files = entry.batch.entry, [*entry.files.values()]
+    known = {name.lower() for name in (*files[0].columns, *settings.unread)}
+    new = {name: file for file in reversed(files) for name in file.columns if name.lower() not in known}
+    for name in filter(_MARKS_ROWS.search, new) if PAID in entry.bound.columns else ():
+        yield (
+            f"{new[name].part.name} has the new column {name}, which may mark denied, void or adjusted claims.",
+            "If it does, narrow the entry's `match` to the earlier files, and run `tuva-dq map DIR` for the others. "
+            "If not, list the column in the entry's `unread`.",
+        )
+
+
 def _blanks_left_out(entry: EntryRun) -> Iterator[tuple[str, str]]:
     """In SQL, `STATUS <> 'D'` does not hold for a blank status, which whoever wrote it hardly meant."""
     where = entry.batch.entry.where
@@ -101,7 +168,7 @@ def _blanks_left_out(entry: EntryRun) -> Iterator[tuple[str, str]]:
         return
     written = exp.paren(sqlglot.parse_one(where, "duckdb"))
     meant = written.transform(lambda node: call("coalesce", node, exp.true()) if _is_negative(node) else node)
-    if _is_met(entry, exp.and_(is_null(written), meant).sql("duckdb")):
+    if is_met(entry, exp.and_(is_null(written), meant).sql("duckdb")):
         yield (
             f"the `where` of {entry.batch.entry.match} also leaves out blank cells, as SQL's `<>` and `not` do.",
             "To keep them, write `coalesce(STATUS, '') <> 'D'`. To leave them out, add `and STATUS is not null`.",
@@ -122,8 +189,20 @@ def _may_be_null(test: Expression) -> bool:
     return any(isinstance(node, exp.Column) for node in test.walk(prune=is_guard))
 
 
-def _is_met(entry: EntryRun, condition: str) -> bool:
-    """Says whether any row that was read meets the condition."""
+def _with_amounts(node: Expression) -> Expression:
+    """`amount(X)` is the number in a cell, or zero, and `once` is of no account there."""
+    if isinstance(node, exp.Anonymous) and node.name.lower() in ("amount", "once") and len(node.expressions) == 1:
+        cell = node.expressions[0].transform(_with_amounts)
+        return exp.paren(filled(_AMOUNT, cell=cell)) if node.name.lower() == "amount" else cell
+    return node
+
+
+def is_met(entry: EntryRun, *conditions: str) -> bool:
+    """Says whether any row that was read meets one of the conditions."""
+    try:
+        condition = exp.or_(*conditions, dialect="duckdb").transform(_with_amounts).sql("duckdb")
+    except SqlglotError:
+        raise entry.bound.mistaken(["`ask_when` or `hold_when`: a condition is no SQL."]) from None
     changes: dict[str, object] = {"where": condition, "repeats": "keep", "month": None, "versions": None}
     # Casting the other columns would take most of the time.
     changes["columns"] = entry.batch.entry.columns and dict([next(iter(entry.batch.entry.columns.items()))])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tuva_dq_assets.proposal.choices import Decision, Finding, Proposal, Setting, as_text
+from tuva_dq_assets.proposal.choices import Decision, Finding, Proposal, Setting, as_sql, as_text
 from tuva_dq_assets.proposal.evidence import may_be_cents
 from tuva_dq_assets.proposal.signs import signs
 from tuva_dq_assets.proposal.trials import Trial
@@ -11,19 +11,24 @@ from tuva_dq_assets.proposal.words import name_of
 
 _TOTALS = ("paid_amount", "allowed_amount", "charge_amount", "total_cost_amount")
 """A copayment may well be the same on every line."""
-_MOST, _ENOUGH_CLAIMS = 0.9, 5
-"""Unless its name says so too, an amount seems the claim's if most of at least so many longer claims repeat it."""
-_ALIKE = """
-    SELECT list([claim_type, claims::TEXT, alike::TEXT] ORDER BY claim_type), max(amounts) FROM (
-        SELECT claim_type, COUNT(*) AS claims, COUNT(*) FILTER (WHERE least = most) AS alike,
-            COUNT(DISTINCT most) AS amounts
+_MOST, _MOST_DOLLARS, _ENOUGH_CLAIMS = 0.9, 0.5, 5
+"""An amount seems the claim's if this share of the longer claims of a kind repeat it, or claims with this share of
+their dollars do. Unless its name says so too, there must be enough of those claims."""
+_KINDS = """
+    SELECT list((kind, is_repeating) ORDER BY kind) FROM (
+        SELECT kind, COUNT(*) FILTER (WHERE is_alike) AS alike, COUNT(DISTINCT most) FILTER (WHERE is_alike) AS amounts,
+            (alike >= $most * COUNT(*) OR SUM(dollars) FILTER (WHERE is_alike) >= $most_dollars * SUM(dollars))
+                AND ($is_named_so OR alike >= $enough AND amounts > 1) AS is_repeating
         FROM (
-            SELECT min(claim_type) AS claim_type, min(COALESCE(amount, 0)) AS "least", max(amount) AS most
+            SELECT min(COALESCE(CASE WHEN regexp_full_match(bill, '[1-9][0-9]') THEN bill END, claim_type)) AS kind,
+                min(COALESCE(amount, 0)) = max(amount) AS is_alike, max(amount) AS most, SUM(abs(amount)) AS dollars
             FROM $rows WHERE is_loaded GROUP BY claim, file_order
             HAVING COUNT(*) > 1 AND COUNT(*) = COUNT(DISTINCT row_key) AND max(abs(amount)) > 0
-        ) GROUP BY claim_type
+        ) GROUP BY kind
     )
 """
+"""For each type of bill, or else of claim, whether it repeats the amount. One amount that all have says nothing."""
+_ANY_DIFFER = "SELECT EXISTS (SELECT 1 FROM $rows GROUP BY claim, file_order HAVING min(amount) <> max(amount))"
 
 
 def ask_about_cents(proposal: Proposal) -> Iterator[Finding]:
@@ -42,7 +47,7 @@ def ask_about_claim_totals(proposal: Proposal, trial: Trial) -> Iterator[Finding
             ]
             yield target, replace(asked, options=options)
         elif (choice := proposal.choices.get(target)) and (once := _once(proposal, trial, target, choice.sql)):
-            text = f"{choice.column} is the same on all lines of a claim, so it may be the whole claim's."
+            text = f"{choice.column} is the same on all lines of many claims, so it may be the whole claim's."
             yield target, Decision(text, [*once, Setting(choice.sql, "it is each line's own")])
 
 
@@ -50,19 +55,34 @@ def _once(proposal: Proposal, trial: Trial, target: str, sql: object) -> list[Se
     """Returns the way to take the amount once, if the claims of any type repeat it."""
     if not isinstance(sql, str) or sql.startswith("once(") or (tried := trial.glancing({target: sql}, target)).refusal:
         return []
-    by_type, amounts = trial.fetch(_ALIKE, rows=tried.rows)
-    is_named_so = bool(name_of(sql).words & signs().whole_claim) and "line" not in name_of(sql).words
-    # Where all those claims have one and the same amount, the lines say nothing.
-    repeating = [
-        kind
-        for kind, claims, alike in by_type or ()
-        if int(alike) >= _MOST * int(claims) and (is_named_so or (int(claims) >= _ENOUGH_CLAIMS and amounts > 1))
+    words = name_of(sql).words
+    limits = {"most": _MOST, "most_dollars": _MOST_DOLLARS, "enough": _ENOUGH_CLAIMS}
+    is_named_so = bool(words & signs().whole_claim) and "line" not in words
+    (kinds,) = trial.fetch(_KINDS, rows=tried.rows, is_named_so=is_named_so, **limits)
+    if not (repeating := [kind for kind, is_repeating in kinds or () if is_repeating]):
+        return []
+    bill, typed, claim = (
+        proposal.column("bill_type_code"),
+        proposal.choices.get("claim_type"),
+        proposal.column("claim_id"),
+    )
+    tests = {}
+    if bill and len(repeating) < len(kinds) and all(str(each).isdigit() for each in repeating):
+        listed = ", ".join(map(as_text, repeating))
+        tests["for these types of bill"] = f"left(ltrim({as_sql(bill)}, '0'), 2) in ({listed})"
+    elif typed and kinds[1:] and repeating == ["institutional"]:
+        tests["in institutional claims"] = f"({typed.sql}) = 'institutional'"
+    ways = [
+        Setting(f"case when {test} then once({sql}) else {sql} end", f"it is the claim's {how} alone")
+        for how, test in tests.items()
     ]
-    typed = proposal.choices.get("claim_type")
-    if typed and repeating == ["institutional"] and by_type[1:]:
-        only = f"case when ({typed.sql}) = {as_text(repeating[0])} then once({sql}) else {sql} end"
-        return [
-            Setting(only, "it is the claim's in institutional claims alone"),
-            Setting(f"once({sql})", "it is the claim's in all"),
-        ]
-    return [Setting(f"once({sql})", "it is the claim's, and counts once")] if repeating else []
+    ways.append(Setting(f"once({sql})", "it is the claim's, and counts once"))
+    if claim and trial.fetch(_ANY_DIFFER, rows=tried.rows)[0]:
+        least, most = (f"{each}({sql}) over (partition by {as_sql(claim)})" for each in ("min", "max"))
+        ways.append(
+            Setting(
+                f"case when {least} = {most} then once({sql}) else {sql} end",
+                "it is the claim's wherever all lines have it",
+            )
+        )
+    return ways

@@ -1,7 +1,7 @@
 """What is proposed for one layout."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sqlglot.dialects.duckdb import DuckDB
@@ -37,18 +37,21 @@ class Setting:
 
     value: object
     remark: str = ""
+    unless: Mapping[str, str] = field(default_factory=dict)
+    """By what it would mean, SQL for a row that would undo its proof."""
 
 
 @dataclass(frozen=True)
 class Decision:
-    """A question that decides a total, and so holds the gate until the entry has the key that it is about."""
+    """A question that decides a total, and so holds the gate until the entry has the key that it is about.
+
+    If its first option has an `unless` that no row meets, that is proved, and nothing is asked.
+    """
 
     text: str
     options: Sequence[Setting]
     when: str = ""
     """If no row makes it matter yet, the SQL for a row that would. It is asked only then."""
-    is_moot_if_equal: bool = False
-    """Says that the first option is the answer if all give the same totals."""
 
 
 Finding = tuple[str, Setting | Decision]
@@ -74,6 +77,7 @@ class Proposal:
     """The entry's keys other than `match`, `sheet` and `columns`."""
     decisions: dict[str, Decision] = field(default_factory=dict)
     """By the entry's key, or the contract's column, that answers each."""
+    hold_when: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     """The text of further files to write, by their paths from the settings file."""
     ignore: list[str] = field(default_factory=list)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from tuva_dq_assets.files.holds import FEW_AMOUNTS
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.proposal.choices import as_sql, as_text
 from tuva_dq_assets.proposal.shapes import MOST, SHAPES, Values
@@ -10,8 +11,6 @@ from tuva_dq_assets.proposal.value_maps import value_map
 from tuva_dq_assets.proposal.words import name_of
 
 MOST_LABELS = 200
-_FEW_AMOUNTS = 20
-"""So many different amounts may all be whole dollars by chance, or be those of a fee schedule."""
 
 _ANYTHING = ("id", "text", "label", "code", "count", "short_code", "line", "money")
 # A name such as PROC_CD or PAID fits several columns, which only the values tell apart.
@@ -61,7 +60,7 @@ def weigh(name: str, target: Target, column: str, values: Values) -> Evidence:
 
 
 def may_be_cents(values: Values) -> bool:
-    return len(values.counts) > _FEW_AMOUNTS and not any({*value} & {".", "$"} for value in values.counts)
+    return len(values.counts) > FEW_AMOUNTS and not any({*value} & {".", "$"} for value in values.counts)
 
 
 def proof(name: str, target: Target, column: str, values: Values) -> Evidence | None:

@@ -71,9 +71,11 @@ def _joined(header: Proposal, lines: Proposal) -> Proposal:
     proposal.settings["join"] = Setting([join], f"{lines.layout.name} has the lines of these claims")
     if "paid_amount" in totals and (paid := proposal.choices.get("paid_amount")):
         total = ours[totals["paid_amount"]]
-        options = [Setting(paid.sql, "each line's own"), Setting(f"once({as_sql(total)})", "the header's")]
-        text = f"The lines' {paid.column} does not add up to the headers' {total}."
-        proposal.decisions["paid_amount"] = Decision(text, options, is_moot_if_equal=True)
+        text = f"the lines' {paid.column} does not add up to the header's {total}"
+        of_lines = f"sum(amount({paid.sql})) over (partition by {as_sql(own)})"
+        unless = {text: f"{as_sql(own)} is not null and {of_lines} <> amount({as_sql(total)})"}
+        options = [Setting(paid.sql, "each line's own", unless), Setting(f"once({as_sql(total)})", "the header's")]
+        proposal.decisions["paid_amount"] = Decision(f"In some claims {text}.", options)
         del proposal.choices["paid_amount"]
     return proposal
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tuva_dq_assets.files.holds import hidden_repeats
+from tuva_dq_assets.files.proofs import disproof
 from tuva_dq_assets.files.rosters import START
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.proposal.choices import Decision, Finding, Setting
@@ -18,27 +19,17 @@ _MEANINGS = {
     "keep": "every row counts",
 }
 _KEYS = """
-    SELECT COUNT(*) FILTER (WHERE files > 1), COUNT(*) FILTER (WHERE reversals > 0),
-        bool_and(reversals > 0 AND len(payments) - reversals IN (0, 1) AND list_has_all(payments, taken_back)
-            AND files_with_content = contents)
-    FROM (
-        SELECT COUNT(DISTINCT file_order) AS files, COUNT(*) FILTER (WHERE amount < 0) AS reversals,
-            list(amount) FILTER (WHERE amount >= 0) AS payments, list(-amount) FILTER (WHERE amount < 0) AS taken_back,
-            COUNT(DISTINCT (content, file_order)) AS files_with_content, COUNT(DISTINCT content) AS contents
-        FROM $rows WHERE row_key IN (SELECT row_key FROM $rows GROUP BY 1 HAVING COUNT(*) > 1 AND bool_or(is_loaded))
-        GROUP BY row_key
+    SELECT COUNT(*) FILTER (WHERE files > 1), COUNT(*) FILTER (WHERE is_reversed) FROM (
+        SELECT COUNT(DISTINCT file_order) AS files, bool_or(amount < 0) AS is_reversed
+        FROM $rows GROUP BY row_key HAVING COUNT(*) > 1 AND bool_or(is_loaded)
     )
 """
-"""Of the keys that repeat: those in several files, those with a negative row, and whether all are exact reversals."""
-_CLAIMS = """
-    SELECT bool_and(forms = 1), COUNT(*) FILTER (WHERE files > 1),
-        COUNT(*) FILTER (WHERE first_file < (SELECT max(file_order) FROM $rows))
-    FROM (
-        SELECT COUNT(*) AS files, COUNT(DISTINCT form) AS forms, min(file_order) AS first_file
-        FROM (SELECT claim, file_order, SUM(content::HUGEINT) AS form FROM $rows GROUP BY 1, 2) GROUP BY claim
-    )
+"""Of the keys that repeat, those that are in several files, and those that have a negative row."""
+_MOST_COME_AGAIN = """
+    SELECT 2 * COUNT(*) FILTER (WHERE last_file > first_file)
+        > COUNT(*) FILTER (WHERE first_file < (SELECT max(file_order) FROM $rows))
+    FROM (SELECT min(file_order) AS first_file, max(file_order) AS last_file FROM $rows GROUP BY claim)
 """
-"""Whether each claim is the same wherever it is sent, how many are sent again, and how many could have been."""
 _ARE_MONTHLY = "SELECT bool_and(last_day(since) >= until_day AND until_day IS NOT NULL) FROM $rows"
 _LINE = "claim_line_number"
 
@@ -47,14 +38,26 @@ def settle_repeats(trial: Trial, *, has_made_up_lines: bool = False) -> Iterator
     """Yields nothing where nothing is sent again. The default, `keep`, then lets a later repeat fail the key."""
     kept = trial.trying({})
     kept.require_rows()
-    resent, reversed_keys, are_reversals = trial.fetch(_KEYS, rows=kept.rows)
+    resent, reversed_keys = trial.fetch(_KEYS, rows=kept.rows)
+    whole = "claim" if trial.has(_LINE) else "latest"
     if trial.has(START):
         is_overlapping = len(trial.landed.files) > 1 and any(_overlaps(trial))
         yield from _of_members(trial, kept) if resent or is_overlapping else ()
-    elif are_reversals and trial.trying({"repeats": "add"}).is_sound:
-        yield "repeats", Setting("add", "each key that repeats is reversed to the cent, so the rows are added up")
+    elif reversed_keys and _is_proved(trial, "add"):
+        yield from _proved("add", "each key that repeats is reversed to the cent, so the rows are added up")
+    elif resent and _is_proved(trial, whole):
+        yield from _proved(whole, f"all that is sent again is an exact copy, so {_MEANINGS[whole]}")
     elif resent or reversed_keys:
         yield from _of_records(trial, kept, resent or reversed_keys, 2 * reversed_keys > resent, has_made_up_lines)
+
+
+def _is_proved(trial: Trial, repeats: str) -> bool:
+    return not disproof(trial.under({}), repeats) and not trial.trying({"repeats": repeats}).refusal
+
+
+def _proved(repeats: str, remark: str) -> Iterator[Finding]:
+    yield "repeats", Setting(repeats, remark)
+    yield "repeats_proved", Setting(repeats, "every load proves it again; take this out to make it your own answer")
 
 
 def _overlaps(trial: Trial) -> Iterator[str]:
@@ -65,19 +68,10 @@ def _overlaps(trial: Trial) -> Iterator[str]:
 def _of_records(
     trial: Trial, kept: Tried, repeated: int, is_mostly_negative: bool, has_made_up_lines: bool
 ) -> Iterator[Finding]:
-    are_copies, sent_again, earlier = trial.fetch(_CLAIMS, rows=kept.rows)
-    whole, window = ("claim", "months") if trial.has(_LINE) else ("latest", "all")
-    # Files that send most of their forerunners again may withdraw a claim by leaving it out.
-    windows = list(dict.fromkeys([window, "all"])) if 2 * sent_again > earlier else []
-    copied = trial.trying({"repeats": whole})
-    if are_copies and sent_again and not copied.refusal:
-        windowed = trial.trying({"repeats": window}) if windows else copied
-        if windowed.refusal or windowed.row_count == copied.row_count:
-            yield "repeats", Setting(whole, f"all that is sent again is an exact copy, so {_MEANINGS[whole]}")
-            return
+    # Files that send most of their forerunners again, and not negated, may withdraw a claim by leaving it out.
+    are_windows = trial.fetch(_MOST_COME_AGAIN, rows=kept.rows)[0] and not is_mostly_negative
+    windows = (["months", "all"] if trial.has(_LINE) else ["all"]) if are_windows else []
     answers = ["claim", "latest", "add"] if trial.has(_LINE) else ["latest"]
-    # Where nearly all that comes again is negative, a file is no window.
-    windows = [] if is_mostly_negative else windows
     if has_made_up_lines:
         # Numbered over all files, no line has another's key, and `keep` can be the answer.
         yield (

@@ -7,6 +7,7 @@ from dataclasses import replace
 from tuva_dq_assets.contract.model import Table
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.discovery import Batch
+from tuva_dq_assets.files.holds import is_met
 from tuva_dq_assets.files.name_dates import delivery_of, order_of, out_of_order
 from tuva_dq_assets.files.parts import Part
 from tuva_dq_assets.files.rosters import END
@@ -47,7 +48,7 @@ def settle(proposal: Proposal, request: Request, encoding: str | None, parts: Co
             log.warning("%s: %s", proposal.layout.name, text)
     if sum(part.fits(proposal.layout.match) for part in parts) > len(batch.parts):
         # Nothing is proved while one of the files cannot be read.
-        proposal.settings.pop("repeats", None)
+        proposal.settings = {key: each for key, each in proposal.settings.items() if not key.startswith("repeats")}
 
 
 def settle_saved(table: Table, batch: Batch, request: Request) -> Mapping[str, Setting | Decision]:
@@ -79,16 +80,15 @@ def _tried(trial: Trial, findings: Iterable[Finding]) -> dict[str, Setting | Dec
     """Until a question is answered, its first answer is assumed."""
     found = {}
     for key, each in findings:
-        found[key] = each
+        first = each if isinstance(each, Setting) else each.options[0]
+        is_proved = first.unless and not is_met(trial.under({}), *first.unless.values())
+        found[key] = first if is_proved else each
         if isinstance(each, Setting) or not each.when:
-            trial.assumed[key] = (each if isinstance(each, Setting) else each.options[0]).value
+            trial.assumed[key] = first.value
     asked = {key: each for key, each in found.items() if isinstance(each, Decision) and not each.when}
     for key, decision in asked.items():
         amount = key if key.endswith("_amount") else "paid_amount"
         tries = [trial.trying({key: each.value}, amount) for each in decision.options]
-        if decision.is_moot_if_equal and trial.agree(*tries):
-            found[key] = decision.options[0]
-            continue
         options = [
             Setting(each.value, ": ".join(filter(None, [each.remark, total])))
             for each, total in zip(decision.options, trial.in_words(tries, amount), strict=True)
@@ -105,6 +105,7 @@ def _file_order(parts: Sequence[Part]) -> dict[str, Setting]:
 
 def _record(proposal: Proposal, key: str, found: Setting | Decision) -> None:
     proposal.decisions.pop(key, None)
+    proposal.hold_when |= found.unless if isinstance(found, Setting) else {}
     if isinstance(found, Decision):
         proposal.choices.pop(key, None)
         proposal.decisions[key] = found

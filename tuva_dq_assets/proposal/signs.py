@@ -18,6 +18,8 @@ _Words = Annotated[
 ]
 _Phrases = Annotated[tuple[_Words, ...], BeforeValidator(lambda text: text.split("|"))]
 _Codes = Annotated[tuple[str, ...], BeforeValidator(str.split)]
+_ENOUGH_IDS = 20
+"""If most of so many ids end in 00, that is no chance."""
 
 
 class Marker(Section):
@@ -26,6 +28,7 @@ class Marker(Section):
     void: _Codes = ()
     adjusted: _Codes = ()
     plain: _Codes = ()
+    plain_alone: _Codes = ()
     open: bool = False
 
 
@@ -55,6 +58,8 @@ class Noticed:
     marked: Sequence[Marked]
     original: str | None
     sequence: str | None
+    suffixed: str | None
+    """The claim's id, if its last two digits number its versions."""
 
 
 @cache
@@ -75,9 +80,14 @@ def notice(proposal: Proposal) -> Noticed:
         name: Marked(name, marker)
         for marker in reversed(signs().markers)
         for name in _named(free, marker.names)
-        if name not in (original, sequence)
+        if name not in (original, sequence) and ("status" in name_of(name).words or "id" not in name_of(name).words)
     }
-    return Noticed([marked[name] for name in free if name in marked], original, sequence)
+    claim = proposal.column("claim_id")
+    ids = [*values[claim].counts] if claim and not (original or sequence) else []
+    is_suffixed = len(ids) >= _ENOUGH_IDS and 2 * sum(each.endswith("00") for each in ids) > len(ids)
+    return Noticed(
+        [marked[name] for name in free if name in marked], original, sequence, claim if is_suffixed else None
+    )
 
 
 def _named(columns: Sequence[str], phrases: Sequence[frozenset[str]]) -> Iterator[str]:

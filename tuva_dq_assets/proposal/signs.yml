@@ -2,11 +2,12 @@
 #
 # names     Phrases. A column's name needs all the words of one, and may have no others than those of `also`.
 # denied, void, adjusted, plain   The codes of each meaning, in upper case. `any` is every value but the plain.
+# plain_alone   Those plain codes that mean something else where another plain one stands beside them.
 # open      Says that it has many harmless codes. Otherwise one that is not listed is asked about.
 
 also: >-
   claim line header main service record transaction payment adjudication final current code type flag description id
-  indic number payer rx medical
+  clcl cur indic number payer rx medical
 
 markers:
   - names: status | claim disposition | paid denied
@@ -14,17 +15,27 @@ markers:
     void: V VD VOID VOIDED R RV REV REVERSAL REVERSED X CANCELLED CANCELED DELETED 22
     adjusted: ADJ ADJUSTED ADJUSTMENT REPLACEMENT CORRECTED
     plain: P PD PAID A APPROVED ACCEPTED F FINAL FINALIZED PROCESSED O ORIGINAL
+    plain_alone: A
   - names: denial date | denied date | denial code | deny code | reject code | denial reason | deny reason | reject reason
     denied: any
     plain: N NO F FALSE 0 00 000 0000 NA N/A NONE
     open: true
-  - names: denied | denial | deny | dnl | rejected | reject | rejection | rejection status
+  - names: denied | denial | deny | dnl | duplicate flag | rejected | reject | rejection | rejection status
     denied: Y YES T TRUE 1 D DENIED
     plain: &no N NO F FALSE 0
-  - names: final action | current flag | latest flag | latest version flag | final version flag
+  - names: final action | final flag | current | active flag | latest | latest version flag | final version flag
     void: N NO FALSE 0
     plain: Y YES T TRUE 1 F
-  - names: void | voided | reversal | reversed | rev flag | cancel | cancelled | canceled | deleted | delete
+  - names: paid flag
+    denied: N NO F FALSE 0
+    plain: Y YES T TRUE 1
+  - names: dr cr | debit credit
+    void: C CR CREDIT
+    plain: D DR DEBIT
+  - names: record type
+    void: V VOID VOIDED R REV REVERSAL
+    open: true
+  - names: backout | credit flag | void | voided | reversal | reversed | rev flag | cancel | cancelled | canceled | deleted | delete
     void: Y YES T TRUE 1 V R
     plain: *no
   - names: void date | voided date | reversal date | reversed date
@@ -32,7 +43,7 @@ markers:
     open: true
   - names: >-
       adjustment | adj | adjust | adjustment status | adj status | adjustment void | adj void | void replace | action code
-      | action type | transaction type | transaction code | txn type
+      | action type | transaction type | transaction code | txn
     void: V VOID VOIDED R REV REVERSAL REVERSED C CANCEL X D DELETE B2
     adjusted: A ADJ ADJUSTED ADJUSTMENT REPLACEMENT CORRECTED Y YES T TRUE B3
     plain: O ORIG ORIGINAL P PAID N NO F FALSE 0 B1
@@ -44,10 +55,12 @@ markers:
 # The id of the claim that this one adjusts.
 original: >-
   original claim | previous claim | prior claim | former claim | parent claim | replaced claim | adjusted claim
-  | adj from claim | reversed claim | root claim | original control
+  | adj from | adj to claim | ref claim | reversed claim | root claim | original control
 
 # A number that rises with each version of a claim.
-sequence: adjustment sequence | adj sequence | adjustment number | adj number | adj count | version | revision
+sequence: >-
+  adjustment sequence | adj sequence | adjustment number | adj number | adj count | version | revision
+  | claim sequence | claim suffix
 
 # An amount with one of these in its name is likely to be the whole claim's.
 whole_claim: total claim header

@@ -14,7 +14,6 @@ from tuva_dq_assets.contract.model import Table
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.compiling import DOUBT, OUTCOME
 from tuva_dq_assets.files.discovery import Batch
-from tuva_dq_assets.files.holds import OF_THE_FILE
 from tuva_dq_assets.files.quarantine import ROWS_BEFORE, Quarantine
 from tuva_dq_assets.files.rosters import END, START
 from tuva_dq_assets.files.running import EntryRun
@@ -31,7 +30,7 @@ Answers = Mapping[str, object]
 
 _ROWS = """
     SELECT $file_order AS file_order, $outcome = $loaded AS is_loaded, $doubt AS doubt, hash($key) AS row_key,
-        hash($claim) AS claim, hash($content, $outcome) AS content, $person AS person, $claim_type AS claim_type,
+        hash($claim) AS claim, $person AS person, $claim_type AS claim_type, left(ltrim($bill, '0'), 2) AS bill,
         CAST($amount AS DECIMAL(28, 6)) AS amount, CAST($start AS DATE) AS since, CAST($end AS DATE) AS until_day
     FROM $rows WHERE $outcome IN ($loaded, $filtered) OR $doubt IS NOT NULL
 """
@@ -101,7 +100,12 @@ class Trial:
 
     def glancing(self, answers: Answers, amount: str = "paid_amount") -> Tried:
         """Tries with only the key, the claim's type and one amount mapped, which takes a fraction of the time."""
-        needed = {"claim_type", amount, *(each.name for each in self.table.columns if each.is_primary_key)}
+        needed = {
+            "claim_type",
+            "bill_type_code",
+            amount,
+            *(each.name for each in self.table.columns if each.is_primary_key),
+        }
         unneeded = dict.fromkeys({*(self.entry.columns or {}), *filter(self.has, self.assumed)} - needed)
         return self.trying({**unneeded, **answers}, amount)
 
@@ -180,7 +184,7 @@ class Trial:
             filtered=LoadOutcome.FILTERED,
             key=together(key),
             claim=together([name for name in key if name != "claim_line_number"]),
-            content=call("row", *(column(name) for name in entry.bound.columns if name not in OF_THE_FILE)),
+            bill=exp.cast(column("bill_type_code"), "text"),
             person=comparable(column("person_id")),
             claim_type=column("claim_type"),
             amount=column(amount),

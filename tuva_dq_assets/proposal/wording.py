@@ -68,6 +68,9 @@ def entry_lines(proposal: Proposal, encoding: str | None) -> Iterator[str]:
         yield _line("date_format", date_format.sql, _remark(date_format))
     for key, setting in proposal.settings.items():
         yield from finding_lines(key, setting)
+    if proposal.hold_when:
+        yield "hold_when:  # each would undo what the files proved, and then holds the gate"
+        yield from (f"  {_line(inline(printable(meaning)), sql)}" for meaning, sql in proposal.hold_when.items())
     if proposal.decisions:
         yield "questions:  # each holds the gate until this entry has the key or column that it names"
         yield from (f"  {about(key, printable(each.text))}" for key, each in proposal.decisions.items())
@@ -110,7 +113,7 @@ def told(findings: Mapping[str, Setting | Decision]) -> Iterator[str]:
     """Yields what the terminal says of them."""
     for key, found in findings.items():
         if isinstance(found, Setting):
-            yield from [f"Set `{key}`: {found.remark}."] if found.remark else []
+            yield from [f"Set `{key}`: {found.remark}."] if found.remark and key != "repeats_proved" else []
         elif found.when:
             yield f"No row needs `{key}` yet. `check` will ask for it once one does."
         else:

@@ -126,6 +126,12 @@ class Entry(Series):
     """Each is under the name of the entry's key, or of the column, that answers it."""
     ask_when: dict[str, Text] = Field(default_factory=dict)
     """For a question that matters only once some row is of a kind, the SQL that says so."""
+    hold_when: dict[str, Text] = Field(default_factory=dict)
+    """By what it would mean, SQL for a row that would undo what `map` proved."""
+    repeats_proved: Literal["latest", "claim", "add"] | None = None
+    """While `repeats` has this value, it is `map`'s and no answer, and every load proves it again."""
+    unread: Annotated[tuple[Text, ...], BeforeValidator(one_or_many)] = ()
+    """Columns that later files gained, and that are known to decide no total."""
     columns: Annotated[dict[str, Text | None], Field(min_length=1)] | None = None
 
     @model_validator(mode="after")

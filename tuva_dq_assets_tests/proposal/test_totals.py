@@ -244,6 +244,9 @@ def test_headers_and_lines_are_joined_and_their_amounts_compared(total, expected
     propose()
     assert paid() == expected
     assert load().rows("count(person_id), count(hcpcs_code), sum(charge_amount)") == [(40, 40, 8000)]
+    send("CLAIM_HDR_202402.txt", "CLM_NBR|MBR_ID|DX1|PD_AMT|BILLED_AMT", "D{n}|M{n}|E119|90.00|400.00")
+    send("CLAIM_DTL_202402.txt", "CLAIM_ID|LINE_NBR|PROC_CD|PD_AMT", "D{n}|1|99213|0.00")
+    assert paid() is None
 
 
 def test_claims_that_share_numbers_by_chance_are_not_joined():
@@ -251,6 +254,85 @@ def test_claims_that_share_numbers_by_chance_are_not_joined():
     send("PROFESSIONAL.txt", HEADER, line(100), line(30, number=2))
     propose()
     assert "join" not in SETTINGS.read_text()
+
+
+def varied(*more, claim="C", number=1):
+    """A line whose amount is the person's number."""
+    return "|".join([f"{claim}{{n}}|{number}|M{{n}}|2024-01-05|99213|{{n}}.25", *more])
+
+
+@pytest.mark.parametrize(
+    ("second", "third", "people"),
+    [
+        (line(100), [line(5)], PEOPLE),
+        (line(100), [line(30, number=2)], PEOPLE),
+        (line(100), [line(100)], range(15)),
+        (line(-100), [line(80), line(90)], PEOPLE),
+    ],
+    ids=["changed", "a further line", "left out", "no reversal"],
+)
+def test_a_proved_repeats_is_proved_again_by_every_load(second, third, people):
+    send("CLAIMS_202401.txt", HEADER, line(100))
+    send("CLAIMS_202402.txt", HEADER, second)
+    assert "uestion" not in propose()
+    send("CLAIMS_202403.txt", HEADER, *third[:1], people=people)
+    send("CLAIMS_202404.txt", HEADER, *third[1:], people=people)
+    assert "no longer prove `repeats" in load().told["load_holds"][0].reason
+    SETTINGS.write_text(re.sub(".*repeats_proved.*", "", SETTINGS.read_text()))
+    assert "no longer prove" not in str(load().told["load_holds"])
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "later"),
+    [
+        ("DENIAL_REASON", [line(100, ""), line(0, "16", claim="D")], [line(40, "45", claim="E")]),
+        ("CLM_STATUS", [line(100, "1")], [line(40, "1", claim="E"), line(40, "4", claim="F")]),
+        ("CLM_STATUS", [line(100, "P")], [line(40, "P", claim="E"), line(40, "A", claim="F")]),
+        ("ADJ_CD", [line(100, "O"), line(-100, "V", claim="R")], [line(40, "V", claim="E")]),
+        ("ADJ_CD", [line(100, "O"), line(-100, "V", claim="R")], [line(40, "A", claim="E")]),
+    ],
+)
+def test_a_later_file_that_undoes_a_proof_holds_the_gate(column, first, later):
+    send("CLAIMS_202401.txt", f"{HEADER}|{column}", *first)
+    assert ("uestion" in propose(), paid() is None) == (False, False)
+    send("CLAIMS_202402.txt", f"{HEADER}|{column}", *later)
+    assert paid() is None
+
+
+def test_a_later_file_in_cents_or_with_a_new_marker_holds_the_gate():
+    send("CLAIMS_202401.txt", HEADER, varied())
+    propose()
+    send("CLAIMS_202402.txt", f"{HEADER}|PAT_STATE|ADJUD_DT", varied("WA", "", claim="D"))
+    assert paid() == 2 * (sum(range(100, 120)) + 5)
+    send("CLAIMS_202403.txt", f"{HEADER}|VOID_FLAG", varied("Y", claim="E").replace(".", ""), people=range(30))
+    in_cents, new_column = (each.reason for each in load().told["load_holds"])
+    assert ("far larger" in in_cents, "new column VOID_FLAG" in new_column) == (True, True)
+
+
+def test_a_payment_that_only_inpatient_claims_repeat_is_asked_about():
+    stays = (varied("0111", number=number) for number in (1, 2, 3))
+    visits = (line(paid, "131", claim=claim, number=number) for claim in "DE" for number, paid in ((1, 10), (2, 20)))
+    send("CLAIMS.txt", f"{HEADER}|TOB", *stays, *visits)
+    propose()
+    answer("paid_amount", "case when left")
+    assert paid() == sum(range(100, 120)) + 5 + 1200
+
+
+def test_versions_in_the_last_digits_of_an_id_are_asked_about():
+    send("CLAIMS_202401.txt", HEADER, line(100).replace("}|1|", "}00|1|"))
+    assert "uestion" not in propose()
+    send("CLAIMS_202402.txt", HEADER, line(70).replace("}|1|", "}01|1|"), people=range(10))
+    assert paid() is None
+    answer("versions", "{of")
+    assert paid() == 1700
+
+
+def test_a_positive_reversal_under_a_new_id_can_remove_its_original():
+    other = line(30, "N", claim="D").replace("99213", "80053")
+    send("CLAIMS.txt", f"{HEADER}|REVERSAL_IND", line(100, "N"), line(100, "Y", claim="R"), other)
+    propose()
+    answer("versions", "{of: [MBR_ID")
+    assert paid() == 600
 
 
 def last_days():

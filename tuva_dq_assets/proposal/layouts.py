@@ -36,6 +36,7 @@ _MONTH = "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep
 # H1234 is one of CMS's contracts, whose files are a series of their own.
 _SERIAL = r"(?<!\d)(?!(?<=(?<![a-z])[hrs])\d{4}(?!\d))\d{4,}"
 _PERIOD = re.compile(rf"({_SERIAL}|(?<![a-z0-9])(\d+|q[1-4])(?![a-z])|(?<![a-z])({_MONTH})(?![a-z]))", re.IGNORECASE)
+_ADJUSTING = re.compile(r"(?<![a-z])(adj|adjust(ed|ments?)|voids?|reversals?|correct(ed|ions?)|replacements?)(?![a-z])")
 
 log = logging.getLogger(__name__)
 
@@ -89,8 +90,28 @@ def find_layouts(
                     errors.append(error)
     groups = map_reduce(singles, lambda each: (each.match.lower(), each.sheet))
     merged = [layout for group in groups.values() for layout in _merged(group)]
+    merged = _with_their_adjustments(merged)
     read = {part for layout in merged for part in layout.parts}
     return [each for layout in merged for each in _narrowed(layout, [*read, *others])], errors
+
+
+def _with_their_adjustments(layouts: Sequence[Layout]) -> list[Layout]:
+    """`CLAIMS_ADJ_*` in the columns of `CLAIMS_*` is part of that series, since `repeats` and `versions` see one entry."""
+    found = {(each.match.lower(), each.sheet): each for each in layouts}
+    for key, own in list(found.items()):
+        plain = _one_star(_ADJUSTING.sub("*", key[0])), key[1]
+        if plain != key and (other := found.get(plain)) and {*other.columns} == {*own.columns}:
+            rows, has_trailer = (
+                [*other.other_rows, *own.first_rows, *own.other_rows],
+                other.has_trailer and own.has_trailer,
+            )
+            found[plain] = replace(other, parts=[*other.parts, *own.parts], other_rows=rows, has_trailer=has_trailer)
+            del found[key]
+    return [*found.values()]
+
+
+def _one_star(pattern: str) -> str:
+    return re.sub(r"\*([-_. ]?\*)+", "*", pattern)
 
 
 def _pattern(part: Part) -> str:
@@ -101,7 +122,7 @@ def _pattern(part: Part) -> str:
         is_outside = ".." in folder.split("/") or part.member.startswith("/")
         inner = part.base_name if is_outside or _PERIOD.search(folder) else part.member
         name = PurePosixPath(part.name.removesuffix(f"/{part.member}")).parent / inner
-    return re.sub(r"\*([-_. ]?\*)+", "*", _PERIOD.sub("*", glob.escape(str(name))))
+    return _one_star(_PERIOD.sub("*", glob.escape(str(name))))
 
 
 def _layouts_of(

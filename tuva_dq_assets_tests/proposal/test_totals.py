@@ -122,6 +122,15 @@ def test_no_total_of_a_few_people_is_shown():
     assert ("withheld" in said, "$" in said) == (True, False)
 
 
+def test_adjustments_under_a_name_of_their_own_are_of_the_same_entry():
+    send("CLAIMS_202401.txt", HEADER, line(100))
+    send("CLAIMS_ADJ_202402.txt", HEADER, line(70))
+    send("CLAIMS_202403.txt", HEADER, line(60), people=range(12))
+    propose()
+    answer("repeats", "claim")
+    assert paid() == 12 * 60 + 8 * 70
+
+
 def test_files_are_taken_in_the_order_of_their_dates():
     send("CLAIMS_Jan2024.txt", HEADER, line(100))
     send("CLAIMS_Feb2024.txt", HEADER, line(60))

@@ -96,7 +96,7 @@ def find_layouts(
 
 
 def _with_their_adjustments(layouts: Sequence[Layout]) -> list[Layout]:
-    """`CLAIMS_ADJ_*` in the columns of `CLAIMS_*` is part of that series, since `repeats` and `versions` see one entry."""
+    """`CLAIMS_ADJ_*` in the columns of `CLAIMS_*` is of that series, as `repeats` sees only one entry."""
     found = {(each.match.lower(), each.sheet): each for each in layouts}
     for key, own in list(found.items()):
         plain = _one_star(_ADJUSTING.sub("*", key[0])), key[1]

@@ -14,8 +14,8 @@ from tuva_dq_assets.contract.model import Table
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.compiling import DOUBT, OUTCOME
 from tuva_dq_assets.files.discovery import Batch
+from tuva_dq_assets.files.months import END, START
 from tuva_dq_assets.files.quarantine import ROWS_BEFORE, Quarantine
-from tuva_dq_assets.files.rosters import END, START
 from tuva_dq_assets.files.running import EntryRun
 from tuva_dq_assets.files.statements import call, create, filled, run
 from tuva_dq_assets.files.steps import comparable

@@ -128,6 +128,7 @@ def _of_entry(table: str, nulls: Sequence[str], repeats: Collection[Repeats]) ->
     return (
         f"If a later file sends a key again, set `repeats` in `files.tables.{table}`: `tuva-dq map DIR` does that "
         "where the files prove it, and else shows what each answer would make of the total. "
+        "It works within one entry, so files that repeat each other's keys need one `match`. "
         "If one file repeats a key, ask the payer, or add to the key's mapping the column that tells the rows apart, "
         "such as a version."
     )

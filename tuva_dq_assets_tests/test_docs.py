@@ -6,9 +6,11 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tuva_dq_assets.pipeline.reading import all_relations
 from tuva_dq_assets.results.vocabulary import Exposure
+from tuva_dq_assets.settings import Request
 from tuva_dq_assets_tests.support import acme
 from tuva_dq_assets_tests.support.claims import write_claims_files
 from tuva_dq_assets_tests.support.commands import REPOSITORY, SCRIPTS, ended, start, tuva_dq
@@ -40,7 +42,7 @@ def follow(page):
 
 def test_no_page_with_an_example_is_left_out():
     pages = {page.stem for page in DOCS.glob("*.md") if "```" in page.read_text()}
-    assert pages == {*ON_FILES, *ON_A_CONNECTOR, "architecture", "diff", "extracts", "walkthrough"}
+    assert pages == {*ON_FILES, *ON_A_CONNECTOR, "architecture", "cms", "diff", "extracts", "map", "walkthrough"}
 
 
 @pytest.mark.parametrize("name", ON_FILES)
@@ -53,7 +55,8 @@ def test_the_examples_on_files_work(monkeypatch, name):
         for path in map(Path, ("old/orders.yml", "contracts/orders.yml", "contracts/roster.yml")):
             path.parent.mkdir(exist_ok=True)
             path.write_text(promise.replace("shop.orders", f"shop.{path.stem}"))
-    (example,) = blocks(page, "yaml") or [""]
+    # The first of several that names its folder is whole, and the others are fragments.
+    example = max(blocks(page, "yaml") or [""], key=lambda block: "dir: deliveries" in block)
     files = "" if "files:" in example else "files: {dir: deliveries}\n"
     Path("tuva_dq.yml").write_text(f"domains: [claims]\n{files}{example}")
     with webhook() as hook:
@@ -63,11 +66,20 @@ def test_the_examples_on_files_work(monkeypatch, name):
         follow(page)
 
 
+@pytest.mark.parametrize("name", ["extracts", "files", "map"])
+def test_the_fragments_of_settings_are_valid(name):
+    for fragment in map(yaml.safe_load, blocks(DOCS / f"{name}.md", "yaml")):
+        entry = {"match": "*", "columns": {"claim_id": "CLM_NBR"}} | fragment
+        assert Request.model_validate(
+            fragment if "files" in fragment else {"files": {"tables": {"medical_claim": entry}}}
+        )
+
+
 @pytest.mark.slow
 def test_the_examples_on_a_raw_extract_work():
     acme.deliver(claim_lines=300)
     follow(DOCS / "extracts.md")
-    Path("tuva_dq.yml").write_text("".join(blocks(DOCS / "extracts.md", "yaml")))
+    Path("tuva_dq.yml").write_text(blocks(DOCS / "extracts.md", "yaml")[0])
     for name in ("RX_202401.txt", "MEMBERS_202401.txt"):
         Path("inbox", name).unlink()
     assert tuva_dq("check", "--structural-only").status == 1

@@ -112,6 +112,6 @@ def test_no_value_of_a_raw_extract_comes_out():
     assert [each.stderr for each in results if each.status] == []
     assert [each for each in results if MARKER.lower() in (each.stdout + each.stderr).lower()] == []
     written = [path for path in Path().rglob("*.*") if path.is_file() and path.parts[0] != "inbox"]
-    assert {path.name for path in written if MARKER.lower().encode() in path.read_bytes().lower()} <= {
-        "warehouse.duckdb"
-    }
+    # The connector reads copies of the files' text, which lie in the private state folder beside the warehouse.
+    holding = {path for path in written if MARKER.lower().encode() in path.read_bytes().lower()}
+    assert holding <= {Path(".tuva_dq/warehouse.duckdb"), *Path(".tuva_dq/copies").glob("*.parquet")}

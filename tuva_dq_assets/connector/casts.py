@@ -32,12 +32,12 @@ _NUMBER = """CASE WHEN $is_plain THEN $text WHEN $is_positive THEN $digits WHEN 
     WHEN REPLACE($text, ' ', '') = $dash THEN '0' END"""
 _AMOUNTS = {
     "is_plain": _FLOAT,
-    "is_positive": rf"[+]?[$]? *{_DIGITS}",
-    "is_negative": rf"(-[$]? *|[$] *-){_DIGITS}|[$]? *{_DIGITS}-|[$]? *[(] *[$]? *{_DIGITS} *[)]",
+    "is_positive": rf"[+]?[$]? *{_DIGITS}|[$]? *{_DIGITS} *DR",
+    "is_negative": rf"(-[$]? *|[$] *-){_DIGITS}|[$]? *{_DIGITS}(-| *CR)|[$]? *[(] *[$]? *{_DIGITS} *[)]",
 }
 # A float holds 15 digits exactly.
 _IS_WHOLE = """STRPOS($text || '.', '.') BETWEEN 2 AND 16 AND UPPER($text) NOT LIKE '%E%'
-    AND ($text NOT LIKE '%.%' OR RTRIM($text, '0)- ') LIKE '%.')"""
+    AND ($text NOT LIKE '%.%' OR RTRIM($text, '0)- CDR') LIKE '%.')"""
 
 _USUAL_DAYS = ("%Y-%m-%d", "%Y%m%d", "%Y/%m/%d", "%d-%b-%Y", "%d%b%Y")
 _WIDTHS = {"%Y": 4, "%y": 2, "%m": 2, "%d": 2, "%b": 3}
@@ -106,7 +106,7 @@ class WarehouseCasts:
         forms = {name: self._fits(text, pattern) for name, pattern in _AMOUNTS.items()}
         if None in forms.values():
             return self.number(text)
-        digits = filled("REPLACE(TRIM($text, $signs), ',', '')", text=text, signs="$()+- ")
+        digits = filled("REPLACE(TRIM($text, $signs), ',', '')", text=text, signs="$()+- CDR")
         number = filled(_NUMBER, text=text, digits=digits, dash="$-", **forms)
         if not self.casting.grouped:
             number = where(exp.not_(self._fits(text, "[^.$,]*,[^.,]*") or exp.false()), number)

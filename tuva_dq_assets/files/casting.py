@@ -41,11 +41,11 @@ _USUAL = {
 _ISO = r" *\d{4}[-/][\d/-]+([T ][\d:.+-]*Z?)? *"
 
 _DIGITS = r"(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+"
-_AMOUNT = rf"[+-]?\$? *({_DIGITS})|\$ *-({_DIGITS})|\$? *({_DIGITS})-|\$? *\( *\$? *({_DIGITS}) *\)"
+_AMOUNT = rf"[+-]?\$? *({_DIGITS})|\$ *-({_DIGITS})|\$? *({_DIGITS})(-| *[CD]R)|\$? *\( *\$? *({_DIGITS}) *\)"
 # A spreadsheet's accounting format writes zero as `$ -`.
 _WITHOUT_FORMAT = r"""CASE
     WHEN regexp_full_match(trim($text), $amount)
-        THEN IF(regexp_matches($text, '[(-]'), '-', '') || regexp_replace($text, '[^\d.]', '', 'g')
+        THEN IF(regexp_matches($text, '[(C-]'), '-', '') || regexp_replace($text, '[^\d.]', '', 'g')
     WHEN regexp_full_match($text, ' *\$ *- *') THEN '0' END"""
 
 _COMPACT = (r"^ *\d{8}(T?\d{6})? *$", ("%Y%m%d", "%Y%m%d%H%M%S", "%Y%m%dT%H%M%S"))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from more_itertools import map_reduce
@@ -14,6 +14,8 @@ from tuva_dq_assets.names import some
 from tuva_dq_assets.settings import Entry, FilesSettings, Join, Series
 
 TERMINOLOGY = "terminology"
+_MAX_CONTROL_BYTES = 300
+"""A longer .ctl file is a script for a loader, whose numbers count nothing."""
 
 # Tuva's seed files carry their schema in front of their name. Spark names a folder of parts like a file.
 _TABLE = re.compile(rf"(terminology__)?(?P<table>.+?)(?P<suffix>{DATA_SUFFIX}|\.zip)?")
@@ -65,7 +67,16 @@ def delivered(folder: Path, ignore: Sequence[str]) -> list[Part]:
     if not folder.is_dir():
         raise TuvaDqError(f"{folder} is not a folder.", "Give `--files` the folder that holds the files.")
     paths = (path for path in sorted(folder.iterdir()) if path.name.lower() != TERMINOLOGY)
-    return [part for path in paths for part in parts_in(path, path.name, ignore)]
+    parts = [part for path in paths for part in parts_in(path, path.name, ignore)]
+    controls = {
+        each.name.lower().removesuffix(".ctl"): each
+        for each in parts
+        if each.suffix == ".ctl" and each.size <= _MAX_CONTROL_BYTES
+    }
+    return [
+        replace(each, control=controls.get(name := each.name.lower()) or controls.get(name.removesuffix(each.suffix)))
+        for each in parts
+    ]
 
 
 def label_of(table: str, settings: FilesSettings, place: int) -> str:

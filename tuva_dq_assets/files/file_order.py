@@ -1,11 +1,14 @@
 """What `repeats` takes on trust about the files: their order, and that each is a delivery of its own."""
 
+from itertools import combinations
+
 from more_itertools import map_reduce
 from sqlglot import exp
 
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.compiling import OUTCOME
-from tuva_dq_assets.files.name_dates import delivery_of, out_of_order
+from tuva_dq_assets.files.name_dates import delivery_of, names_give_order, out_of_order
+from tuva_dq_assets.files.parts import Part
 from tuva_dq_assets.files.quarantine import ROWS_BEFORE
 from tuva_dq_assets.files.running import EntryRun
 from tuva_dq_assets.files.statements import filled, run
@@ -14,7 +17,7 @@ from tuva_dq_assets.warehouse.sql import quoted
 
 _REPLACED_FILES = "SELECT DISTINCT $order FROM $staged WHERE $outcome = $replaced"
 _SHARED = (
-    "SELECT $id FROM $staged WHERE $order = $earlier INTERSECT SELECT $id FROM $staged WHERE $order > $earlier LIMIT 1"
+    "SELECT $id FROM $staged WHERE $order = $earlier INTERSECT SELECT $id FROM $staged WHERE $order = $later LIMIT 1"
 )
 
 
@@ -43,13 +46,25 @@ def refuse_doubtful_files(entry: EntryRun, staged: exp.Table) -> None:
             "If the dates in the names give the right order, set `file_order: date`. "
             "Otherwise rename the files or archives, as with 2024-01 and 2024-02.",
         )
+    deliveries = {order: delivery_of(file.part) for order, file in files.items()}
     ids = [name for name in ("claim_id", "person_id") if name in entry.bound.columns]
-    for order in sorted(replaced) if repeats in ("months", "all") and ids else ():
-        earlier, later = files[order].part, files.get(order + 1, files[order]).part
-        is_sibling = earlier != later and delivery_of(earlier) == delivery_of(later)
-        if is_sibling and not run(entry.database, filled(_SHARED, **given, id=quoted(ids[0]), earlier=order)):
-            raise TuvaDqError(
-                f"{label}: {earlier.name} and {later.name} are of one date and share no {ids[0]}. They seem to be "
-                f"parts of one delivery, and `repeats: {repeats}` would keep only the last.",
-                "Give each part an entry of its own. If the first is wrong, list it in `files.ignore`.",
-            )
+    for (order, earlier), (later_order, later) in combinations(files.items(), 2) if ids and replaced else ():
+        if order in replaced and deliveries[order] == deliveries[later_order]:
+            query = filled(_SHARED, **given, id=quoted(ids[0]), earlier=order, later=later_order)
+            _refuse_siblings(entry, earlier.part, later.part, is_sharing=bool(run(entry.database, query)))
+
+
+def _refuse_siblings(entry: EntryRun, earlier: Part, later: Part, *, is_sharing: bool) -> None:
+    """Two files of one date are parts of a delivery if they share no claim or person, and else one is a correction."""
+    both, repeats = f"{entry.batch.label}: {earlier.name} and {later.name} are of one date", entry.batch.entry.repeats
+    if not is_sharing and repeats in ("months", "all"):
+        raise TuvaDqError(
+            f"{both} and share nobody's rows. They seem to be parts of one delivery, and `repeats: {repeats}` would "
+            "keep only the last.",
+            "Give each part an entry of its own. If the first is wrong, list it in `files.ignore`.",
+        )
+    if is_sharing and not names_give_order(earlier, later):
+        raise TuvaDqError(
+            f"{both}, and the second would replace rows of the first, but their names do not say which is the later.",
+            "List the older in `files.ignore`, or number them, as with `_1` and `_2` after the date.",
+        )

@@ -18,7 +18,7 @@ from tuva_dq_assets.contract.model import Column, Table
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.arrivals import Arrival, arrival_of, first_seen
 from tuva_dq_assets.files.headers import Header
-from tuva_dq_assets.files.parts import Part, readable
+from tuva_dq_assets.files.parts import Part, readable, unpacked
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, RECORD, ROWS_BEFORE, Quarantine
 from tuva_dq_assets.files.reading import FILE_INDEX, Csv, Parquet, loaded_name, open_file, read_parquet, unreadable
 from tuva_dq_assets.files.rejects import Rejects, take_rejects
@@ -26,7 +26,7 @@ from tuva_dq_assets.files.rows import CsvRows, keeping_order
 from tuva_dq_assets.files.statements import add_columns, count, create, filled, run
 from tuva_dq_assets.files.sums import column_sums
 from tuva_dq_assets.files.text import is_empty
-from tuva_dq_assets.files.trailers import Statements
+from tuva_dq_assets.files.trailers import Statements, Summed
 from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.settings import Series
 from tuva_dq_assets.warehouse.sql import literal, quoted
@@ -87,6 +87,7 @@ class Landing:
     state: StateDir
     mapped: Mapped | None = None
     files: list[LandedFile] = field(default_factory=list)
+    _summed: Summed = field(default_factory=dict)
 
     def land(self, series: Series, parts: Sequence[Part], *, may_be_empty: bool = False) -> None:
         """The table is created with the first file."""
@@ -157,7 +158,11 @@ class Landing:
             records = counts[part.name] + own.unparsed - len(own.footer_rows)
             if isinstance(file, Csv):
                 footers, rejected = [*own.footer_rows, *own.footer_lines], own.unparsed + own.faulty
-                Statements(file, footers, records, rejected, sums).reconcile(series.trailer)
+                statements = Statements(file, footers, records, rejected, sums, self._summed)
+                statements.reconcile(series.trailer)
+                if part.control and series.trailer != "unchecked":
+                    with unpacked(part.control, self.state) as path:
+                        statements.reconcile_with(part.control.name, path.read_text("latin-1"), part.size)
             header = file.header if isinstance(file, Csv) else None
             self.files.append(LandedFile(part, file.columns, header, rows_before, records, arrival))
 

@@ -26,7 +26,8 @@ _DOCUMENTS = "pdf|docx?|pptx?|rtf|md|html?|png|jpe?g|gif|ya?ml|toml|sql|py|sh"
 _RECEIPTS = "ctl|md5|sha1|sha256|crc|sig|done|ready|trg|ok|log|metadata"
 # Spark marks a folder of parts with files such as _SUCCESS, and Athena and Redshift list the parts in a manifest.
 _NO_RECORDS = re.compile(
-    rf".*\.({_DOCUMENTS}|{_RECEIPTS})|(readme|licen[cs]e)(\.txt)?|_[^.]*|.*manifest|.*-manifest\.csv"
+    rf".*\.({_DOCUMENTS}|{_RECEIPTS})|(readme|licen[cs]e)(\.txt)?"
+    r"|_(success|(common_)?metadata|(started|committed)_\w+)|.*manifest|.*-manifest\.csv"
 )
 _MAX_NOTE_BYTES = 100_000
 _NAMED = 20

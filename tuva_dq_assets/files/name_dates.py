@@ -90,6 +90,13 @@ def out_of_order(parts: Sequence[Part]) -> tuple[Part, Part] | None:
     return None
 
 
+def names_give_order(first: Part, second: Part) -> bool:
+    """Says whether the second of two files of one date follows by its name: by a number, a letter or an addition."""
+    own, other = (part.name.lower().removesuffix(part.suffix) for part in (first, second))
+    numbers, other_numbers = ([int(each) for each in re.findall(r"\d+", name)] for name in (own, other))
+    return other.startswith(own) or numbers < other_numbers or own[:-1] == other[:-1]
+
+
 def _day(part: Part, own: _Time, outer: _Time) -> date | None:
     if own.day and not (own.is_year_alone and outer.day and outer.day.year == own.day.year):
         return own.day

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -27,6 +27,8 @@ class Part:
     member: str | None = None
     """Its name in the archive at `path`."""
     size: int = 0
+    control: "Part | None" = field(default=None, compare=False)
+    """The small file beside it that states its count."""
 
     @property
     def base_name(self) -> str:

@@ -41,6 +41,11 @@ _OTHER_SERVICE = Doubt(
     "If a claim is sent again whole, set `repeats: claim`. "
     "If later files add to it, set `repeats: keep` and `claim_line_number: line_number`.",
 )
+_GOES_ON = Doubt(
+    "would be replaced by further lines of their claim, which a later file numbers on from the earlier ones.",
+    "If later files add lines to a claim, or are parts of one delivery, set `repeats: latest`. "
+    "If the payer numbers a resent claim's lines anew, set `claim_line_number: line_number`.",
+)
 _SENT_TWICE = Doubt(
     "repeat a key, a paid amount and a paid date, with no reversal between, and `repeats: add` would count them twice.",
     "If the files overlap, leave the copies out with `where` or `files.ignore`. "
@@ -79,6 +84,10 @@ def replace_by_key(steps: Steps, bound: BoundEntry) -> None:
         "reversed": exp.Sum(this=where(paid < 0, paid)),
     }
     doubts = {_NEGATED: filled(_IS_NEGATED)}
+    if whole_claim and LINE_NUMBER in values:
+        numbers = where(is_telling, values[LINE_NUMBER])
+        facts |= {"first_line": exp.Min(this=numbers), "last_line": exp.Max(this=numbers.copy())}
+        doubts[_GOES_ON] = filled("next_first_line > last_line")
     identities = {} if bound.entry.person_may_change else {"person_id": _OTHER_PERSON}
     if not whole_claim and (line := bound.columns.get(LINE_NUMBER)) and line.sql.find(exp.Window):
         identities |= {"hcpcs_code" if "hcpcs_code" in values else "ndc_code": _OTHER_SERVICE}

@@ -19,6 +19,7 @@ from tuva_dq_assets.files.partners import unmatched
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, NULLED, POSITION, RECORD, ROWS_BEFORE, Quarantine
 from tuva_dq_assets.files.running import EntryRun
 from tuva_dq_assets.files.statements import add_columns, count, create, drop_columns, filled, run
+from tuva_dq_assets.files.stray_totals import stray_totals
 from tuva_dq_assets.files.tidying import Tidied, tidy
 from tuva_dq_assets.files.totals import Ledger, Tally
 from tuva_dq_assets.paths import StateDir
@@ -122,6 +123,7 @@ class Staging:
         for each in unmatched(entry, self.max_reject_rate):
             self.holds.append(each) if isinstance(each, LoadHold) else self.unmatched.append(each)
         self.holds += holds_of(entry, staged)
+        self.holds += stray_totals(entry, staged)
         if self.on_entry:
             self.on_entry(entry)
         entry.drop_text()

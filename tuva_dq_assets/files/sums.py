@@ -27,9 +27,10 @@ _SUMS = r"""
         ON COLUMNS(* EXCLUDE (tuva_dq_file, tuva_dq_faults)) INTO NAME name VALUE cell
     ), numbers AS (
         SELECT tuva_dq_file, name, cell, COALESCE(TRY_CAST(cell AS DOUBLE), CASE
-            WHEN regexp_full_match(cell, '[ $(+-]*[\d,.]+[ )+-]*|\d{3,}[{}A-R]')
-            THEN IF(regexp_matches(cell, '[(}J-R-]'), -1, 1) * TRY_CAST(translate(
-                IF(regexp_matches(cell, ',\d\d[ )+-]*$'), translate(cell, ',.', '.'), cell),
+            WHEN regexp_full_match(cell, '[ $(+-]*[\d,.]+([ )+-]*| *[CD]R)|\d{3,}[{}A-R]')
+            THEN IF(regexp_matches(cell, '[(}-]|CR|\d[J-R]$'), -1, 1) * TRY_CAST(translate(
+                IF(regexp_matches(cell, ',\d\d[ )+-]*$'), translate(cell, ',.', '.'),
+                    regexp_replace(cell, '[CD]R$', '')),
                 $written, $meant) AS DOUBLE)
             END) AS number
         FROM cells

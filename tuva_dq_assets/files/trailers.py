@@ -30,6 +30,9 @@ _WAY_OUT = "To load it as it is, set `trailer: unchecked`, in `files` or in its 
 
 log = logging.getLogger(__name__)
 
+Summed = dict[tuple[str, int, int], set[str]]
+"""By the kind of line, its number of figures and the place of one, the columns that this figure has always summed."""
+
 
 def counts_in(line: str, records: int | None = None) -> list[int]:
     """Which field of a trailer is the count is not known, so each whole number that is no date may be."""
@@ -51,6 +54,8 @@ class Statements:
     rejected: int
     sums_by_file: Callable[[], Mapping[str, Sequence[ColumnSum]]]
     """They cost a pass over the rows, so they are computed only if an amount is stated."""
+    summed: Summed
+    """What the series' earlier files have shown. It is added to."""
 
     @property
     def sums(self) -> Sequence[ColumnSum]:
@@ -68,6 +73,16 @@ class Statements:
         elif self.footers:
             lines = counted(len(self.footers), "line")
             log.warning("%s: skipped %s of totals, row counts or dashes.", self.file.name, lines)
+
+    def reconcile_with(self, name: str, control: str, size: int) -> None:
+        """Refuses the file unless it agrees with the text of its control file, which may also give its `size`."""
+        line = re.sub(rf"\b0*{size}\b", "", "label " + " | ".join(control.splitlines()))
+        expected = {self.records + extra for extra in BESIDE_THE_RECORDS.values()}
+        figures = [each for each in figures_in(line) if not each.may_be_time]
+        if (counts := _whole(figures)) and expected.isdisjoint(counts):
+            raise self._miscounted(f"control file {name}", min(counts, key=lambda each: abs(each - self.records)))
+        if wrong := self._unaccounted("control file", [each for each in figures if each.is_amount], expected):
+            raise self._missummed(f"control file {name}", wrong)
 
     def _reconcile(self, setting: str | None) -> bool:
         header = self.file.header
@@ -126,7 +141,7 @@ class Statements:
     def _unaccounted(self, subject: str, figures: Sequence[Figure], expected: set[int]) -> Figure | None:
         """Returns the first amount that is the sum of no column."""
         is_total, follows_count = subject == "row of totals", False
-        for figure in figures:
+        for place, figure in enumerate(figures):
             # A small whole number may count the claims or the members.
             is_large = figure.value > (max(expected) if is_total else _NEAR * max(*expected, _MOST_SEQUENCE))
             may_be_amount = is_large and not figure.may_be_time and (is_total or follows_count)
@@ -134,7 +149,11 @@ class Statements:
             follows_count |= figure.value in expected
             if not (figure.is_amount or may_be_amount) or not figure.value or is_version:
                 continue
-            if any(each.accounts_for(figure, self.rejected, may_be_mean=is_total) for each in self.sums):
+            if columns := {
+                each.name for each in self.sums if each.accounts_for(figure, self.rejected, may_be_mean=is_total)
+            }:
+                if figure.is_amount and not is_total:
+                    self._refuse_other_column((subject, len(figures), place), columns)
                 continue
             is_padded = figure.digits.startswith("0") and len(figure.digits) >= _AMOUNT_DIGITS
             if figure.is_amount or is_total or (is_padded and subject == "trailer") or self._nearest(figure):
@@ -144,6 +163,17 @@ class Statements:
                     "%s: a number in its trailer is the sum of no column, and is taken for an id.", self.file.name
                 )
         return None
+
+    def _refuse_other_column(self, place: tuple[str, int, int], columns: set[str]) -> None:
+        """Two columns of amounts that have changed places would each still have its sum."""
+        before = self.summed.setdefault(place, columns) & {each.name for each in self.sums}
+        if before and before.isdisjoint(columns):
+            raise TuvaDqError(
+                f"The {place[0]} of {self.file.name} states the sum of {min(columns)}, where those of earlier files "
+                f"state that of {min(before)}.",
+                f"Ask whether these columns have changed places. {_WAY_OUT}",
+            )
+        self.summed[place] = before & columns or columns
 
     def _nearest(self, figure: Figure, factor: float = _NEAR) -> tuple[float, ColumnSum] | None:
         """Returns the column of amounts whose sum is nearest, after the figure in its unit."""

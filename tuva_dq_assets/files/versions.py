@@ -27,8 +27,8 @@ _PARTLY_VOID = Doubt(
     "If single lines are voided, add the line number to `of`.",
 )
 _UNORDERED = Doubt(
-    "are of several versions of one claim, none of which has an `order`, and all would be loaded.",
-    "Correct `versions.order`, so that it has a value for every adjustment.",
+    "are of versions of one claim that have different ids and the same `order`, and all would be loaded.",
+    "Add to `versions.order` what tells the later one, as in `order: [ADJ_SEQ, PAID_DT]`.",
 )
 # An adjustment may name the one before it, and not the original.
 _FOLLOWED = """
@@ -75,9 +75,9 @@ def keep_last_version(
     (rank,) = steps.adding("ranks", rank=over("DENSE_RANK()", group, map(descending, keys)))
     version = [*group, rank]
     is_last = exp.and_(takes_part.eq(1), rank.eq(1), followed.eq(0))
-    is_unordered = exp.and_(
-        *map(is_null, order), over(exp.Min(this=claim), version).neq(over(exp.Max(this=claim), version))
-    )
+    # Amounts that are added up come to the same in any order.
+    rival = exp.null() if adds else where(steps.counts, claim)
+    is_unordered = over(exp.Min(this=exp.cast(rival, "text")), version) < claim
     earlier, voided, partly_void, unordered = steps.adding(
         "versions",
         earlier=flag(exp.and_(takes_part.eq(1), exp.not_(is_last))),

@@ -79,7 +79,7 @@ def test_its_tests_catch_a_later_delivery_that_is_not_read_whole():
     map_claims(ENTRY | {"trailer": "records"}, max_reject_rate=0.5, ignore=["roster*"])
     send("CLAIMS_1.txt", "c1|1|P||1", "TRAILER|1")
     tuva_dq("map", "--dbt", "connector")
-    send("CLAIMS_2.txt", "c2|1|P||1", "c3|1|P||45.00CR", "TRAILER|002")
+    send("CLAIMS_2.txt", "c2|1|P||1", "c3|1|P||45.00 USD", "TRAILER|002")
     send("roster.txt")
     assert failing() == [("WARN", "1", "medical_claim_has_no_rejects")]
 

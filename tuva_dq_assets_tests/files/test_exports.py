@@ -113,7 +113,7 @@ def test_a_dataframes_decimal_is_taken_off_identifiers_alone():
 
 def test_amounts_load_as_people_write_them():
     amounts = {
-        '"$1,200.50"': 1200.5, "(45.00)": -45, '"($1,045.00)"': -1045, "-$5": -5, "$-5": -5, "45.00-": -45,
+        '"$1,200.50"': 1200.5, "(45.00)": -45, '"($1,045.00)"': -1045, "-$5": -5, "$-5": -5, "45.00-": -45, "45.00CR": -45, "45.00 DR": 45,
         '"1,200"': 1200, '"1,234,567.5"': 1234567.5, " $ -   ": 0, " $ (4.50)": -4.5, "$.50": 0.5,
     }  # fmt: skip
     assert values("paid_amount", *amounts)[0] == list(amounts.values())

@@ -229,3 +229,77 @@ def test_files_in_the_contracts_columns_take_the_same_settings():
     deliver("C_2.csv", header, "7,1,12,a,P")
     result = load({"match": "C_*", "repeats": "claim", "where": "status = 'P'"})
     assert result.rows("*") == [("7", 1, 12, "a", "P")]
+
+
+def test_two_claims_that_tie_for_the_last_version_are_refused():
+    months(["c1|1|m1|100"], ["c2|1|m1|90|||c1|1"], ["c3|1|m1|80|||c1|1"])
+    assert "the same `order`" in refusal(entry(versions=VERSIONS))
+    assert load(entry(versions=VERSIONS | {"order": ["SEQ", "file_date"]})).rows(PAID) == [("c3", 1, 80)]
+
+
+def test_further_lines_of_a_claim_do_not_replace_its_first():
+    months(["c1|1|m1|10", "c1|2|m1|20"], ["c1|3|m1|5"])
+    assert "further lines of their claim" in refusal(entry("claim"))
+    assert load(entry("latest")).totals == {"loaded": (3, 35)}
+
+
+@pytest.mark.parametrize(
+    ("original", "correction", "is_told"),
+    [("", "-corrected", False), ("_original", "_fixed", False), ("", "_corrected", True), ("_1", "_2", True)],
+)
+def test_a_correction_of_the_same_date_wins_or_is_refused(original, correction, is_told):
+    deliver(f"C_202401{original}.txt", HEADER, "c1|1|m1|100||||")
+    deliver(f"C_202401{correction}.txt", HEADER, "c1|1|m1|60||||")
+    if is_told:
+        assert load(entry("claim")).rows(PAID) == [("c1", 1, 60)]
+    else:
+        assert "do not say which is the later" in refusal(entry("claim"))
+
+
+@pytest.mark.parametrize("totals", [["Sum for January|1||60"], ["Group A|1||30", "Group B|1||30"]])
+def test_a_total_with_an_unknown_label_holds_the_gate(totals):
+    months([*(f"c{number}|1|m1|10|2024-01-05" for number in range(6)), "c7|1||0.50"])
+    assert load(entry()).told["load_holds"] == []
+    months([*(f"c{number}|1|m1|10|2024-01-05" for number in range(6)), *totals])
+    (hold,) = load(entry()).told["load_holds"]
+    assert ("seem to be totals" in hold.reason, "`where: MBR is not null`" in hold.next_step) == (True, True)
+    result = load(entry(where="MBR is not null"))
+    assert (result.totals["loaded"], result.told["load_holds"]) == ((6, 60), [])
+
+
+@pytest.mark.parametrize(
+    ("control", "said"),
+    [
+        ("C_202401.txt|2|30.50", None),
+        ("file=C_202401.txt\r\nrows=2\r\ndate=20240131", None),
+        ("C_202401.txt {size}", None),
+        ("C_202401.txt|5|30.50", "The control file C_202401.ctl of C_202401.txt counts 5"),
+        ("C_202401.txt|2|40.50", "the sum of none of its columns"),
+    ],
+)
+def test_a_control_file_is_reconciled(control, said):
+    months(["c1|1|m1|10.50", "c2|1|m1|20.00"])
+    deliver("C_202401.ctl", control.format(size=Path("in/C_202401.txt").stat().st_size))
+    own = entry() | {"match": "C_*.txt"}
+    if said:
+        assert said in refusal(own)
+        own |= {"trailer": "unchecked"}
+    assert load(own).totals == {"loaded": (2, 30.5)}
+
+
+def test_trailers_must_go_on_summing_the_same_column():
+    deliver("C_1.txt", HEADER, "c1|1|m1|10.50||12.25||", "c2|1|m1|5.00CR||1.00||", "TRL|2|5.50")
+    assert load(entry()).totals == {"loaded": (2, 5.5)}
+    deliver("C_2.txt", HEADER, "c3|1|m1|12.25||10.50||", "TRL|1|10.50")
+    assert "the sum of code, where those of earlier files state that of amt" in refusal(entry())
+
+
+@pytest.mark.parametrize("total", ["c1|3|m1|30.30||0001", "c1|0|m1|30.30"])
+def test_a_claims_total_as_a_line_holds_the_gate_until_the_filter_that_it_names_is_set(total):
+    columns = {"revenue_center_code": "CODE"}
+    months([total.replace("30.30", "8"), "c1|1|m1|10.10||0450", "c1|2|m1|20.20"])
+    assert load(entry(columns=columns)).told["load_holds"] == []
+    months([total, "c1|1|m1|10.10||0450", "c1|2|m1|20.20"])
+    (hold,) = load(entry(columns=columns)).told["load_holds"]
+    result = load(entry(columns=columns, where=hold.next_step.split("`")[1].removeprefix("where: ")))
+    assert (result.totals["loaded"], result.told["load_holds"]) == ((2, 30.3), [])

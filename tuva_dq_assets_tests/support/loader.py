@@ -24,6 +24,7 @@ CLAIMS = _table(
     claim_start_date="date",
     paid_date="date",
     hcpcs_code="varchar",
+    revenue_center_code="varchar",
     diagnosis_code_1="varchar",
     diagnosis_code_2="varchar",
     service_unit_quantity="number",

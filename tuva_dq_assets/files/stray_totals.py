@@ -1,0 +1,70 @@
+"""Totals that stand among the records, of a file or of a claim. Loaded, they would double its dollars."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from tuva_dq_assets.files.compiling import OUTCOME
+from tuva_dq_assets.files.mapping import fixed_source
+from tuva_dq_assets.files.quarantine import FILE, POSITION, ROWS_BEFORE
+from tuva_dq_assets.files.repeats import LINE_NUMBER, PAID
+from tuva_dq_assets.files.rows import is_dated
+from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.statements import filled, run
+from tuva_dq_assets.names import counted
+from tuva_dq_assets.results.mapping import LoadHold, LoadOutcome
+from tuva_dq_assets.warehouse.sql import is_null, quoted
+
+_LEAST_SHARE = 0.25
+"""Totals have half of a file's dollars. Subtotals of only some of its rows have less."""
+_OF_FILES = """
+    SELECT $file, min($position) FILTER (WHERE $is_bare) FROM $rows GROUP BY 1
+    HAVING 2 * COUNT(*) FILTER (WHERE $is_bare) <= COUNT(*)
+        AND SUM(abs(paid_amount)) FILTER (WHERE $is_bare) > $share * abs(SUM(paid_amount))
+    ORDER BY 1 LIMIT 1
+"""
+_TOTAL_LINES = {"revenue_center_code": 1, LINE_NUMBER: 0}
+"""What marks a claim's total: the UB-04's revenue code 0001, or the line number of a header."""
+_OF_CLAIMS = """
+    SELECT COUNT(*) FILTER (WHERE round(total - others, 2) = 0) AS doubled FROM (
+        SELECT SUM(paid_amount) FILTER (WHERE $is_total) AS total,
+            SUM(paid_amount) FILTER (WHERE $is_total IS NOT TRUE) AS others
+        FROM $rows WHERE claim_id IN (SELECT claim_id FROM $rows WHERE $is_total) GROUP BY claim_id
+    ) WHERE total <> 0 AND others <> 0 HAVING 2 * doubled > COUNT(*)
+"""
+
+
+def stray_totals(entry: EntryRun, staged: exp.Table) -> Iterator[LoadHold]:
+    """`staged` has the entry's rows with their outcomes, perhaps beside those of earlier entries."""
+    read = {name: source.file_columns[0] for name, source in entry.bound.columns.items() if source.file_columns}
+    if entry.batch.entry.columns and entry.files and PAID in read:
+        is_own = exp.and_(quoted(OUTCOME).eq(LoadOutcome.LOADED), quoted(ROWS_BEFORE) >= min(entry.files))
+        rows = exp.select("*").from_(staged).where(is_own).subquery()
+        for reason, condition in (*_of_files(entry, rows, read), *_of_claims(entry, rows, read)):
+            next_step = f"Leave them out, as with `where: {condition}` in {entry.batch.label}."
+            yield LoadHold(fixed_source(entry.batch.entry), entry.table.name, reason, next_step)
+
+
+def _of_files(entry: EntryRun, rows: exp.Subquery, read: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Whatever its label, a total names no person and no day."""
+    telling = (each.name for each in entry.table.columns if each.name == "person_id" or is_dated(each))
+    if "person_id" in read:
+        is_bare = exp.and_(*(is_null(quoted(name)) for name in telling if name in read))
+        given = {"file": quoted(FILE), "position": quoted(POSITION), "share": _LEAST_SHARE}
+        for file, position in run(entry.database, filled(_OF_FILES, rows=rows, is_bare=is_bare, **given)):
+            yield (
+                f"rows of {file} with no person and no date, the first at row {position:,}, have over "
+                f"{_LEAST_SHARE:.0%} of its dollars. They seem to be totals.",
+                f"{read['person_id']} is not null",
+            )
+
+
+def _of_claims(entry: EntryRun, rows: exp.Subquery, read: dict[str, str]) -> Iterator[tuple[str, str]]:
+    for name in (each for each in _TOTAL_LINES if {each, "claim_id"} <= {*read}):
+        is_total = exp.paren(filled("TRY_CAST($cell AS INTEGER) = $mark", cell=quoted(name), mark=_TOTAL_LINES[name]))
+        for (claims,) in run(entry.database, filled(_OF_CLAIMS, rows=rows, is_total=is_total)):
+            yield (
+                f"in {counted(claims, 'claim')} of {entry.batch.entry.match}, the line whose {read[name]} is "
+                f"{_TOTAL_LINES[name]} pays what all the others do together. Those lines seem to be totals.",
+                f"try_cast({read[name]} as integer) is distinct from {_TOTAL_LINES[name]}",
+            )

@@ -5,16 +5,19 @@ from dataclasses import replace
 
 from tuva_dq_assets.files.holds import is_met
 from tuva_dq_assets.names import some
-from tuva_dq_assets.proposal.choices import Decision, Finding, Proposal, Setting, as_sql, as_text
-from tuva_dq_assets.proposal.signs import Marked, Noticed
-from tuva_dq_assets.proposal.trials import Trial
+from tuva_dq_assets.proposal.choices import Decision, Finding, Proposal, Qualified, Setting, as_sql, as_text
+from tuva_dq_assets.proposal.signs import Marked, Noticed, notice
+from tuva_dq_assets.proposal.trials import SERVICE, Trial
 
 _SIGNS = (
     "SELECT COUNT(*), COUNT(*) FILTER (WHERE amount > 0), COUNT(*) FILTER (WHERE amount < 0) FROM $rows WHERE is_loaded"
 )
 _EVERY_ROW = Setting(None, "every row counts")
 _NAMED = 3
-_OF_A_SERVICE = ("member_id", "claim_line_start_date", "dispensing_date", "hcpcs_code", "ndc_code")
+_TWINS = """
+    SELECT EXISTS (SELECT 1 FROM $rows AS own JOIN $marked AS marked USING (service)
+        WHERE own.is_loaded AND marked.is_loaded AND own.claim NOT IN (SELECT claim FROM $marked WHERE is_loaded))
+"""
 
 
 def settle_denials(proposal: Proposal, noticed: Noticed, trial: Trial) -> Iterator[Finding]:
@@ -45,30 +48,38 @@ def settle_denials(proposal: Proposal, noticed: Noticed, trial: Trial) -> Iterat
 
 def settle_versions(proposal: Proposal, noticed: Noticed, trial: Trial) -> Iterator[Finding]:
     voids = {each.column: each.is_among(each.marker.void) for each in noticed.marked if each.marker.void}
-    # The last digit of a bill type is its frequency. Nearly every feed has one, so it counts only once it is seen.
-    bill, claim = proposal.column("bill_type_code"), proposal.column("claim_id")
-    if bill and _rows(trial, is_cancelled := f"coalesce({as_sql(bill)}, '') like '%__8'")[0]:
-        voids[bill] = is_cancelled
+    claim = proposal.column("claim_id")
+    if claim and proposal.adjusted_by:
+        is_adjusted = f"{as_sql(proposal.adjusted_by)} is not null"
+        replaced_there = {"of": as_sql(claim), "order": as_sql(claim), "void": _any([is_adjusted, *voids.values()])}
+        options = [Setting(replaced_there, "the adjustment replaces the claim"), Setting(None, "both count")]
+        text = f"{proposal.layout.joined[0].name} adjusts some of these claims."
+        yield (
+            "versions",
+            Decision(text, options, when="" if _rows(trial, replaced_there["void"])[0] else replaced_there["void"]),
+        )
+        return
     links = [*filter(None, [noticed.original, noticed.sequence, noticed.suffixed])]
-    if not claim or not (voids or links):
+    adjusting = [each for each in noticed.marked if each.marker.adjusted]
+    if not claim or not (voids or links or adjusting):
         return
     is_void, paid = _any(voids.values()), _paid(trial)
     options = [*_ways(proposal, noticed, is_void), _EVERY_ROW]
-    replaced, kept = (trial.trying({"versions": each.value}) for each in (options[0], _EVERY_ROW))
+    kept, replacing = trial.trying({"versions": None}), {"versions": options[0].value}
     marks = [*voids.values(), *([_is_adjustment(proposal, noticed.original)] if noticed.original else [])]
     marks += [f"right({as_sql(claim)}, 2) <> '00'"] if noticed.suffixed else []
-    names = some([*links, *voids], _NAMED)
+    names = some([*dict.fromkeys([*links, *voids, *(each.column for each in adjusting)])], _NAMED)
     text = f"By {names}, some rows adjust or void others, and the files do not prove how their amounts count."
     # Adjustments that keep their key are for `repeats` to settle. With new ids, nothing says what they replace.
     if not links and not kept.repeated_keys:
-        adjusting = (each for each in noticed.marked if each.marker.adjusted and not each.marker.open)
-        marks += [each.is_among(each.marker.adjusted) for each in adjusting]
+        marks += [each.is_among(each.marker.adjusted) for each in adjusting if _may_replace(each, trial)]
         text += " If an adjustment's id begins with its original's, `of` can take that part, as with `left(ID, 10)`."
     is_marked = _any(marks)
     rows, _, negative = _rows(trial, is_marked) if marks else (0, 0, 0)
-    if not rows and not (noticed.sequence and (replaced.refusal or replaced.row_count != kept.row_count)):
+    if not rows and not (noticed.sequence and trial.trying(replacing).row_count != kept.row_count):
         yield from [("versions", Decision(text, options, when=is_marked))] if marks else []
         return
+    replaced = trial.trying(replacing)
     proof, balance = None, f"sum(case when {is_marked} then sign({paid}) end) over ()"
     if negative and (not links or trial.agree(replaced, kept)):
         unless = {f"by {names}, a file has more replacements than reversals": f"{balance} > 0"}
@@ -79,6 +90,47 @@ def settle_versions(proposal: Proposal, noticed: Noticed, trial: Trial) -> Itera
         proof = Setting(options[0].value, f"{names} marks claims as void, on which nothing is paid", unless)
     is_proved = proof and not is_met(trial.under({}), *proof.unless.values())
     yield "versions", proof if proof and is_proved else Decision(text, options)
+
+
+def _may_replace(marked: Marked, trial: Trial) -> bool:
+    """A feed of final claims has replacements too, so a frequency of 7 counts only beside what it seems to replace."""
+    is_adjusted = marked.is_among(marked.marker.adjusted)
+    if not marked.marker.open or not _rows(trial, is_adjusted)[0]:
+        return not marked.marker.open
+    return bool(trial.fetch(_TWINS, rows=trial.trying({}).rows, marked=trial.trying({"where": is_adjusted}).rows)[0])
+
+
+def settle_void_members(noticed: Noticed, trial: Trial) -> Iterator[Finding]:
+    if voiding := [each for each in noticed.marked if each.marker.of_members]:
+        is_void = _any(each.is_among(each.marker.void) for each in voiding)
+        text = f"{some([each.column for each in voiding], _NAMED)} marks rows as void."
+        options = [Setting(f"not ({is_void})", "void rows are left out"), _EVERY_ROW]
+        yield "where", Decision(text, options, when="" if is_met(trial.under({}), is_void) else is_void)
+
+
+def join_adjustments(proposals: Sequence[Proposal]) -> None:
+    """`versions` sees one entry. So where files have only adjustments, the other entries look their claims up there."""
+    for adjusting in proposals:
+        own, original = adjusting.column("claim_id"), notice(adjusting).original
+        layout = adjusting.layout
+        if not (own and original) or not all(row[original] not in (None, row[own]) for row in layout.first_rows):
+            continue
+        for other in proposals:
+            claim = other.column("claim_id")
+            if other is not adjusting and other.table is adjusting.table and claim and not other.layout.joined:
+                # With `across`, its columns get other names than those of the entry's own files.
+                join = {
+                    "match": layout.match,
+                    "using": {claim: original},
+                    "name": "later",
+                    "across": "1",
+                    "optional": True,
+                }
+                join |= {"sheet": layout.sheet} if layout.sheet else {}
+                join |= {"trailer": None} if other.layout.has_trailer else {}
+                other.settings["join"] = Setting([join], f"{layout.name} has adjustments of these claims")
+                other.layout = replace(other.layout, joined=[layout])
+                other.adjusted_by = Qualified(f"later.{original}_1")
 
 
 def _paid(trial: Trial) -> str:
@@ -117,10 +169,12 @@ def _ways(proposal: Proposal, noticed: Noticed, is_void: str) -> Iterator[Settin
     else:
         order = [*([as_sql(day)] if day else []), "file_date", *by_kind] if line else by_kind
         yield Setting(versions([*of, *of_line], order), "a void removes itself and the earlier rows with its key")
-        service = [proposal.column(each) for each in _OF_A_SERVICE if proposal.column(each)]
+        service = [proposal.column(each) for each in SERVICE if proposal.column(each)]
         if len(service) > 2:
             same = [as_sql(str(each)) for each in service]
-            yield Setting(versions(same, by_kind), "a void also removes the rows of its member, date and code")
+            yield Setting(
+                versions(same, by_kind), "a void or a replacement also removes the rows of its member, date and code"
+            )
         return
     yield Setting(versions(of, order), "a claim's last version replaces all its earlier lines")
     if line and not noticed.original:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tuva_dq_assets.files.holds import is_met
 from tuva_dq_assets.proposal.choices import Decision, Finding, Proposal, Setting, as_sql, as_text
 from tuva_dq_assets.proposal.evidence import may_be_cents
 from tuva_dq_assets.proposal.signs import signs
@@ -43,12 +44,31 @@ def ask_about_claim_totals(proposal: Proposal, trial: Trial) -> Iterator[Finding
     for target in _TOTALS if has_lines else ():
         if asked := proposal.decisions.get(target):
             options = [
-                each for option in asked.options for each in (*_once(proposal, trial, target, option.value), option)
+                each for option in asked.options for each in (*_ways(proposal, trial, target, option.value), option)
             ]
             yield target, replace(asked, options=options)
-        elif (choice := proposal.choices.get(target)) and (once := _once(proposal, trial, target, choice.sql)):
-            text = f"{choice.column} is the same on all lines of many claims, so it may be the whole claim's."
+        elif (choice := proposal.choices.get(target)) and (once := _ways(proposal, trial, target, choice.sql)):
+            text = f"{choice.column} seems to hold a whole claim's amount, on each of its lines or on one more."
             yield target, Decision(text, [*once, Setting(choice.sql, "it is each line's own")])
+
+
+def _ways(proposal: Proposal, trial: Trial, target: str, sql: object) -> list[Setting]:
+    return [*_without_total_rows(proposal, trial, sql), *_once(proposal, trial, target, sql)]
+
+
+def _without_total_rows(proposal: Proposal, trial: Trial, sql: object) -> Iterator[Setting]:
+    """Revenue code 0001 is the total of a bill, and some payers send a claim's header as its line 0."""
+    claim = proposal.column("claim_id")
+    for target, code in {"revenue_center_code": "1", "claim_line_number": ""}.items() if claim and sql else ():
+        column = proposal.column(target)
+        if column and any(each.lstrip("0") == code for each in proposal.layout.values[column].counts):
+            is_total, amount = f"ltrim({as_sql(column)}, '0') = {as_text(code)}", f"amount({sql})"
+            whole = f"sum({amount}) over (partition by {as_sql(str(claim))})"
+            if is_met(trial.under({}), f"{is_total} and {amount} <> 0 and 2 * {amount} = {whole}"):
+                # A total that stands alone is all that its claim has.
+                has_others = f"count(*) over (partition by {as_sql(str(claim))}) > 1"
+                sql_without = f"case when {is_total} and {has_others} then '0' else {sql} end"
+                yield Setting(sql_without, f"the row that {column} marks is the total of the others")
 
 
 def _once(proposal: Proposal, trial: Trial, target: str, sql: object) -> list[Setting]:

@@ -77,6 +77,8 @@ class Proposal:
     """The entry's keys other than `match`, `sheet` and `columns`."""
     decisions: dict[str, Decision] = field(default_factory=dict)
     """By the entry's key, or the contract's column, that answers each."""
+    adjusted_by: str | None = None
+    """A joined column that has a value where another entry's files adjust the claim."""
     hold_when: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     """The text of further files to write, by their paths from the settings file."""

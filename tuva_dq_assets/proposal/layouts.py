@@ -36,7 +36,9 @@ _MONTH = "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep
 # H1234 is one of CMS's contracts, whose files are a series of their own.
 _SERIAL = r"(?<!\d)(?!(?<=(?<![a-z])[hrs])\d{4}(?!\d))\d{4,}"
 _PERIOD = re.compile(rf"({_SERIAL}|(?<![a-z0-9])(\d+|q[1-4])(?![a-z])|(?<![a-z])({_MONTH})(?![a-z]))", re.IGNORECASE)
-_ADJUSTING = re.compile(r"(?<![a-z])(adj|adjust(ed|ments?)|voids?|reversals?|correct(ed|ions?)|replacements?)(?![a-z])")
+_ADJUSTING = re.compile(
+    r"(?<![a-z])(adj|void|revers|correct|replace|deni|reject)(ust)?(ed|(ments?|als?|ions?|s)?)(?![a-z])"
+)
 
 log = logging.getLogger(__name__)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE, Contract
+from tuva_dq_assets.proposal.adjustments import join_adjustments
 from tuva_dq_assets.proposal.choices import Proposal
 from tuva_dq_assets.proposal.completing import complete
 from tuva_dq_assets.proposal.joins import join_claims
@@ -45,6 +46,7 @@ def propose(
     proposals = [each if each.layout.joined else with_lines(each) for each in proposals]
     for proposal in proposals:
         complete(proposal)
+    join_adjustments(proposals)
     return proposals, passed
 
 

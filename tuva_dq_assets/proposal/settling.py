@@ -11,7 +11,7 @@ from tuva_dq_assets.files.holds import is_met
 from tuva_dq_assets.files.months import END
 from tuva_dq_assets.files.name_dates import delivery_of, order_of, out_of_order
 from tuva_dq_assets.files.parts import Part
-from tuva_dq_assets.proposal.adjustments import settle_denials, settle_versions
+from tuva_dq_assets.proposal.adjustments import settle_denials, settle_versions, settle_void_members
 from tuva_dq_assets.proposal.amounts import ask_about_cents, ask_about_claim_totals
 from tuva_dq_assets.proposal.choices import Choice, Decision, Finding, Proposal, Setting
 from tuva_dq_assets.proposal.repeats import settle_repeats
@@ -70,6 +70,8 @@ def _findings(proposal: Proposal, trial: Trial) -> Iterator[Finding]:
         noticed = notice(proposal)
         yield from settle_denials(proposal, noticed, trial)
         yield from settle_versions(proposal, noticed, trial)
+    elif proposal.has(END):
+        yield from settle_void_members(notice(proposal), trial)
     line = proposal.choices.get("claim_line_number")
     yield from settle_repeats(
         trial, has_made_up_lines=bool(line and not line.column and "lines" not in proposal.settings)

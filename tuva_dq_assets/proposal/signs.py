@@ -23,18 +23,21 @@ _ENOUGH_IDS = 20
 
 
 class Marker(Section):
-    names: _Phrases
+    names: _Phrases = ()
     denied: _Codes = ()
     void: _Codes = ()
     adjusted: _Codes = ()
     plain: _Codes = ()
     plain_alone: _Codes = ()
+    of_members: bool = False
     open: bool = False
 
 
 class Signs(Section):
     also: _Words
     markers: tuple[Marker, ...]
+    bill_type: Marker
+    file_name: Marker
     original: _Phrases
     sequence: _Phrases
     whole_claim: _Words
@@ -46,9 +49,14 @@ class Marked:
 
     column: str
     marker: Marker
+    pattern: str = ""
+    """Where in the value a code stands, as for `like`, unless it is the whole."""
 
     def is_among(self, codes: Sequence[str]) -> str:
         """Returns SQL that is never null."""
+        if self.pattern:
+            cell = f"upper(coalesce({as_sql(self.column)}, ''))"
+            return " or ".join(f"{cell} like {as_text(self.pattern.format(each))}" for each in codes)
         test, codes = ("not in", ["", *self.marker.plain]) if "any" in codes else ("in", codes)
         return f"upper(coalesce({as_sql(self.column)}, '')) {test} ({', '.join(map(as_text, codes))})"
 
@@ -82,12 +90,17 @@ def notice(proposal: Proposal) -> Noticed:
         for name in _named(free, marker.names)
         if name not in (original, sequence) and ("status" in name_of(name).words or "id" not in name_of(name).words)
     }
+    found = [marked[name] for name in free if name in marked]
+    found += [Marked(bill, signs().bill_type, "%__{}")] if (bill := proposal.column("bill_type_code")) else []
+    names, by_name = " ".join(part.base_name.upper() for part in proposal.layout.parts), signs().file_name
+    seen = {
+        kind: tuple(each for each in getattr(by_name, kind) if each in names) for kind in ("denied", "void", "adjusted")
+    }
+    found += [Marked("file_name", by_name.model_copy(update=seen), "%{}%")] if any(seen.values()) else []
     claim = proposal.column("claim_id")
     ids = [*values[claim].counts] if claim and not (original or sequence) else []
     is_suffixed = len(ids) >= _ENOUGH_IDS and 2 * sum(each.endswith("00") for each in ids) > len(ids)
-    return Noticed(
-        [marked[name] for name in free if name in marked], original, sequence, claim if is_suffixed else None
-    )
+    return Noticed(found, original, sequence, claim if is_suffixed else None)
 
 
 def _named(columns: Sequence[str], phrases: Sequence[frozenset[str]]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 # names     Phrases. A column's name needs all the words of one, and may have no others than those of `also`.
 # denied, void, adjusted, plain   The codes of each meaning, in upper case. `any` is every value but the plain.
 # plain_alone   Those plain codes that mean something else where another plain one stands beside them.
+# of_members    Says that it marks rows of enrollment too.
 # open      Says that it has many harmless codes. Otherwise one that is not listed is asked about.
 
 also: >-
@@ -37,9 +38,11 @@ markers:
     open: true
   - names: backout | credit flag | void | voided | reversal | reversed | rev flag | cancel | cancelled | canceled | deleted | delete
     void: Y YES T TRUE 1 V R
+    of_members: true
     plain: *no
   - names: void date | voided date | reversal date | reversed date
     void: any
+    of_members: true
     open: true
   - names: >-
       adjustment | adj | adjust | adjustment status | adj status | adjustment void | adj void | void replace | action code
@@ -51,6 +54,12 @@ markers:
     void: "8"
     adjusted: "7"
     open: true
+
+# The last digit of a bill type is its frequency.
+bill_type: {void: "8", adjusted: "7", open: true}
+
+# Parts of a file's name that mark all its rows.
+file_name: {denied: DENIED DENIAL REJECT, void: VOID REVERS CANCEL, adjusted: ADJ CORRECT REPLACE, open: true}
 
 # The id of the claim that this one adjusts.
 original: >-

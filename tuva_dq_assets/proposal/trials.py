@@ -27,10 +27,13 @@ from tuva_dq_assets.warehouse.sql import Expression, quoted
 
 Answers = Mapping[str, object]
 """Values for an entry's keys and for its columns, by their names."""
+SERVICE = ("member_id", "claim_line_start_date", "dispensing_date", "hcpcs_code", "revenue_center_code", "ndc_code")
+"""Rows that agree in these seem to be of one service."""
 
 _ROWS = """
     SELECT $file_order AS file_order, $outcome = $loaded AS is_loaded, $doubt AS doubt, hash($key) AS row_key,
-        hash($claim) AS claim, $person AS person, $claim_type AS claim_type, left(ltrim($bill, '0'), 2) AS bill,
+        hash($claim) AS claim, hash($service) AS service,
+        $person AS person, $claim_type AS claim_type, left(ltrim($bill, '0'), 2) AS bill,
         CAST($amount AS DECIMAL(28, 6)) AS amount, CAST($start AS DATE) AS since, CAST($end AS DATE) AS until_day
     FROM $rows WHERE $outcome IN ($loaded, $filtered) OR $doubt IS NOT NULL
 """
@@ -184,6 +187,7 @@ class Trial:
             filtered=LoadOutcome.FILTERED,
             key=together(key),
             claim=together([name for name in key if name != "claim_line_number"]),
+            service=together(SERVICE),
             bill=exp.cast(column("bill_type_code"), "text"),
             person=comparable(column("person_id")),
             claim_type=column("claim_type"),

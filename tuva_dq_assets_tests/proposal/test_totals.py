@@ -344,6 +344,64 @@ def test_a_positive_reversal_under_a_new_id_can_remove_its_original():
     assert paid() == 600
 
 
+@pytest.mark.parametrize(("number", "revenue"), [(3, "0001"), (0, "")])
+def test_a_claims_total_in_a_row_of_its_own_is_asked_about(number, revenue):
+    send(
+        "CLAIMS.txt",
+        f"{HEADER}|REV_CD",
+        line(100, "0450"),
+        line(30, "0300", number=2),
+        line(130, revenue, number=number),
+    )
+    propose()
+    assert paid() is None
+    answer("paid_amount", "case when ltrim")
+    assert paid() == 2600
+
+
+def test_adjustments_in_files_of_their_own_replace_the_claims_that_they_name():
+    send("CLAIMS_202401.txt", HEADER, line(100))
+    send("ADJUSTMENTS_202402.txt", f"{HEADER}|ORIG_CLM_NBR", line(70, "C{n}", claim="A"), people=range(12))
+    propose()
+    assert paid() is None
+    answer("versions", "{of: ORIG")
+    answer("versions", "{of: CLM_NBR")
+    assert paid() == 12 * 70 + 8 * 100
+
+
+def test_a_files_name_can_mark_its_rows():
+    send("CLAIMS_202401.txt", HEADER, line(100), line(30, claim="E").replace("99213", "80053"))
+    send("CLAIMS_DENIED_202401.txt", HEADER, line(40, claim="D"))
+    send("CLAIMS_REVERSALS_202401.txt", HEADER, line(100, claim="R"))
+    propose()
+    answer("where", "not (")
+    assert paid() is None
+    answer("versions", "{of: [MBR_ID")
+    assert paid() == 600
+
+
+def test_a_bill_types_frequency_counts_beside_what_it_replaces_or_once_it_cancels():
+    final = line(30, "137", claim="E").replace("99213", "80053")
+    send("CLAIMS_202401.txt", f"{HEADER}|TOB", line(100, "131"), final)
+    assert ("uestion" in propose(), paid()) == (False, 2600)
+    send("CLAIMS_202402.txt", f"{HEADER}|TOB", line(70, "138", claim="A"))
+    assert paid() is None
+    SETTINGS.unlink()
+    send("CLAIMS_202402.txt", f"{HEADER}|TOB", line(70, "137", claim="A"))
+    propose()
+    answer("versions", "{of: [MBR_ID")
+    assert paid() == 2000
+
+
+def test_void_enrollment_is_asked_about():
+    span = "{}{{n}}|1950-01-01|2024-01-01|2024-12-31|{}".format
+    send("ELIG_202401.txt", f"{MEMBERS}|VOID_FLAG", span("M", "N"), span("V", "Y"))
+    propose()
+    assert last_days() is None
+    answer("where", "not (")
+    assert [each[2] for each in last_days()] == [20]
+
+
 def last_days():
     loaded = load("eligibility")
     spans = grouped(loaded, "enrollment_start_date, enrollment_end_date, count(*)")

@@ -44,9 +44,9 @@ def accounts(outcome: Outcome) -> Iterator[tuple[str, Sequence[LoadTotal]]]:
 def load_sections(outcome: Outcome) -> Iterator[Section]:
     paid = [(name, words, totals) for name, totals in accounts(outcome) if (words := paid_in_words(totals))]
     if paid:
-        # Where all that was read is loaded, there is no step to tell of.
-        changed = sum(len(totals) > 1 for *_, totals in paid)
+        # Files in the contract's columns that are loaded whole have no step to tell of.
+        is_telling = outcome.lineage or any(len(totals) > 1 for *_, totals in paid)
         lines = [f"{name}: {words}" for name, words, _ in paid]
-        yield Section("Paid amounts", lines, most=100, brief=min(changed, _IN_BRIEF) or None)
+        yield Section("Paid amounts", lines, most=100, brief=_IN_BRIEF if is_telling else None)
     if lines := [f"{each}." for each in outcome.rows(UNMATCHED_ROWS) if each.unmatched_count]:
         yield Section("Joins", lines, brief=_IN_BRIEF)

@@ -24,7 +24,7 @@ import yaml
 from click.testing import CliRunner
 
 from tuva_dq_assets.cli.main import main as tuva_dq
-from tuva_dq_assets.files.mapping import SUPPLIED, names_in
+from tuva_dq_assets.files.select.mapping import SUPPLIED, names_in
 
 LAYOUTS = Path(__file__).with_name("layouts")
 CLAIMS = 400

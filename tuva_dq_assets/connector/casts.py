@@ -16,8 +16,8 @@ from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import Column
 from tuva_dq_assets.files.casting import BIRTH_DATE, LAST_ENROLLMENT_END, MAY_BE_OPEN, YEARS_AHEAD, Casting
 from tuva_dq_assets.files.nulls import MARKERS, NULLS
+from tuva_dq_assets.files.select.steps import where
 from tuva_dq_assets.files.statements import filled
-from tuva_dq_assets.files.steps import where
 from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.sql import Expression, literal
 

@@ -15,11 +15,12 @@ from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.arrivals import copy_arrivals
 from tuva_dq_assets.files.casting import Casting
 from tuva_dq_assets.files.discovery import Batch
+from tuva_dq_assets.files.lacking import lacking_members
 from tuva_dq_assets.files.loading import Loader
-from tuva_dq_assets.files.mapping import MAIN, Side
 from tuva_dq_assets.files.ownership import claim_database
 from tuva_dq_assets.files.quarantine import BOOKKEEPING
 from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.select.mapping import MAIN, Side
 from tuva_dq_assets.files.staging import Staging
 from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.paths.privacy import creating_privately
@@ -97,6 +98,8 @@ def landing(request: Request, *, as_csv: bool = False) -> Iterator[Landed]:
         with open_file(path) as database:
             landed = Landed(plan, Loader(database, str, request, "", datetime.now(UTC)), scratch, as_csv)
             delivery = landed.loader.find(request.files.dir, plan.contract)
+            for hold in lacking_members(delivery, plan.tables):
+                raise TuvaDqError(f"{hold.input_table_name}: {hold.reason}", hold.next_step)
             for table in plan.contract.tables:
                 landed.add(table, delivery.batches.get(table.name, ()))
             yield landed

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.connector.landing import plain_name
 from tuva_dq_assets.contract.model import Column
-from tuva_dq_assets.files.steps import Casts
+from tuva_dq_assets.files.select.steps import Casts
 from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.sql import Expression, literal, quoted
 

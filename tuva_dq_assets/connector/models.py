@@ -13,15 +13,15 @@ from tuva_dq_assets.connector.macros import MacroCasts, Printer, jinja
 from tuva_dq_assets.connector.translating import Translator
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.casting import TYPES
-from tuva_dq_assets.files.compiling import DOUBT, OUTCOME, Compiled
 from tuva_dq_assets.files.duckdb_casts import DuckDbCasts
-from tuva_dq_assets.files.mapping import Side
+from tuva_dq_assets.files.land.reading import loaded_name
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, POSITION
-from tuva_dq_assets.files.reading import loaded_name
 from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.select.compiling import DOUBT, OUTCOME, Compiled
+from tuva_dq_assets.files.select.mapping import Side
+from tuva_dq_assets.files.select.steps import ARRIVED_AT, DELIVERY, FILE_ORDER, aliased
 from tuva_dq_assets.files.staging import Staging
 from tuva_dq_assets.files.statements import filled
-from tuva_dq_assets.files.steps import ARRIVED_AT, DELIVERY, FILE_ORDER, aliased
 from tuva_dq_assets.results.mapping import LoadOutcome
 from tuva_dq_assets.warehouse.sql import Expression, quoted
 

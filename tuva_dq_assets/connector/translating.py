@@ -11,7 +11,7 @@ from sqlglot import UnsupportedError, exp
 from tuva_dq_assets.connector.casts import WarehouseCasts, concatenated
 from tuva_dq_assets.connector.macros import Printer
 from tuva_dq_assets.contract.families import Family, type_family
-from tuva_dq_assets.files.mapping import BoundEntry, Source
+from tuva_dq_assets.files.select.mapping import BoundEntry, Source
 from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.warehouse.sql import Expression, literal
 

@@ -14,10 +14,10 @@ from duckdb import BinderException, CatalogException, DuckDBPyConnection
 from sqlglot import exp
 
 from tuva_dq_assets.contract.model import FILLED_BY_THE_LOADER, Table
+from tuva_dq_assets.files.land.text import chunks
 from tuva_dq_assets.files.ownership import claim_database
 from tuva_dq_assets.files.parts import Part
 from tuva_dq_assets.files.statements import call, filled, run
-from tuva_dq_assets.files.text import chunks
 from tuva_dq_assets.warehouse.engines.duckdb import open_file
 from tuva_dq_assets.warehouse.sql import quoted
 

@@ -11,8 +11,8 @@ from tuva_dq_assets.contract.model import Column
 from tuva_dq_assets.files.casting import TYPES, Casting
 from tuva_dq_assets.files.nulls import NULLS, PADDING
 from tuva_dq_assets.files.quarantine import FILE
+from tuva_dq_assets.files.select.steps import AS_NUMBER, AS_TIME, Reading, Steps
 from tuva_dq_assets.files.statements import filled, run
-from tuva_dq_assets.files.steps import AS_NUMBER, AS_TIME, Reading, Steps
 from tuva_dq_assets.warehouse.sql import Expression, quoted
 
 # Trimming is slow, and most cells do not need it. DuckDB would make a join of each long IN.

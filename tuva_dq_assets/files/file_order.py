@@ -6,11 +6,11 @@ from more_itertools import map_reduce
 from sqlglot import exp
 
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.compiling import OUTCOME
 from tuva_dq_assets.files.name_dates import delivery_of, names_give_order, out_of_order
 from tuva_dq_assets.files.parts import Part
 from tuva_dq_assets.files.quarantine import ROWS_BEFORE
 from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.select.compiling import OUTCOME
 from tuva_dq_assets.files.statements import filled, run
 from tuva_dq_assets.results.mapping import LoadOutcome
 from tuva_dq_assets.warehouse.sql import quoted

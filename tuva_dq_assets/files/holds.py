@@ -7,13 +7,13 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from tuva_dq_assets.files.compiling import OUTCOME
-from tuva_dq_assets.files.mapping import fixed_source
-from tuva_dq_assets.files.months import END, START
 from tuva_dq_assets.files.proofs import OF_THE_FILE, disproof
 from tuva_dq_assets.files.quarantine import ROWS_BEFORE
-from tuva_dq_assets.files.repeats import LINE_NUMBER, PAID
 from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.select.compiling import OUTCOME
+from tuva_dq_assets.files.select.mapping import fixed_source
+from tuva_dq_assets.files.select.months import END, START
+from tuva_dq_assets.files.select.repeats import LINE_NUMBER, PAID
 from tuva_dq_assets.files.statements import call, count, filled, run
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.results.mapping import LoadHold, LoadOutcome

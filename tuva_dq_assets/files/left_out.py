@@ -23,7 +23,7 @@ from tuva_dq_assets.settings import FilesSettings
 FORMATS = "A name ends in .csv, .tsv or .txt, perhaps with .gz, or in .parquet, .xlsx or .zip."
 
 _DOCUMENTS = "pdf|docx?|pptx?|rtf|md|html?|png|jpe?g|gif|ya?ml|toml|sql|py|sh"
-_RECEIPTS = "ctl|md5|sha1|sha256|crc|sig|done|ready|trg|ok|log|metadata"
+_RECEIPTS = "ctl|md5|sha1|sha256|crc|sig|done|ready|trg|ok|metadata"
 # Spark marks a folder of parts with files such as _SUCCESS, and Athena and Redshift list the parts in a manifest.
 _NO_RECORDS = re.compile(
     rf".*\.({_DOCUMENTS}|{_RECEIPTS})|(readme|licen[cs]e)(\.txt)?"

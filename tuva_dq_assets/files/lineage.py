@@ -6,7 +6,7 @@ import duckdb
 from more_itertools import map_reduce
 from sqlglot import exp
 
-from tuva_dq_assets.files.mapping import Source
+from tuva_dq_assets.files.select.mapping import Source
 from tuva_dq_assets.files.statements import filled, run
 from tuva_dq_assets.results.mapping import MappedColumn
 

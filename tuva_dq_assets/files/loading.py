@@ -17,12 +17,13 @@ from tuva_dq_assets.engine.rule import ROW_NUMBER, Field, Readable, Rule
 from tuva_dq_assets.errors import TooManySourcesError
 from tuva_dq_assets.files.arrivals import remember_arrivals
 from tuva_dq_assets.files.discovery import TERMINOLOGY, Batch, Delivery, find_files, refuse_unmatched
+from tuva_dq_assets.files.lacking import lacking_members
 from tuva_dq_assets.files.left_out import refuse_left_out, tell_of_others
 from tuva_dq_assets.files.lineage import mapped_columns
-from tuva_dq_assets.files.mapping import fixed_source
 from tuva_dq_assets.files.quarantine import BOOKKEEPING, Quarantine
 from tuva_dq_assets.files.refusals import Refusals
 from tuva_dq_assets.files.running import STAGED
+from tuva_dq_assets.files.select.mapping import fixed_source
 from tuva_dq_assets.files.staging import OnEntry, Staging
 from tuva_dq_assets.files.statements import count, create, drop, drop_columns, run
 from tuva_dq_assets.files.totals import Ledger
@@ -34,6 +35,7 @@ from tuva_dq_assets.results.mapping import (
     REPLACED_ROWS,
     SHOWN_TOTALS,
     UNMATCHED_ROWS,
+    LoadHold,
     LoadOutcome,
     LoadTotal,
     MappedColumn,
@@ -82,7 +84,7 @@ class Loader:
                     # A code that was dropped would be reported as invalid wherever it is used.
                     staging.quarantine.refuse_above(0, code_set, staging.rows_read)
             refusals.raise_if_any()
-            told = self._account(stagings)
+            told = self._account(stagings, lacking_members(delivery, [table.name for table in contract.tables]))
             self._swap([table.name for table in contract.tables], code_sets, code_files)
         finally:
             with suppress(duckdb.Error):
@@ -135,7 +137,7 @@ class Loader:
                     staged[name] = readable
         return list(stagings.values())
 
-    def _account(self, stagings: Sequence[Staging]) -> Results:
+    def _account(self, stagings: Sequence[Staging], holds: Iterable[LoadHold]) -> Results:
         loads, mapped, totals, shown = [], list[MappedColumn](), list[LoadTotal](), list[LoadTotal]()
         for each in stagings:
             name, staged, ledger = each.table.name, each.quarantine.staged, each.ledger
@@ -155,7 +157,7 @@ class Loader:
             FILE_LOADS: loads,
             LOAD_TOTALS: totals,
             SHOWN_TOTALS: shown,
-            LOAD_HOLDS: [hold for each in stagings for hold in each.holds],
+            LOAD_HOLDS: [*holds, *(hold for each in stagings for hold in each.holds)],
             UNMATCHED_ROWS: [rows for each in stagings for rows in each.unmatched],
             MAPPED_COLUMNS: mapped,
             REPLACED_ROWS: [ReplacedRows(each.data_source, each.input_table_name, each.row_count) for each in replaced],

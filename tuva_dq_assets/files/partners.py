@@ -6,10 +6,10 @@ from fractions import Fraction
 from sqlglot import exp
 
 from tuva_dq_assets.files.duckdb_casts import inlined
-from tuva_dq_assets.files.joining import of_side
-from tuva_dq_assets.files.mapping import Side, fixed_source
 from tuva_dq_assets.files.quarantine import FILE, POSITION
 from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.select.joining import of_side
+from tuva_dq_assets.files.select.mapping import Side, fixed_source
 from tuva_dq_assets.files.statements import filled, run
 from tuva_dq_assets.results.mapping import LoadHold, UnmatchedRows
 from tuva_dq_assets.settings import Join

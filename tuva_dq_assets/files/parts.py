@@ -10,8 +10,8 @@ from pathlib import Path, PurePosixPath
 
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.archives import is_archive, members, unpack
-from tuva_dq_assets.files.fixed_width import as_delimited
-from tuva_dq_assets.files.text import as_utf8
+from tuva_dq_assets.files.land.fixed_width import as_delimited
+from tuva_dq_assets.files.land.text import as_utf8
 from tuva_dq_assets.files.workbooks import write_sheet
 from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.settings import Series

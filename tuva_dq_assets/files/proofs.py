@@ -3,13 +3,13 @@
 from sqlglot import exp
 
 from tuva_dq_assets.contract.model import LOAD_TIMES
-from tuva_dq_assets.files.compiling import OUTCOME
-from tuva_dq_assets.files.mapping import FILE_DATE, FILE_NAME
 from tuva_dq_assets.files.quarantine import ROWS_BEFORE
-from tuva_dq_assets.files.repeats import LINE_NUMBER, PAID
 from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.select.compiling import OUTCOME
+from tuva_dq_assets.files.select.mapping import FILE_DATE, FILE_NAME
+from tuva_dq_assets.files.select.repeats import LINE_NUMBER, PAID
+from tuva_dq_assets.files.select.steps import comparable
 from tuva_dq_assets.files.statements import call, filled, run
-from tuva_dq_assets.files.steps import comparable
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.results.mapping import LoadOutcome
 from tuva_dq_assets.warehouse.sql import Expression, quoted

@@ -13,7 +13,7 @@ from tuva_dq_assets.engine.binding import UNIT
 from tuva_dq_assets.engine.queries import failures_query
 from tuva_dq_assets.engine.rule import ROW_NUMBER, Readable, Rule
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.footers import FOOTER
+from tuva_dq_assets.files.land.footers import FOOTER
 from tuva_dq_assets.files.statements import count, create, filled, run
 from tuva_dq_assets.warehouse.engines.duckdb import DuckDB
 from tuva_dq_assets.warehouse.sql import Expression, quoted

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tuva_dq_assets.files.discovery import Delivery
-from tuva_dq_assets.files.mapping import fixed_source
+from tuva_dq_assets.files.select.mapping import fixed_source
 from tuva_dq_assets.results.mapping import RefusedFile
 
 

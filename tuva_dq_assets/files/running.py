@@ -14,19 +14,19 @@ from sqlglot import exp
 from tuva_dq_assets.contract.model import DATA_SOURCE, LOAD_TIMES, Table
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.casting import Casting
-from tuva_dq_assets.files.compiling import DOUBT, FILTERING, MAPPED, Compiled
 from tuva_dq_assets.files.dates import slash_formats, with_birth_years
 from tuva_dq_assets.files.discovery import Batch
 from tuva_dq_assets.files.duckdb_casts import DuckDbCasts, inlined, unusual_readings
-from tuva_dq_assets.files.joining import of_side
-from tuva_dq_assets.files.landing import LandedFile, Landing, Mapped
-from tuva_dq_assets.files.mapping import MAIN, BoundEntry, names_in, names_read
+from tuva_dq_assets.files.land.landing import LandedFile, Landing, Mapped
+from tuva_dq_assets.files.land.reading import loaded_name, unreadable
+from tuva_dq_assets.files.land.rows import is_dated
 from tuva_dq_assets.files.name_dates import delivery_of
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, POSITION, RECORD, ROWS_BEFORE, Quarantine
-from tuva_dq_assets.files.reading import loaded_name, unreadable
-from tuva_dq_assets.files.rows import is_dated
+from tuva_dq_assets.files.select.compiling import DOUBT, FILTERING, MAPPED, Compiled
+from tuva_dq_assets.files.select.joining import of_side
+from tuva_dq_assets.files.select.mapping import MAIN, BoundEntry, names_in, names_read
+from tuva_dq_assets.files.select.steps import FILE_ORDER, Reading, Steps
 from tuva_dq_assets.files.statements import call, create, drop, filled, run
-from tuva_dq_assets.files.steps import FILE_ORDER, Reading, Steps
 from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.settings import Entry
 from tuva_dq_assets.warehouse.sql import Expression, literal, quoted

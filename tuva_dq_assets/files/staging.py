@@ -9,15 +9,15 @@ from sqlglot import exp
 from tuva_dq_assets.contract.model import INGEST_DATETIME, Table
 from tuva_dq_assets.files.arrivals import Arrival
 from tuva_dq_assets.files.casting import TYPES
-from tuva_dq_assets.files.compiling import DOUBT, OUTCOME
 from tuva_dq_assets.files.discovery import Batch
 from tuva_dq_assets.files.file_order import refuse_doubtful_files
 from tuva_dq_assets.files.holds import holds_of
-from tuva_dq_assets.files.landing import Landing, refuse_other_columns
-from tuva_dq_assets.files.mapping import Source, fixed_source, refuse_unknown_columns
+from tuva_dq_assets.files.land.landing import Landing, refuse_other_columns
 from tuva_dq_assets.files.partners import unmatched
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, NULLED, POSITION, RECORD, ROWS_BEFORE, Quarantine
 from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.select.compiling import DOUBT, OUTCOME
+from tuva_dq_assets.files.select.mapping import Source, fixed_source, refuse_unknown_columns
 from tuva_dq_assets.files.statements import add_columns, count, create, drop_columns, filled, run
 from tuva_dq_assets.files.stray_totals import stray_totals
 from tuva_dq_assets.files.tidying import Tidied, tidy

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from tuva_dq_assets.files.compiling import OUTCOME
-from tuva_dq_assets.files.mapping import fixed_source
+from tuva_dq_assets.files.land.rows import is_dated
 from tuva_dq_assets.files.quarantine import FILE, POSITION, ROWS_BEFORE
-from tuva_dq_assets.files.repeats import LINE_NUMBER, PAID
-from tuva_dq_assets.files.rows import is_dated
 from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.select.compiling import OUTCOME
+from tuva_dq_assets.files.select.mapping import fixed_source
+from tuva_dq_assets.files.select.repeats import LINE_NUMBER, PAID
 from tuva_dq_assets.files.statements import filled, run
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.results.mapping import LoadHold, LoadOutcome

@@ -13,9 +13,9 @@ from sqlglot import exp
 from tuva_dq_assets.contract.codes import stands_for_null
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import DATA_SOURCE, Table
+from tuva_dq_assets.files.land.rows import keeping_order
 from tuva_dq_assets.files.nulls import MARKERS, NULLS, PADDING
 from tuva_dq_assets.files.quarantine import BOOKKEEPING, FAULTS
-from tuva_dq_assets.files.rows import keeping_order
 from tuva_dq_assets.files.statements import create, filled, run
 from tuva_dq_assets.names import some
 from tuva_dq_assets.results.mapping import DestroyedCodes

@@ -14,7 +14,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.layouts import MAX_COLUMNS
+from tuva_dq_assets.files.land.layouts import MAX_COLUMNS
 from tuva_dq_assets.files.number_formats import shown
 
 MAX_UNPACKED_BYTES = 500_000_000

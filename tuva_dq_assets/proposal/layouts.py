@@ -14,11 +14,11 @@ from sqlglot import exp
 
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.duckdb_casts import cleaned
-from tuva_dq_assets.files.footers import is_footer
+from tuva_dq_assets.files.land.footers import is_footer
+from tuva_dq_assets.files.land.reading import Csv, Parquet, open_file, unreadable
+from tuva_dq_assets.files.land.trailers import ends_with_a_count
 from tuva_dq_assets.files.parts import Part, readable, unpacked
-from tuva_dq_assets.files.reading import Csv, Parquet, open_file, unreadable
 from tuva_dq_assets.files.statements import call, run
-from tuva_dq_assets.files.trailers import ends_with_a_count
 from tuva_dq_assets.files.workbooks import sheet_names
 from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.proposal.shapes import Values

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from tuva_dq_assets.files.holds import hidden_repeats
-from tuva_dq_assets.files.months import START
 from tuva_dq_assets.files.proofs import disproof
+from tuva_dq_assets.files.select.months import START
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.proposal.choices import Decision, Finding, Setting
 from tuva_dq_assets.proposal.trials import Trial, Tried

@@ -8,9 +8,9 @@ from tuva_dq_assets.contract.model import Table
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.discovery import Batch
 from tuva_dq_assets.files.holds import is_met
-from tuva_dq_assets.files.months import END
 from tuva_dq_assets.files.name_dates import delivery_of, order_of, out_of_order
 from tuva_dq_assets.files.parts import Part
+from tuva_dq_assets.files.select.months import END
 from tuva_dq_assets.proposal.adjustments import settle_denials, settle_versions, settle_void_members
 from tuva_dq_assets.proposal.amounts import ask_about_cents, ask_about_claim_totals
 from tuva_dq_assets.proposal.choices import Choice, Decision, Finding, Proposal, Setting

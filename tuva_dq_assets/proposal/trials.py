@@ -12,13 +12,13 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.model import Table
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.compiling import DOUBT, OUTCOME
 from tuva_dq_assets.files.discovery import Batch
-from tuva_dq_assets.files.months import END, START
 from tuva_dq_assets.files.quarantine import ROWS_BEFORE, Quarantine
 from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.select.compiling import DOUBT, OUTCOME
+from tuva_dq_assets.files.select.months import END, START
+from tuva_dq_assets.files.select.steps import comparable
 from tuva_dq_assets.files.statements import call, create, filled, run
-from tuva_dq_assets.files.steps import comparable
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.results.mapping import LoadOutcome
 from tuva_dq_assets.results.small_cells import is_small

@@ -119,7 +119,7 @@ class Entry(Series):
     """Whether the files follow each other in the order of their names, or of the dates in their names."""
     amounts: Literal["dollars", "cents"] = "dollars"
     may_shrink: bool = False
-    """Says that a later file may have under half of the rows that it replaces."""
+    """Says that a later file may have under half of the rows that it replaces, or an archive lack its file."""
     person_may_change: bool = False
     """Says that a claim may be sent again for another person."""
     questions: dict[str, Text] = Field(default_factory=dict)

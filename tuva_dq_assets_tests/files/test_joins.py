@@ -1,6 +1,8 @@
 """`join` and `lines`: rows that are made of several files, or several of one."""
 
 import json
+from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -137,3 +139,17 @@ def test_a_mistake_is_named_without_a_records_value(change, said):
     january()
     refused = refusal(entry() | change)
     assert (said in refused, "m1" in refused) == (True, False), refused
+
+
+def test_an_archive_that_lacks_a_file_of_its_series_holds_the_gate_until_the_file_comes():
+    Path("in").mkdir()
+    for month in (1, 2, 3):
+        with ZipFile(f"in/2024-0{month}.zip", "w") as archive:
+            for name in ("A", "B")[: 1 if month == 2 else 2]:
+                archive.writestr(f"{name}_20240{month}.txt", f"CLM|LN|MBR|AMT\n{name}{month}|1|m1|10\n")
+    first, second = ({"match": f"{name}_*", "columns": COLUMNS} for name in "AB")
+    (hold,) = load([first, second]).told["load_holds"]
+    assert hold.reason == "no file fits B_* in 2024-02.zip, though the other archives have one."
+    assert load([first, second | {"may_shrink": True}]).told["load_holds"] == []
+    deliver("B_202402.txt", "CLM|LN|MBR|AMT", "B2|1|m1|10")
+    assert load([first, second]).told["load_holds"] == []

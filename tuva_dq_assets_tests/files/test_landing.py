@@ -7,7 +7,7 @@ import duckdb
 import pytest
 
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files import landing
+from tuva_dq_assets.files.land import landing
 from tuva_dq_assets_tests.support.landing import land, write
 
 HEADER = "claim_id,line,name,paid_date,paid_amount\n"

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 import pytest
 
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.layouts import read_layout
+from tuva_dq_assets.files.land.layouts import read_layout
 from tuva_dq_assets_tests.support.extracts import ENTRY, check, loaded, map_claims
 from tuva_dq_assets_tests.support.landing import land, write
 

@@ -14,9 +14,10 @@ def test_every_outcome_is_accounted_for_and_one_rows_amount_is_only_in_the_wareh
     rule = {"name": "few", "table": "medical_claim", "type": "range", "column": "claim_line_number", "max": 9}
     Path("tuva_dq.yml").write_text(yaml.safe_dump(settings | {"rules": [rule | {"quarantine": True}]}))
     send("CLAIMS_1.txt", *(f"c{n}|1|P||100.10" for n in range(12)), *(f"d{n}|1|D||5" for n in range(11)))
-    send("CLAIMS_2.txt", *(f"c{n}|1|P||80.01" for n in range(12)), "x|1|P|never|700.07", "y|10|P||77.70", "z|1")
+    send("CLAIMS_2.txt", *(f"c{n}|1|P||80.01" for n in range(12)), "x|1|P|never|700.07", "y|10|P||77.70", "broken|1")
 
     result = check()
+    assert result.status == 0, result.stderr
     assert WAREHOUSE.sql("FROM data_quality.load_totals WHERE input_table_name = 'medical_claim' ORDER BY outcome") == [
         ("a", "medical_claim", "filtered", 11, 55.0),
         ("a", "medical_claim", "loaded", 12, 960.12),

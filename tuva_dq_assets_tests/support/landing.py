@@ -8,7 +8,7 @@ import duckdb
 from sqlglot import exp
 
 from tuva_dq_assets.contract.model import Column, Table
-from tuva_dq_assets.files.landing import Landing, Mapped
+from tuva_dq_assets.files.land.landing import Landing, Mapped
 from tuva_dq_assets.files.parts import parts_in
 from tuva_dq_assets.files.quarantine import Quarantine
 from tuva_dq_assets.settings import Request, Series

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from tuva_dq_assets.contract.model import Table
-from tuva_dq_assets.files.mapping import MAIN
+from tuva_dq_assets.files.select.mapping import MAIN
 from tuva_dq_assets.proposal.choices import Choice, Decision, Proposal, Question, Setting
 from tuva_dq_assets.proposal.cms.catalog import Known, KnownJoin, KnownVersions, known_layouts
 from tuva_dq_assets.proposal.cms.expressions import Columns

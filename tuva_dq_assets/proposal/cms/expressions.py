@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from tuva_dq_assets.files.mapping import FILE_DATE, FILE_NAME, MAIN
 from tuva_dq_assets.files.name_dates import delivery_of
+from tuva_dq_assets.files.select.mapping import FILE_DATE, FILE_NAME, MAIN
 from tuva_dq_assets.proposal.choices import as_sql, as_text
 from tuva_dq_assets.proposal.layouts import Layout
 

@@ -11,8 +11,8 @@ from pathlib import PurePosixPath
 from more_itertools import longest_common_prefix, map_reduce
 
 from tuva_dq_assets.contract.model import Contract
-from tuva_dq_assets.files.mapping import names_in
 from tuva_dq_assets.files.parts import Part, unpacked
+from tuva_dq_assets.files.select.mapping import names_in
 from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.proposal.choices import Proposal
 from tuva_dq_assets.proposal.cms.catalog import Known, KnownJoin, known_layouts

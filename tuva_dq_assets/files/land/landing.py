@@ -17,16 +17,16 @@ from sqlglot import exp
 from tuva_dq_assets.contract.model import Column, Table
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.arrivals import Arrival, arrival_of, first_seen
-from tuva_dq_assets.files.headers import Header
+from tuva_dq_assets.files.land.headers import Header
+from tuva_dq_assets.files.land.reading import FILE_INDEX, Csv, Parquet, loaded_name, open_file, read_parquet, unreadable
+from tuva_dq_assets.files.land.rejects import Rejects, take_rejects
+from tuva_dq_assets.files.land.rows import CsvRows, keeping_order
+from tuva_dq_assets.files.land.sums import column_sums
+from tuva_dq_assets.files.land.text import is_empty
+from tuva_dq_assets.files.land.trailers import Statements, Summed
 from tuva_dq_assets.files.parts import Part, readable, unpacked
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, RECORD, ROWS_BEFORE, Quarantine
-from tuva_dq_assets.files.reading import FILE_INDEX, Csv, Parquet, loaded_name, open_file, read_parquet, unreadable
-from tuva_dq_assets.files.rejects import Rejects, take_rejects
-from tuva_dq_assets.files.rows import CsvRows, keeping_order
 from tuva_dq_assets.files.statements import add_columns, count, create, filled, run
-from tuva_dq_assets.files.sums import column_sums
-from tuva_dq_assets.files.text import is_empty
-from tuva_dq_assets.files.trailers import Statements, Summed
 from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.settings import Series
 from tuva_dq_assets.warehouse.sql import literal, quoted

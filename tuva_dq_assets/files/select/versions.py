@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from tuva_dq_assets.files.mapping import BoundEntry
 from tuva_dq_assets.files.quarantine import POSITION
-from tuva_dq_assets.files.repeats import LINE_NUMBER, PAID, VOID, amounts, money, moved, source_of
-from tuva_dq_assets.files.statements import filled
-from tuva_dq_assets.files.steps import (
+from tuva_dq_assets.files.select.mapping import BoundEntry
+from tuva_dq_assets.files.select.repeats import LINE_NUMBER, PAID, VOID, amounts, money, moved, source_of
+from tuva_dq_assets.files.select.steps import (
     Casts,
     Doubt,
     Steps,
@@ -19,6 +18,7 @@ from tuva_dq_assets.files.steps import (
     ranking,
     where,
 )
+from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.warehouse.sql import Expression, is_null, literal, quoted
 
 _PARTLY_VOID = Doubt(

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from tuva_dq_assets.files.mapping import FILE_DATE, FILE_NAME, MAIN, BoundEntry, Side
+from tuva_dq_assets.files.land.reading import loaded_name
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, POSITION, RECORD
-from tuva_dq_assets.files.reading import loaded_name
-from tuva_dq_assets.files.statements import filled
-from tuva_dq_assets.files.steps import (
+from tuva_dq_assets.files.select.mapping import FILE_DATE, FILE_NAME, MAIN, BoundEntry, Side
+from tuva_dq_assets.files.select.steps import (
     ARRIVED_AT,
     AS_NUMBER,
     DELIVERY,
@@ -24,6 +23,7 @@ from tuva_dq_assets.files.steps import (
     ranking,
     where,
 )
+from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.warehouse.sql import Expression, literal, quoted
 
 LINE = "tuva_dq_line"

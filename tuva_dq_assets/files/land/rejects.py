@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.footers import FOOTER, NO_RECORD, is_one_of
+from tuva_dq_assets.files.land.footers import FOOTER, NO_RECORD, is_one_of
+from tuva_dq_assets.files.land.reading import CLOSE_QUOTES, Csv
+from tuva_dq_assets.files.land.text import MAX_LINE_BYTES
 from tuva_dq_assets.files.quarantine import SWALLOWS, TOO_FEW, TOO_MANY, WRONG_LENGTH, Quarantine
-from tuva_dq_assets.files.reading import CLOSE_QUOTES, Csv
 from tuva_dq_assets.files.statements import filled, run
-from tuva_dq_assets.files.text import MAX_LINE_BYTES
 from tuva_dq_assets.warehouse.sql import quoted
 
 # A line of nothing but spaces, delimiters or an end-of-file mark is an empty row.

@@ -11,16 +11,16 @@ import duckdb
 from sqlglot import exp
 
 from tuva_dq_assets.errors import TuvaDqError, sanitize_error
-from tuva_dq_assets.files import fixed_width
-from tuva_dq_assets.files.control_records import TRAILER_LABELS, is_control_record
-from tuva_dq_assets.files.footers import NO_RECORD
-from tuva_dq_assets.files.headers import Header, header_from_layout, read_header, refuse_repeated, split_lines
-from tuva_dq_assets.files.layouts import read_layout, refuse_too_wide
+from tuva_dq_assets.files.land import fixed_width
+from tuva_dq_assets.files.land.control_records import TRAILER_LABELS, is_control_record
+from tuva_dq_assets.files.land.footers import NO_RECORD
+from tuva_dq_assets.files.land.headers import Header, header_from_layout, read_header, refuse_repeated, split_lines
+from tuva_dq_assets.files.land.layouts import read_layout, refuse_too_wide
+from tuva_dq_assets.files.land.text import DELIMITERS, MAX_LINE_BYTES, Survey, not_in_encoding, survey
 from tuva_dq_assets.files.nulls import NULLS
 from tuva_dq_assets.files.parts import Part
 from tuva_dq_assets.files.quarantine import FILE
 from tuva_dq_assets.files.statements import call, filled, run
-from tuva_dq_assets.files.text import DELIMITERS, MAX_LINE_BYTES, Survey, not_in_encoding, survey
 from tuva_dq_assets.settings import Series
 from tuva_dq_assets.warehouse.sql import literal, quoted
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.text import DELIMITERS, MAX_LINE_BYTES, opened
+from tuva_dq_assets.files.land.text import DELIMITERS, MAX_LINE_BYTES, opened
 
 MAX_COLUMNS = 2_000
 FILLER = "filler"

@@ -3,11 +3,11 @@
 from sqlglot import exp
 
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.mapping import BoundEntry
-from tuva_dq_assets.files.months import END, SHRINKING, START, day_before
-from tuva_dq_assets.files.repeats import source_of
+from tuva_dq_assets.files.select.mapping import BoundEntry
+from tuva_dq_assets.files.select.months import END, SHRINKING, START, day_before
+from tuva_dq_assets.files.select.repeats import source_of
+from tuva_dq_assets.files.select.steps import DELIVERY, Doubt, Steps, comparable, flag, joined_by
 from tuva_dq_assets.files.statements import filled
-from tuva_dq_assets.files.steps import DELIVERY, Doubt, Steps, comparable, flag, joined_by
 from tuva_dq_assets.warehouse.sql import is_null, quoted
 
 _THIN = Doubt(

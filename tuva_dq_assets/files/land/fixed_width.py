@@ -12,11 +12,11 @@ from operator import itemgetter
 from pathlib import Path
 
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files import control_records
-from tuva_dq_assets.files.control_records import DAY, HEADER_LABELS, HEADER_WORDS, TRAILER_LABELS, TRAILER_WORDS
-from tuva_dq_assets.files.footers import NO_RECORD
-from tuva_dq_assets.files.layouts import Layout, read_layout
-from tuva_dq_assets.files.text import DELIMITERS, opened
+from tuva_dq_assets.files.land import control_records
+from tuva_dq_assets.files.land.control_records import DAY, HEADER_LABELS, HEADER_WORDS, TRAILER_LABELS, TRAILER_WORDS
+from tuva_dq_assets.files.land.footers import NO_RECORD
+from tuva_dq_assets.files.land.layouts import Layout, read_layout
+from tuva_dq_assets.files.land.text import DELIMITERS, opened
 from tuva_dq_assets.names import some
 from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.settings import Series

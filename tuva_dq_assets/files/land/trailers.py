@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.control_records import HEADER_LABELS, TRAILER_LABELS
-from tuva_dq_assets.files.figures import Figure, figures_in
-from tuva_dq_assets.files.footers import COUNTING
-from tuva_dq_assets.files.reading import Csv
-from tuva_dq_assets.files.sums import ColumnSum
+from tuva_dq_assets.files.land.control_records import HEADER_LABELS, TRAILER_LABELS
+from tuva_dq_assets.files.land.figures import Figure, figures_in
+from tuva_dq_assets.files.land.footers import COUNTING
+from tuva_dq_assets.files.land.reading import Csv
+from tuva_dq_assets.files.land.sums import ColumnSum
 from tuva_dq_assets.names import counted
 
 BESIDE_THE_RECORDS = {"records": 0, "records and header": 1, "lines": 2}

@@ -8,8 +8,8 @@ from duckdb import DuckDBPyConnection
 from more_itertools import map_reduce
 from sqlglot import exp
 
-from tuva_dq_assets.files.figures import SIGNED_DIGITS, Figure
-from tuva_dq_assets.files.footers import FOOTER
+from tuva_dq_assets.files.land.figures import SIGNED_DIGITS, Figure
+from tuva_dq_assets.files.land.footers import FOOTER
 from tuva_dq_assets.files.nulls import MARKERS, NULLS
 from tuva_dq_assets.files.statements import filled, run
 from tuva_dq_assets.warehouse.sql import literal

@@ -12,16 +12,15 @@ from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import FILE_NAME, INGEST_DATETIME, Column
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.casting import TYPES
-from tuva_dq_assets.files.joining import LINE, Joining, in_one_file, of_side
-from tuva_dq_assets.files.mapping import LINES, BoundEntry, Source
-from tuva_dq_assets.files.months import replace_periods
+from tuva_dq_assets.files.land.reading import loaded_name
+from tuva_dq_assets.files.land.rows import uncast
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, NO_HEADER, NULLED, POSITION, RECORD, SEPARATOR
-from tuva_dq_assets.files.reading import loaded_name
-from tuva_dq_assets.files.repeats import LINE_NUMBER, VOID, add_up, amounts, replace_by_key
-from tuva_dq_assets.files.rosters import end_dropped_spans
-from tuva_dq_assets.files.rows import uncast
-from tuva_dq_assets.files.statements import filled
-from tuva_dq_assets.files.steps import (
+from tuva_dq_assets.files.select.joining import LINE, Joining, in_one_file, of_side
+from tuva_dq_assets.files.select.mapping import LINES, BoundEntry, Source
+from tuva_dq_assets.files.select.months import replace_periods
+from tuva_dq_assets.files.select.repeats import LINE_NUMBER, VOID, add_up, amounts, replace_by_key
+from tuva_dq_assets.files.select.rosters import end_dropped_spans
+from tuva_dq_assets.files.select.steps import (
     ARRIVED_AT,
     DELIVERY,
     FILE_ORDER,
@@ -38,7 +37,8 @@ from tuva_dq_assets.files.steps import (
     over,
     where,
 )
-from tuva_dq_assets.files.versions import keep_last_version
+from tuva_dq_assets.files.select.versions import keep_last_version
+from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.results.mapping import LoadOutcome
 from tuva_dq_assets.warehouse.sql import Expression, is_null, literal, quoted
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from sqlglot import exp
 
-from tuva_dq_assets.files.control_records import TRAILER_WORDS
+from tuva_dq_assets.files.land.control_records import TRAILER_WORDS
 from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.warehouse.sql import Expression
 

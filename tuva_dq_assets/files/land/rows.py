@@ -13,13 +13,13 @@ from sqlglot import exp
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import Column
 from tuva_dq_assets.files.casting import Casting
-from tuva_dq_assets.files.control_records import TRAILER_LABELS
 from tuva_dq_assets.files.dates import slash_formats, with_birth_years
-from tuva_dq_assets.files.footers import FOOTER, is_footer, is_one_of
-from tuva_dq_assets.files.headers import TRAILING
+from tuva_dq_assets.files.land.control_records import TRAILER_LABELS
+from tuva_dq_assets.files.land.footers import FOOTER, is_footer, is_one_of
+from tuva_dq_assets.files.land.headers import TRAILING
+from tuva_dq_assets.files.land.reading import Csv, loaded_name, read_csv
 from tuva_dq_assets.files.nulls import PADDING
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, RECORD, SEPARATOR, SWALLOWS, TOO_MANY
-from tuva_dq_assets.files.reading import Csv, loaded_name, read_csv
 from tuva_dq_assets.files.statements import call, count, filled
 from tuva_dq_assets.settings import Series
 from tuva_dq_assets.warehouse.sql import Expression, literal, quoted

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files import fixed_width
-from tuva_dq_assets.files.control_records import HEADER_LABELS, is_control_record
-from tuva_dq_assets.files.footers import NO_RECORD
-from tuva_dq_assets.files.layouts import FILLER, Layout, refuse_too_wide
-from tuva_dq_assets.files.text import DELIMITERS, MAX_LINE_BYTES, opened
+from tuva_dq_assets.files.land import fixed_width
+from tuva_dq_assets.files.land.control_records import HEADER_LABELS, is_control_record
+from tuva_dq_assets.files.land.footers import NO_RECORD
+from tuva_dq_assets.files.land.layouts import FILLER, Layout, refuse_too_wide
+from tuva_dq_assets.files.land.text import DELIMITERS, MAX_LINE_BYTES, opened
 from tuva_dq_assets.names import counted
 
 MAX_TITLE_LINES = 20

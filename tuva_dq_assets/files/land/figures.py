@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from tuva_dq_assets.files.control_records import DATE, DAY
+from tuva_dq_assets.files.land.control_records import DATE, DAY
 
 _NUMBER = re.compile(r"(?<![\w./])(?<!\d:)(?<!\w-)(?P<mark>[$+-]*) *(?P<digits>\d+(\.\d+)?)(?![\w./%]|[:-]\d)")
 _WITH_THOUSANDS = re.compile(r"(?<=[$:=|;\t\"( -])\d{1,3}(,\d{3})+(?!\d)")

@@ -5,10 +5,10 @@ from datetime import date
 from sqlglot import exp
 
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.mapping import BoundEntry
-from tuva_dq_assets.files.repeats import source_of
+from tuva_dq_assets.files.select.mapping import BoundEntry
+from tuva_dq_assets.files.select.repeats import source_of
+from tuva_dq_assets.files.select.steps import FILE_ORDER, Doubt, Steps
 from tuva_dq_assets.files.statements import filled
-from tuva_dq_assets.files.steps import FILE_ORDER, Doubt, Steps
 from tuva_dq_assets.warehouse.sql import Expression, literal, quoted
 
 START, END = "enrollment_start_date", "enrollment_end_date"

@@ -6,10 +6,9 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import DATA_SOURCE
-from tuva_dq_assets.files.mapping import BoundEntry
 from tuva_dq_assets.files.quarantine import POSITION
-from tuva_dq_assets.files.statements import filled
-from tuva_dq_assets.files.steps import (
+from tuva_dq_assets.files.select.mapping import BoundEntry
+from tuva_dq_assets.files.select.steps import (
     FILE_ORDER,
     Doubt,
     Steps,
@@ -20,6 +19,7 @@ from tuva_dq_assets.files.steps import (
     over,
     where,
 )
+from tuva_dq_assets.files.statements import filled
 from tuva_dq_assets.warehouse.sql import Expression, is_null, literal, quoted
 
 VOID = "tuva_dq_void"

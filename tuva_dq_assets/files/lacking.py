@@ -1,0 +1,43 @@
+"""Finds an archive that lacks a file which the others of its series have, and so leaves its month short."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from more_itertools import map_reduce
+
+from tuva_dq_assets.files.discovery import Delivery
+from tuva_dq_assets.files.name_dates import delivery_of
+from tuva_dq_assets.files.parts import Part
+from tuva_dq_assets.files.select.mapping import fixed_source
+from tuva_dq_assets.names import some
+from tuva_dq_assets.results.mapping import LoadHold
+from tuva_dq_assets.settings import Join
+
+_USUAL_SHARE = 2 / 3
+"""A file that is in at least this share of a series' archives is expected in all of them."""
+_NAMED = 3
+
+
+def lacking_members(delivery: Delivery, tables: Collection[str]) -> Iterator[LoadHold]:
+    """Archives are of one series if their names differ only in digits, and of one delivery if they have one date."""
+    batches = [(table, batch) for table in tables for batch in delivery.batches.get(table, ())]
+    members = (part for _, batch in batches for _, parts in batch.series for part in parts if part.member)
+    names = {part.name.removesuffix(f"/{part.member}"): part.path for part in members}
+    deliveries = {name: delivery_of(Part(name, path)) for name, path in names.items()}
+    for archives in map_reduce(sorted(names), lambda name: re.sub(r"\d", "0", name)).values():
+        dates = {deliveries[name] for name in archives}
+        for table, batch in (each for each in batches if each[1].label and not each[1].entry.may_shrink):
+            for series, parts in batch.series:
+                paths = {part.path for part in parts}
+                having = {deliveries[name] for name in archives if names[name] in paths}
+                # The file may have been sent afterwards, on its own.
+                loose = {delivery_of(part) for part in parts if not part.member}
+                lacking = [name for name in archives if deliveries[name] not in having | loose]
+                is_optional = isinstance(series, Join) and series.optional
+                if lacking and len(having) >= _USUAL_SHARE * len(dates) and not is_optional:
+                    yield LoadHold(
+                        fixed_source(batch.entry),
+                        table,
+                        f"no file fits {series.match} in {some(lacking, _NAMED)}, though the other archives have one.",
+                        f"Ask for that file. If there was nothing to send, set `may_shrink: true` in {batch.label}.",
+                    )

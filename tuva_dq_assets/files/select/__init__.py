@@ -1,0 +1,1 @@
+"""Compiles an entry of the mapping to one SELECT that every supported warehouse takes."""

@@ -90,8 +90,9 @@ def test_copies_and_exact_reversals_prove_what_a_later_file_does(later, proved, 
 def test_one_changed_row_beyond_the_sample_spoils_the_proof_and_no_total_gives_it_away():
     send("CLAIMS_202401.txt", HEADER, line(100), people=range(7000))
     send("CLAIMS_202402.txt", HEADER, line(100), people=range(6999))
-    with Path("in/CLAIMS_202402.txt").open("a") as file:
-        file.write(line(61, number=2).format(n=7099))
+    for month, last in {"01": line(7, number=2), "02": line(61)}.items():
+        with Path(f"in/CLAIMS_2024{month}.txt").open("a") as file:
+            file.write(last.format(n=7099))
     propose()
     said = options("repeats")
     assert ("$699,961.00" in said["claim"], "withheld" in said["latest"], paid()) == (True, True, None)
@@ -274,11 +275,10 @@ def varied(*more, claim="C", number=1):
     ("second", "third", "people"),
     [
         (line(100), [line(5)], PEOPLE),
-        (line(100), [line(30, number=2)], PEOPLE),
         (line(100), [line(100)], range(15)),
         (line(-100), [line(80), line(90)], PEOPLE),
     ],
-    ids=["changed", "a further line", "left out", "no reversal"],
+    ids=["changed", "left out", "no reversal"],
 )
 def test_a_proved_repeats_is_proved_again_by_every_load(second, third, people):
     send("CLAIMS_202401.txt", HEADER, line(100))

@@ -3,6 +3,8 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 MUTATIONS := tuva_dq_assets_tests/mutations.toml
 DBT ?= 1.10.5
+# The loader's tests that turn on DuckDB's readers and SQL. Its others are about names, workbooks and messages.
+LOADER_SQL := $(patsubst %,files/test_%.py,arrivals dates exports joins landing layouts loading quarantine repeats rosters trailers)
 BENCHMARKS ?= structural logical whole sources run compact latency spark files monitors history scorecard restated fitness causes diff mapping
 
 .PHONY: run ui test test-quick test-clouds test-oldest test-dbt test-other-dbt mutate spark lint lock docs bench
@@ -29,8 +31,8 @@ test-clouds: spark
 test-oldest: $(INSTALLED)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target .venv/oldest --group oldest
 	PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest --numprocesses 2 -k "not spark and not dagster" \
-		$(addprefix tuva_dq_assets_tests/,structural files demo pipeline/test_check.py suites/rules/test_conditions.py \
-		history suites/monitors suites/analytical/test_engines.py suites/logical/test_catalog.py)
+		$(addprefix tuva_dq_assets_tests/,structural demo pipeline/test_check.py suites/rules/test_conditions.py \
+		history suites/monitors suites/analytical/test_engines.py suites/logical/test_catalog.py $(LOADER_SQL))
 
 # The tests that call dbt, where tuva-dq is installed beside that version of it.
 test-dbt: $(INSTALLED)

@@ -110,9 +110,9 @@ def test_parquet_keeps_its_types():
 
 
 def test_a_table_with_no_file_is_empty_with_a_notice():
-    result = load(CLEAN, "medical_claims.csv")
+    result = load(CLEAN, "medical_claims.md")
     assert "no file for medical_claim" in result.stderr
-    assert "medical_claims.csv" in result.stderr
+    assert "medical_claims.md" in result.stderr
     assert ("a", "medical_claim", "pass", "pass", "fail", "not evaluated", 0) in result.rows("structural")
 
 

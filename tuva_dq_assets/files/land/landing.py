@@ -1,14 +1,15 @@
 """Lays a series of files in one table, and holds each file to its own counts."""
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, cached_property, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
+from uuid import uuid4
 
 import duckdb
 from more_itertools import constrained_batches, split_when
@@ -93,16 +94,15 @@ class Landing:
         """The table is created with the first file."""
         with _unchanged(parts), keeping_order(self.quarantine.database):
             for batch in constrained_batches(parts, _BATCH_BYTES, _BATCH_FILES, lambda part: part.size, strict=False):
-                with self.state.scratch() as folder:
-                    paths = (Path(folder, str(place)) for place, _ in enumerate(batch))
-                    opened = [self._open(series, *each, may_be_empty) for each in zip(batch, paths, strict=True)]
+                with _scratch_on_demand(self.state) as folder:
+                    opened = [self._open(series, part, folder, may_be_empty) for part in batch]
                     for alike in split_when(filter(None, opened), _differ):
                         self._land(series, alike)
 
-    def _open(self, series: Series, part: Part, copy: Path, may_be_empty: bool) -> _Opened | None:
-        """If the part can be read only in a copy, that is kept at `copy` for as long as its batch is read."""
+    def _open(self, series: Series, part: Part, folder: Callable[[], Path], may_be_empty: bool) -> _Opened | None:
+        """If the part can be read only in a copy, that is kept in `folder` for as long as its batch is read."""
         with readable(part, series, self.state) as path:
-            path = path if path == part.path else path.rename(copy.with_suffix(path.suffix))
+            path = path if path == part.path else path.rename(folder() / f"{uuid4().hex}{path.suffix}")
         # Spark writes a part for a partition that has no rows, and gives it no header.
         if may_be_empty and "/" in part.name and is_empty(part.name, path):
             return None
@@ -199,6 +199,13 @@ def _differ(one: _Opened, other: _Opened) -> bool:
         or one.file.form != other.file.form
         or (one.part.suffix == ".xlsx") != (other.part.suffix == ".xlsx")
     )
+
+
+@contextmanager
+def _scratch_on_demand(state: StateDir) -> Iterator[Callable[[], Path]]:
+    """Files that need no copy must not create the state folder."""
+    with ExitStack() as stack:
+        yield cache(lambda: stack.enter_context(state.scratch()))
 
 
 @contextmanager

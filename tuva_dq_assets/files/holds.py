@@ -104,7 +104,7 @@ def holds_of(entry: EntryRun, staged: exp.Table) -> Iterator[LoadHold]:
 def hidden_repeats(entry: EntryRun, rows: exp.Table | exp.Subquery) -> Iterator[str]:
     """Yields how later files send something again without failing the key, as any other repeat would."""
     settings, key = entry.batch.entry, [each.name for each in entry.table.columns if each.is_primary_key]
-    given = {"rows": rows, "order": quoted(ROWS_BEFORE), "outcome": quoted(OUTCOME), "loaded": LoadOutcome.LOADED}
+    given = _over(rows)
     if settings.where and key:
         query = filled(_WITHDRAWN, **given, key=call("row", *map(quoted, key)), filtered=LoadOutcome.FILTERED)
         if withdrawn := run(entry.database, query)[0][0]:
@@ -123,12 +123,17 @@ def hidden_repeats(entry: EntryRun, rows: exp.Table | exp.Subquery) -> Iterator[
             )
 
 
+def _over(rows: exp.Table | exp.Subquery) -> dict[str, object]:
+    """Returns the values that the templates on an entry's rows share."""
+    return {"rows": rows, "order": quoted(ROWS_BEFORE), "outcome": quoted(OUTCOME), "loaded": LoadOutcome.LOADED}
+
+
 def _renumbered(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str]]:
     """`line_number` gives the rows of a claim that is sent again new numbers, and so new keys."""
     settings, line = entry.batch.entry, entry.bound.columns.get(LINE_NUMBER)
     if line and line.sql.find(exp.Placeholder) and not settings.lines and settings.repeats in ("keep", "latest", "add"):
         content = (quoted(name) for name in entry.bound.columns if name not in (LINE_NUMBER, *OF_THE_FILE))
-        given = {"rows": rows, "order": quoted(ROWS_BEFORE), "outcome": quoted(OUTCOME), "loaded": LoadOutcome.LOADED}
+        given = _over(rows)
         for order, copies in run(entry.database, filled(_COPIES, **given, content=call("row", *content), share=_MANY)):
             yield (
                 f"{entry.files[order].part.name} has {counted(copies, 'row')} that earlier files had, "

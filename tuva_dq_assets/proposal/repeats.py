@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from tuva_dq_assets.files.holds import hidden_repeats
 from tuva_dq_assets.files.proofs import disproof
 from tuva_dq_assets.files.select.months import START
+from tuva_dq_assets.files.select.repeats import LINE_NUMBER
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.proposal.choices import Decision, Finding, Setting
 from tuva_dq_assets.proposal.trials import Trial, Tried
@@ -31,7 +32,6 @@ _MOST_COME_AGAIN = """
     FROM (SELECT min(file_order) AS first_file, max(file_order) AS last_file FROM $rows GROUP BY claim)
 """
 _ARE_MONTHLY = "SELECT bool_and(last_day(since) >= until_day AND until_day IS NOT NULL) FROM $rows"
-_LINE = "claim_line_number"
 
 
 def settle_repeats(trial: Trial, *, has_made_up_lines: bool = False) -> Iterator[Finding]:
@@ -39,7 +39,7 @@ def settle_repeats(trial: Trial, *, has_made_up_lines: bool = False) -> Iterator
     kept = trial.trying({})
     kept.require_rows()
     resent, reversed_keys = trial.fetch(_KEYS, rows=kept.rows)
-    whole = "claim" if trial.has(_LINE) else "latest"
+    whole = "claim" if trial.has(LINE_NUMBER) else "latest"
     if trial.has(START):
         is_overlapping = len(trial.landed.files) > 1 and any(_overlaps(trial))
         yield from _of_members(trial, kept) if resent or is_overlapping else ()
@@ -70,12 +70,12 @@ def _of_records(
 ) -> Iterator[Finding]:
     # Files that send most of their forerunners again, and not negated, may withdraw a claim by leaving it out.
     are_windows = trial.fetch(_MOST_COME_AGAIN, rows=kept.rows)[0] and not is_mostly_negative
-    windows = (["months", "all"] if trial.has(_LINE) else ["all"]) if are_windows else []
-    answers = ["claim", "latest", "add"] if trial.has(_LINE) else ["latest"]
+    windows = (["months", "all"] if trial.has(LINE_NUMBER) else ["all"]) if are_windows else []
+    answers = ["claim", "latest", "add"] if trial.has(LINE_NUMBER) else ["latest"]
     if has_made_up_lines:
         # Numbered over all files, no line has another's key, and `keep` can be the answer.
         yield (
-            _LINE,
+            LINE_NUMBER,
             Setting("line_number", "no column has it, so it counts on over all files unless they replace claims"),
         )
         answers = ["claim"]

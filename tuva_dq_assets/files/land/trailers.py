@@ -12,6 +12,7 @@ from tuva_dq_assets.files.land.footers import COUNTING
 from tuva_dq_assets.files.land.reading import Csv
 from tuva_dq_assets.files.land.sums import ColumnSum
 from tuva_dq_assets.names import counted
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 
 BESIDE_THE_RECORDS = {"records": 0, "records and header": 1, "lines": 2}
 """The lines that a trailer counts beside the records, by the setting `trailer`."""
@@ -22,7 +23,7 @@ _MOST_LOST, _SMALL_FILE, _SMALLEST_ID = 1_000, 100, 10**8
 """A count is at most so many times the records, or those of a small file. More may be an id, and is not shown."""
 _MOST_SEQUENCE = 10
 """A header record's number up to this one may be a version, or the file's place in a delivery."""
-_FEWEST_SHOWN, _ORDER_OF_MAGNITUDE = 11, 10
+_ORDER_OF_MAGNITUDE = 10
 _AMOUNT_DIGITS = 10
 """A number that is padded with zeros to this length is an amount's field."""
 _TOTAL = re.compile(r"(?i)total(?!s?[ _:]*(rec|row|line|count|cnt))")
@@ -194,7 +195,7 @@ class Statements:
     def _missummed(self, subject: str, figure: Figure) -> TuvaDqError:
         cause = f"The {subject} of {self.file.name} states an amount that is the sum of none of its columns."
         nearest = self._nearest(figure, _ORDER_OF_MAGNITUDE)
-        if nearest and nearest[1].nonzero >= _FEWEST_SHOWN:
+        if nearest and nearest[1].nonzero >= MIN_PEOPLE:
             cause += f" It says {nearest[0]:,.2f}, and the nearest sum is {nearest[1].net:,.2f}."
         return TuvaDqError(cause, f"Ask for the file again: rows or amounts were lost or changed. {_WAY_OUT}")
 

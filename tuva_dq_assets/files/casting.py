@@ -32,12 +32,14 @@ _PLAIN = {
     Family.DATE: "IF(regexp_full_match($text, $iso), TRY_CAST($text AS DATE), NULL)",
     Family.TIMESTAMP: "IF(regexp_full_match($text, $iso), TRY_CAST($text AS TIMESTAMPTZ)::TIMESTAMP, NULL)",
 }
-# Tried first, because a regular expression or a zone costs several times as much.
-_USUAL = {
-    Family.INTEGER: "IF(strlen($text) = 1, TRY_CAST($text AS BIGINT), NULL)",
+USUAL = {
+    Family.INTEGER: "IF(ltrim($text, '0123456789') = '', TRY_CAST($text AS BIGINT), NULL)",
+    Family.NUMERIC: _PLAIN[Family.NUMERIC],
     Family.DATE: "IF($text >= '1' AND $text LIKE '____-__-__', TRY_CAST($text AS DATE), NULL)",
-    Family.TIMESTAMP: "IF($text >= '1' AND $text LIKE '____-__-__ __:__:__', TRY_CAST($text AS TIMESTAMP), NULL)",
+    Family.TIMESTAMP: """IF($text >= '1' AND ($text LIKE '____-__-__ __:__:__' OR $text LIKE '____-__-__'),
+        TRY_CAST($text AS TIMESTAMP), NULL)""",
 }
+"""Where one of these gives a value, so does a plain cast. A regular expression or a zone costs several times as much."""
 _ISO = r" *\d{4}[-/][\d/-]+([T ][\d:.+-]*Z?)? *"
 
 _DIGITS = r"(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+"
@@ -129,7 +131,7 @@ def typed(text: Expression, family: Family, date_format: str | None = None, *, g
     """Returns the text as that type, or null. The other arguments are as in `Casting`."""
     if family is Family.BOOLEAN:
         return filled(_PLAIN[family], text=text)
-    plain = [filled(forms[family], text=text, iso=_ISO) for forms in (_USUAL, _PLAIN) if family in forms]
+    plain = [filled(form, text=text, iso=_ISO) for form in dict.fromkeys([USUAL[family], _PLAIN[family]])]
     if family in (Family.INTEGER, Family.NUMERIC):
         digits = filled(_WITHOUT_FORMAT, text=text, amount=_AMOUNT)
         if not grouped:
@@ -138,7 +140,15 @@ def typed(text: Expression, family: Family, date_format: str | None = None, *, g
     stated = [_as_stated(text, family, date_format)] if date_format else []
     compact = exp.cast(_parsed(text, *_COMPACT), TYPES[family], dialect="duckdb")
     spelled = _from_parts(text, family, _parsed(_part(text, 1), r"\d{4}", _DAYS))
-    return _first_of(text, *stated, *plain, compact, spelled)
+    usual, *others = plain
+    return _first_of(
+        text, *([*stated, usual] if may_fit_iso(date_format) else [usual, *stated]), *others, compact, spelled
+    )
+
+
+def may_fit_iso(date_format: str | None) -> bool:
+    """Says whether the format may read a text such as 2024-01-02, and as another day."""
+    return bool(re.search("(?<!%)-", date_format or ""))
 
 
 def _first_of(text: Expression, *readings: Expression) -> Expression:

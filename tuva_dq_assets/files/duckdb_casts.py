@@ -8,7 +8,8 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import Column
-from tuva_dq_assets.files.casting import TYPES, Casting
+from tuva_dq_assets.files.casting import TYPES, USUAL, Casting, may_fit_iso
+from tuva_dq_assets.files.forms import TEXT, is_tidy
 from tuva_dq_assets.files.nulls import NULLS, PADDING
 from tuva_dq_assets.files.quarantine import FILE
 from tuva_dq_assets.files.select.steps import AS_NUMBER, AS_TIME, Reading, Steps
@@ -21,14 +22,8 @@ _CLEANED = """CASE WHEN $text IS NULL THEN NULL
         THEN $text
     WHEN NOT list_contains($nulls, trim($text, $padding)) THEN trim($text, $padding) END"""
 
-# Where one of these gives a value, a plain cast gives what `Casting` would, whose SQL is many times as long.
-_USUAL = {
-    Family.INTEGER: "IF(ltrim($text, '0123456789') = '', TRY_CAST($text AS BIGINT), NULL)",
-    Family.NUMERIC: "IF(isfinite(TRY_CAST($text AS DOUBLE)), TRY_CAST($text AS DOUBLE), NULL)",
-    Family.DATE: "IF($text >= '1' AND $text LIKE '____-__-__', TRY_CAST($text AS DATE), NULL)",
-    Family.TIMESTAMP: """IF($text >= '1' AND ($text LIKE '____-__-__ __:__:__' OR $text LIKE '____-__-__'),
-        TRY_CAST($text AS TIMESTAMP), NULL)""",
-}
+CLEAN, TIDY = "clean", "tidy"
+"""Beside the families' usual forms, a cell may be what `cleaned` leaves alone, and what `tidy` does."""
 # Whatever is sorted is read both as a time and as a number. Where one of these holds, `Casting` gives null too.
 _OF_ANOTHER_TYPE = {
     AS_NUMBER: "$text LIKE '____-__-__%'",
@@ -43,6 +38,21 @@ def cleaned(text: Expression, null_values: Sequence[str]) -> Expression:
     return filled(_CLEANED, text=text, nulls=[*NULLS, *null_values], padding=PADDING)
 
 
+def cell_forms(null_values: Sequence[str]) -> dict[str, Expression]:
+    """Returns the test of each form that a landed cell may have."""
+    text = exp.paren(cleaned(TEXT, null_values))
+    usual = (
+        filled("$text IS NULL OR $value IS NOT NULL", text=text, value=filled(each, text=text))
+        for each in USUAL.values()
+    )
+    return {CLEAN: text.eq(TEXT), TIDY: is_tidy(null_values), **dict(zip(USUAL, usual, strict=True))}
+
+
+def families_to_probe(casting: Casting) -> set[Family]:
+    """Returns those whose usual form is read in the usual way."""
+    return {Family.INTEGER, Family.NUMERIC} if may_fit_iso(casting.date_format) else {*USUAL}
+
+
 @dataclass(frozen=True)
 class DuckDbCasts:
     """Files may differ in how they write dates and numbers."""
@@ -50,9 +60,11 @@ class DuckDbCasts:
     files: Mapping[Casting, Sequence[str]]
     usual: Collection[Reading] = ()
     """The readings of which every text is known to have the usual form of its type."""
+    clean: Collection[str] = ()
+    """The landed columns that are known to have no padding and no word for null."""
 
     def cleaned(self, text: Expression, null_values: Sequence[str]) -> Expression:
-        return cleaned(text, null_values)
+        return text if text.name in self.clean else cleaned(text, null_values)
 
     def value(self, text: Expression, column: Column) -> Expression:
         if (text, column) in self.usual:
@@ -73,9 +85,7 @@ def unusual_readings(
     database: DuckDBPyConnection, steps: Steps, step: exp.Table, readings: Sequence[Reading], casting: Casting
 ) -> list[Reading]:
     """Returns those for which some row of the step has a text that is not in the usual form of the type."""
-    # A stated format comes before the usual one, and may read the same text as another day.
-    families = {Family.INTEGER, Family.NUMERIC} if casting.date_format else {*_USUAL}
-    probed = [(text, column) for text, column in readings if column.family in families]
+    probed = [(text, column) for text, column in readings if column.family in families_to_probe(casting)]
     if not probed:
         return [*readings]
     names = [f"text_{place}" for place, _ in enumerate(probed)]
@@ -85,7 +95,7 @@ def unusual_readings(
             _ANY_UNUSUAL,
             text=(text := exp.column(name)),
             nulls=["", *casting.null_values],
-            value=filled(_USUAL[column.family], text=text),
+            value=filled(USUAL[column.family], text=text),
             is_of_another_type=filled(_OF_ANOTHER_TYPE.get(column, "FALSE"), text=text),
         )
         for name, (_, column) in zip(names, probed, strict=True)

@@ -16,7 +16,16 @@ from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.casting import Casting
 from tuva_dq_assets.files.dates import slash_formats, with_birth_years
 from tuva_dq_assets.files.discovery import Batch
-from tuva_dq_assets.files.duckdb_casts import DuckDbCasts, inlined, unusual_readings
+from tuva_dq_assets.files.duckdb_casts import (
+    CLEAN,
+    TIDY,
+    DuckDbCasts,
+    cell_forms,
+    families_to_probe,
+    inlined,
+    unusual_readings,
+)
+from tuva_dq_assets.files.forms import forms_of
 from tuva_dq_assets.files.land.landing import LandedFile, Landing, Mapped
 from tuva_dq_assets.files.land.reading import loaded_name, unreadable
 from tuva_dq_assets.files.land.rows import is_dated
@@ -63,7 +72,7 @@ class EntryRun:
     def with_entry(self, entry: Entry) -> "EntryRun":
         """Returns the same landed files under other SQL and settings, as `map` tries them."""
         other = copy(self)
-        for name in ("compiled", "_plain"):
+        for name in ("compiled", "_plain", "_forms"):
             vars(other).pop(name, None)
         other.batch = replace(self.batch, entry=entry)
         other.bound = other._bound()
@@ -99,8 +108,33 @@ class EntryRun:
 
     @cached_property
     def compiled(self) -> Compiled:
-        casts = DuckDbCasts({self._plain: ()})
+        cells = [(loaded_name(name), alias) for side in self.bound.sides for name, alias in side.cells.items()]
+        clean = {name for name, _ in cells} - {name for name, alias in cells if CLEAN not in self._forms.get(alias, ())}
+        casts = DuckDbCasts({self._plain: ()}, clean=clean)
         return self.attempt(lambda: Compiled(self.bound, self.texts, casts, has_records=True, fitted=self._fitted))
+
+    @property
+    def tidy_columns(self) -> set[str]:
+        """The contract's columns that take a cell as it is, in which there is nothing to tidy."""
+        return {name for name in self.bound.columns if TIDY in self._forms_of(name)}
+
+    def _forms_of(self, column: str) -> Collection[str]:
+        source = self.bound.columns.get(column)
+        return self._forms.get(source.sql.name, ()) if source and isinstance(source.sql, exp.Column) else ()
+
+    @cached_property
+    def _forms(self) -> dict[str, set[str]]:
+        """By its alias, the forms that all the values of each mapped cell have."""
+        forms = {}
+        for side, landing in zip(self.bound.sides, self.landings, strict=True):
+            if landing.mapped and landing.files:
+                new, tests = (
+                    {*map(loaded_name, side.cells)} - {*landing.forms},
+                    cell_forms(side.series.null_values or ()),
+                )
+                landing.forms |= forms_of(self.database, landing.quarantine.staged, new, tests)
+                forms |= {alias: landing.forms[loaded_name(name)] for name, alias in side.cells.items()}
+        return forms
 
     @cached_property
     def _plain(self) -> Casting:
@@ -114,7 +148,10 @@ class EntryRun:
         is_mapped, plain, formats = step.name == MAPPED, self._plain, {}
         if is_mapped and self.batch.entry.join:
             self._store(steps, step)
-        unusual = unusual_readings(self.database, steps, step, readings, plain)
+        # A joined cell is cleaned of its own `null_values`, and the entry's may still be in it.
+        known = families_to_probe(plain) if is_mapped and not (plain.null_values and self.batch.entry.join) else set()
+        unknown = [each for each in readings if each[1].family not in known & {*self._forms_of(each[0].name)}]
+        unusual = unusual_readings(self.database, steps, step, unknown, plain)
         dated = {f"text_{place}": each for place, each in enumerate(unusual) if is_dated(each[1])}
         if dated:
             file = quoted(FILE) if is_mapped else literal(f"A join of {self.batch.label}")

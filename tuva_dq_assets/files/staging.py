@@ -24,7 +24,7 @@ from tuva_dq_assets.files.tidying import Tidied, tidy
 from tuva_dq_assets.files.totals import Ledger, Tally
 from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.results.mapping import LoadHold, LoadOutcome, UnmatchedRows
-from tuva_dq_assets.settings import Entry
+from tuva_dq_assets.settings import Entry, Series
 from tuva_dq_assets.warehouse.sql import quoted
 
 OnEntry = Callable[[EntryRun], None]
@@ -74,7 +74,9 @@ class Staging:
             # A mapped file has had its own `null_values` taken out.
             entry = next((each.entry for each in texts if not each.entry.columns), None)
             is_decided = all(each.entry.null_values == () for each in texts)
-            self.tidied = tidy(database, staged, self.table, entry.null_values if entry else () if is_decided else None)
+            nulls = entry.null_values if entry else () if is_decided else None
+            known_tidy = set.intersection(*[each.tidy_columns for each in self.entries] or [set()])
+            self.tidied = tidy(database, staged, self.table, nulls, known_tidy)
         self.quarantine.drop_footers()
         outcomes = {"loaded": LoadOutcome.LOADED, "quarantined": LoadOutcome.QUARANTINED}
         self.ledger.enter(
@@ -148,11 +150,5 @@ class Staging:
 
 
 def _needs_select(entry: Entry) -> bool:
-    return bool(
-        entry.columns
-        or entry.where
-        or entry.versions
-        or entry.repeats != "keep"
-        or entry.questions
-        or entry.amounts != "dollars"
-    )
+    """Says whether the entry sets anything beyond how its files are read."""
+    return bool(entry.model_dump(exclude={*Series.model_fields}, exclude_defaults=True))

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
 
 import duckdb
 from sqlglot import exp
@@ -13,13 +12,14 @@ from sqlglot import exp
 from tuva_dq_assets.contract.codes import stands_for_null
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import DATA_SOURCE, Table
+from tuva_dq_assets.files.forms import forms_of, is_tidy
 from tuva_dq_assets.files.land.rows import keeping_order
 from tuva_dq_assets.files.nulls import MARKERS, NULLS, PADDING
 from tuva_dq_assets.files.quarantine import BOOKKEEPING, FAULTS
 from tuva_dq_assets.files.statements import create, filled, run
 from tuva_dq_assets.names import some
 from tuva_dq_assets.results.mapping import DestroyedCodes
-from tuva_dq_assets.warehouse.sql import Expression, literal, quoted
+from tuva_dq_assets.warehouse.sql import Expression, quoted
 
 # In these a decimal point never means anything. In a diagnosis code, a dose or a lab result it does.
 _WHOLE = re.compile(
@@ -56,11 +56,18 @@ class Tidied:
     destroyed: Sequence[DestroyedCodes] = ()
 
 
-def tidy(database: duckdb.DuckDBPyConnection, staged: exp.Table, table: Table, nulls: Sequence[str] | None) -> Tidied:
+def tidy(
+    database: duckdb.DuckDBPyConnection,
+    staged: exp.Table,
+    table: Table,
+    nulls: Sequence[str] | None,
+    known_tidy: Collection[str] = (),
+) -> Tidied:
     """`nulls` is the setting `files.null_values`. The table is rewritten only if there is something to take out."""
     types = {name: kind for name, kind, *_ in run(database, exp.Describe(this=staged.copy()))}
-    texts = [name for name, kind in types.items() if kind == "VARCHAR" and name not in BOOKKEEPING]
-    if not (texts := _suspects(database, staged, texts, nulls or ())):
+    texts = [name for name, kind in types.items() if kind == "VARCHAR" and name not in (*BOOKKEEPING, *known_tidy)]
+    forms = forms_of(database, staged, texts, {"tidy": is_tidy(nulls or ())})
+    if not (texts := [name for name in texts if not forms[name]]):
         return Tidied()
     found = _survey(database, staged, texts, nulls or ())
     filled_in = {name: counts["all"] - counts["blank"] for name, counts in found.items()}
@@ -111,22 +118,6 @@ def tidy(database: duckdb.DuckDBPyConnection, staged: exp.Table, table: Table, n
         "are lost. Ask for the file as it was before it was opened in Excel.",
     )
     return Tidied(floats, destroyed)
-
-
-def _suspects(
-    database: duckdb.DuckDBPyConnection, staged: exp.Table, texts: Sequence[str], nulls: Sequence[str]
-) -> list[str]:
-    """This settles nearly every column, and costs little."""
-    if texts:
-        # Most columns of a claim are never filled, and counting is quicker than matching.
-        counts = exp.select(*(exp.Count(this=quoted(name)) for name in texts)).from_(staged)
-        texts = list(compress(texts, run(database, counts)[0]))
-    if not texts:
-        return []
-    pattern = rf"^[^!-~]|[^!-~]$|^$|\.0$|E\+\d\d$|^({'|'.join(map(re.escape, [*MARKERS, *nulls]))})$"
-    each = exp.Columns(this=literal(list(texts)))
-    query = exp.select(filled("bool_or(regexp_matches($each, $pattern))", each=each, pattern=pattern)).from_(staged)
-    return list(compress(texts, run(database, query)[0]))
 
 
 def _survey(

@@ -88,6 +88,8 @@ class Landing:
     state: StateDir
     mapped: Mapped | None = None
     files: list[LandedFile] = field(default_factory=list)
+    forms: dict[str, set[str]] = field(default_factory=dict)
+    """By each column that has been looked at, the forms that all its values have."""
     _summed: Summed = field(default_factory=dict)
 
     def land(self, series: Series, parts: Sequence[Part], *, may_be_empty: bool = False) -> None:

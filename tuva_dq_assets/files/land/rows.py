@@ -120,7 +120,7 @@ class CsvRows:
 
     @property
     def _may_have_line_breaks(self) -> bool:
-        return any(each.is_quoted and each.survey.has_quote for each in self.files)
+        return any(each.is_quoted and each.survey.may_enclose for each in self.files)
 
     @cached_property
     def _overlong(self) -> exp.Subquery | None:

@@ -23,7 +23,8 @@ _LAST_LINES = 20
 class Survey:
     """What one quick pass shows of a file. What it cannot hold need not be looked for with DuckDB's reader."""
 
-    has_quote: bool
+    may_enclose: bool
+    """False if no quotes can enclose a delimiter or a line break, so that each line is a row."""
     has_slash: bool
     has_wider_line: bool
     last_lines: Sequence[str]
@@ -32,22 +33,26 @@ class Survey:
 
 def survey(path: Path, delimiter: str, width: int) -> Survey:
     """Surveys a file in UTF-8 whose lines should have `width` fields."""
-    too_many, others = delimiter.encode() * width, bytes({*range(256)} - {*f"{delimiter}\r\n".encode()})
-    has_quote, has_slash, has_wider_line, marks, end = False, False, False, b"", deque[bytes](maxlen=2)
+    too_many, others = delimiter.encode() * width, bytes({*range(256)} - {*f'{delimiter}"\r\n'.encode()})
+    may_enclose, has_slash, has_wider_line, marks, end = False, False, False, b"", deque[bytes](maxlen=2)
     for chunk in chunks(path):
-        has_quote, has_slash = has_quote or b'"' in chunk, has_slash or b"/" in chunk
-        marks = marks[-width:] + chunk.translate(None, others)
-        has_wider_line = has_wider_line or too_many in marks
+        before, marks = marks[-width:], chunk.translate(None, others)
+        # What is left is a quote that is not closed before the next delimiter or line end.
+        if b'"' in marks and b'"' in (marks := marks.replace(b'""', b"")):
+            may_enclose, marks = True, marks.replace(b'"', b"")
+        has_slash, has_wider_line = has_slash or b"/" in chunk, has_wider_line or too_many in before + marks
         end.append(chunk)
     lines = [line for line in b"".join(end).splitlines() if line.strip(b" \t,;|\x1a")][-_LAST_LINES:]
-    return Survey(has_quote, has_slash, has_wider_line, [line.decode(errors="ignore").strip("\x1a") for line in lines])
+    return Survey(
+        may_enclose, has_slash, has_wider_line, [line.decode(errors="ignore").strip("\x1a") for line in lines]
+    )
 
 
 def chunks(path: Path) -> Iterator[bytes]:
-    """Yields the file's bytes, uncompressed."""
+    """Yields the file's bytes, uncompressed. A chunk ends with a line, unless that is over the limit."""
     with _opener(path)(path, "rb") as file:
         while chunk := file.read(_CHUNK):
-            yield chunk
+            yield chunk + file.readline(MAX_LINE_BYTES)
 
 
 def not_in_encoding(name: str, encoding: str) -> TuvaDqError:

@@ -1,10 +1,10 @@
 """Zip archives. `zipfile` reads no more than the size that a member declares, and verifies its checksum."""
 
-import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 from tuva_dq_assets.errors import TuvaDqError
@@ -40,9 +40,10 @@ def members(name: str, path: Path) -> dict[str, int]:
     return sizes
 
 
-def unpack(name: str, path: Path, member: str, copy: Path) -> None:
-    with _opened(name, path) as archive, archive.open(member) as packed, copy.open("wb") as out:
-        shutil.copyfileobj(packed, out)
+@contextmanager
+def open_member(name: str, path: Path, member: str) -> Iterator[IO[bytes]]:
+    with _opened(name, path) as archive, archive.open(member) as packed:
+        yield packed
 
 
 @contextmanager

@@ -39,7 +39,7 @@ USUAL = {
     Family.TIMESTAMP: """IF($text >= '1' AND ($text LIKE '____-__-__ __:__:__' OR $text LIKE '____-__-__'),
         TRY_CAST($text AS TIMESTAMP), NULL)""",
 }
-"""Where one of these gives a value, so does a plain cast. A regular expression or a zone costs several times as much."""
+"""Where one of these gives a value, so does a plain cast. The other forms cost several times as much."""
 _ISO = r" *\d{4}[-/][\d/-]+([T ][\d:.+-]*Z?)? *"
 
 _DIGITS = r"(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+"

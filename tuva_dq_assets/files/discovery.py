@@ -8,8 +8,9 @@ from pathlib import Path, PurePosixPath
 from more_itertools import map_reduce
 
 from tuva_dq_assets.errors import TuvaDqError, refuse_unknown_names
+from tuva_dq_assets.files.manifests import Listed, listed_in, with_stated_counts
 from tuva_dq_assets.files.name_dates import order_of
-from tuva_dq_assets.files.parts import DATA_SUFFIX, Part, parts_in
+from tuva_dq_assets.files.parts import DATA_SUFFIX, Part, parts_in, without_unpacked
 from tuva_dq_assets.names import some
 from tuva_dq_assets.settings import Entry, FilesSettings, Join, Series
 
@@ -45,22 +46,28 @@ class Delivery:
     batches: Mapping[str, Sequence[Batch]]
     others: Sequence[Part]
     """All that is not read, but for what `files.ignore` names."""
+    missing: Sequence[Listed] = ()
+    """What a manifest lists with records, and is neither there nor ignored."""
 
 
 def find_files(folder: Path, tables: Collection[str], settings: FilesSettings) -> Delivery:
     """Names match in any letter case."""
     refuse_unknown_names("files.tables", settings.tables, tables)
     parts = delivered(folder, settings.ignore)
+    listed = list(listed_in(parts))
+    parts = list(with_stated_counts(parts, listed))
+    absent = (each for each in listed if each.count and not any(map(each.is_it, parts)))
+    missing = [each for each in absent if not any(map(each.expected.fits, settings.ignore))]
     batches = {table: list(_matched(table, settings, parts)) for table, entries in settings.tables.items() if entries}
     taken = {part for own in batches.values() for batch in own for _, parts in batch.series for part in parts}
     named = map_reduce((part for part in parts if part not in taken), lambda part: owner(part, tables))
     for table, holders in map_reduce(filter(None, named), lambda each: each[0], lambda each: each[1]).items():
         if table not in batches:
             holder = _only(table, {each: named[table, each] for each in holders})
-            own = list(_data_among(named[table, holder], holder))
+            own = without_unpacked(list(_data_among(named[table, holder], holder)))
             batches[table] = [Batch(settings.completed(Entry(match="*")), own)]
             taken.update(own)
-    return Delivery(batches, [part for part in parts if part not in taken])
+    return Delivery(batches, [part for part in parts if part not in taken], missing)
 
 
 def delivered(folder: Path, ignore: Sequence[str]) -> list[Part]:
@@ -99,7 +106,7 @@ def _fitting(series: Series, parts: Sequence[Part]) -> list[Part]:
     """As in a shell, a star does not stand for the dot of a hidden name."""
     may_be_hidden = PurePosixPath(series.match).name.startswith(".")
     fitting = (part for part in parts if part.fits(series.match) and (may_be_hidden or not part.is_hidden))
-    return sorted(fitting, key=order_of)
+    return without_unpacked(sorted(fitting, key=order_of))
 
 
 def refuse_unmatched(delivery: Delivery, tables: Collection[str]) -> None:

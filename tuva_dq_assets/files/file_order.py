@@ -46,10 +46,11 @@ def refuse_doubtful_files(entry: EntryRun, staged: exp.Table) -> None:
             "If the dates in the names give the right order, set `file_order: date`. "
             "Otherwise rename the files or archives, as with 2024-01 and 2024-02.",
         )
-    deliveries = {order: delivery_of(file.part) for order, file in files.items()}
+    deliveries = map_reduce(files.items(), lambda each: delivery_of(each[1].part))
+    siblings = (pair for own in deliveries.values() for pair in combinations(own, 2))
     ids = [name for name in ("claim_id", "person_id") if name in entry.bound.columns]
-    for (order, earlier), (later_order, later) in combinations(files.items(), 2) if ids and replaced else ():
-        if order in replaced and deliveries[order] == deliveries[later_order]:
+    for (order, earlier), (later_order, later) in siblings if ids and replaced else ():
+        if order in replaced:
             query = filled(_SHARED, **given, id=quoted(ids[0]), earlier=order, later=later_order)
             _refuse_siblings(entry, earlier.part, later.part, is_sharing=bool(run(entry.database, query)))
 

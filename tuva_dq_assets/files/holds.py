@@ -1,24 +1,29 @@
 """What an entry leaves unsettled although it decides a total. Each holds the gate."""
 
-import re
 from collections.abc import Iterator
 
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from tuva_dq_assets.files.proofs import OF_THE_FILE, disproof
+from tuva_dq_assets.contract.families import Family
+from tuva_dq_assets.files.casting import typed
+from tuva_dq_assets.files.claim_amounts import repeated_claim_amounts
+from tuva_dq_assets.files.proofs import disproof
 from tuva_dq_assets.files.quarantine import ROWS_BEFORE
 from tuva_dq_assets.files.running import EntryRun
 from tuva_dq_assets.files.select.compiling import OUTCOME
-from tuva_dq_assets.files.select.mapping import fixed_source
+from tuva_dq_assets.files.select.mapping import fixed_source, is_call
 from tuva_dq_assets.files.select.months import END, START
-from tuva_dq_assets.files.select.repeats import LINE_NUMBER, PAID
+from tuva_dq_assets.files.select.repeats import LINE_NUMBER, PAID, money
 from tuva_dq_assets.files.statements import call, count, filled, run
+from tuva_dq_assets.files.stray_totals import stray_totals
+from tuva_dq_assets.files.tracing import OF_THE_FILE
+from tuva_dq_assets.lexicon.signs import may_mark_rows
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.results.mapping import LoadHold, LoadOutcome
 from tuva_dq_assets.settings.files import open_questions
-from tuva_dq_assets.warehouse.sql import Expression, is_null, quoted
+from tuva_dq_assets.warehouse.sql import Expression, is_null, literal, quoted
 
 _SET_REPEATS = "Set `repeats` in its entry. `tuva-dq map DIR` shows what each answer would make of the total."
 _PROVE_AGAIN = (
@@ -62,16 +67,6 @@ FEW_AMOUNTS = 20
 """So many different amounts may all be whole dollars by chance, or be those of a fee schedule."""
 _TIMES_LARGER = 10
 """Cents are a hundred times larger than dollars, and no month's usual amount is ten times another's."""
-_AMOUNT = """
-    COALESCE(TRY_CAST(regexp_replace(CAST($cell AS TEXT), '[^0-9.]', '', 'g') AS DECIMAL(28, 6)), 0)
-    * IF(regexp_matches(CAST($cell AS TEXT), '[-(]'), -1, 1)
-"""
-_MARKS_ROWS = re.compile(
-    r"void|revers|rvrs|cancel|den[iy]|dnl|reject|adj(?!u?d)|orig|version|final|backout"
-    r"|^((cl\w*m|line|ln|pay\w*|pmt)\W*_?)*(stat|sts)(?!e|mt)",
-    re.IGNORECASE,
-)
-"""The name of a new column that may mark rows as denied, void or adjusted."""
 
 
 def holds_of(entry: EntryRun, staged: exp.Table) -> Iterator[LoadHold]:
@@ -93,8 +88,10 @@ def holds_of(entry: EntryRun, staged: exp.Table) -> Iterator[LoadHold]:
         found.append(
             (f"the files of {settings.match} no longer prove `repeats: {settings.repeats}`: {reason}.", _PROVE_AGAIN)
         )
+    own = exp.select("*").from_(staged).where(quoted(ROWS_BEFORE) >= min(entry.files, default=0)).subquery()
+    if settings.columns and entry.files:
+        found += [*stray_totals(entry, own), *repeated_claim_amounts(entry, own)]
     if settings.columns and len(entry.files) > 1:
-        own = exp.select("*").from_(staged).where(quoted(ROWS_BEFORE) >= min(entry.files)).subquery()
         found += [*_renumbered(entry, own), *_in_cents(entry, own), *_new_markers(entry)]
         if "repeats" not in {*settings.model_fields_set, *settings.questions}:
             found += ((reason, _SET_REPEATS) for reason in hidden_repeats(entry, own))
@@ -157,7 +154,7 @@ def _new_markers(entry: EntryRun) -> Iterator[tuple[str, str]]:
     settings, files = entry.batch.entry, [*entry.files.values()]
     known = {name.lower() for name in (*files[0].columns, *settings.unread)}
     new = {name: file for file in reversed(files) for name in file.columns if name.lower() not in known}
-    for name in filter(_MARKS_ROWS.search, new) if PAID in entry.bound.columns else ():
+    for name in filter(may_mark_rows, new) if PAID in entry.bound.columns else ():
         yield (
             f"{new[name].part.name} has the new column {name}, which may mark denied, void or adjusted claims.",
             "If it does, narrow the entry's `match` to the earlier files, and run `tuva-dq map DIR` for the others. "
@@ -196,9 +193,11 @@ def _may_be_null(test: Expression) -> bool:
 
 def _with_amounts(node: Expression) -> Expression:
     """`amount(X)` is the number in a cell, or zero, and `once` is of no account there."""
-    if isinstance(node, exp.Anonymous) and node.name.lower() in ("amount", "once") and len(node.expressions) == 1:
-        cell = node.expressions[0].transform(_with_amounts)
-        return exp.paren(filled(_AMOUNT, cell=cell)) if node.name.lower() == "amount" else cell
+    if is_call(node, "once"):
+        return exp.paren(node.expressions[0].transform(_with_amounts))
+    if is_call(node, "amount"):
+        cell = exp.cast(node.expressions[0].transform(_with_amounts), "text")
+        return call("coalesce", money(typed(cell, Family.NUMERIC)), literal(0))
     return node
 
 

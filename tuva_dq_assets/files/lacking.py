@@ -1,11 +1,11 @@
-"""Finds an archive that lacks a file which the others of its series have, and so leaves its month short."""
+"""Finds a delivery that lacks a file which it should have, and so leaves its month short."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from more_itertools import map_reduce
 
-from tuva_dq_assets.files.discovery import Delivery
+from tuva_dq_assets.files.discovery import Batch, Delivery
 from tuva_dq_assets.files.name_dates import delivery_of
 from tuva_dq_assets.files.parts import Part
 from tuva_dq_assets.files.select.mapping import fixed_source
@@ -19,8 +19,27 @@ _NAMED = 3
 
 
 def lacking_members(delivery: Delivery, tables: Collection[str]) -> Iterator[LoadHold]:
-    """Archives are of one series if their names differ only in digits, and of one delivery if they have one date."""
     batches = [(table, batch) for table in tables for batch in delivery.batches.get(table, ())]
+    yield from list(_by_manifest(delivery, batches)) or _by_other_archives(batches)
+
+
+def _by_manifest(delivery: Delivery, batches: Sequence[tuple[str, Batch]]) -> Iterator[LoadHold]:
+    """The missing file may have no entry yet, so the hold is on the source that the rest of its delivery feeds."""
+    for missing in map_reduce(delivery.missing, lambda each: each.manifest.base_name).values():
+        manifest, names = missing[0].manifest, sorted({f"CCLF{each.number}" for each in missing})
+        fed = (each for each in batches if any(map(missing[0].is_beside, each[1].parts)))
+        for table, batch in list(fed)[:1] or [each for each in batches if ".zc" in each[1].entry.match.lower()][:1]:
+            yield LoadHold(
+                fixed_source(batch.entry),
+                table,
+                f"{manifest.name} counts records in {some(names, len(names))}, but the delivery has no such file.",
+                "Ask for the whole delivery. To go without a file, name it in `files.ignore`, "
+                f'as in "*.ZC{missing[0].number}*".',
+            )
+
+
+def _by_other_archives(batches: Sequence[tuple[str, Batch]]) -> Iterator[LoadHold]:
+    """Archives are of one series if their names differ only in digits, and of one delivery if they have one date."""
     members = (part for _, batch in batches for _, parts in batch.series for part in parts if part.member)
     names = {part.name.removesuffix(f"/{part.member}"): part.path for part in members}
     deliveries = {name: delivery_of(Part(name, path)) for name, path in names.items()}

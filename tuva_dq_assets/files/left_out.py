@@ -1,6 +1,5 @@
 """Every file and sheet that may hold records is loaded or named in `files.ignore`, or else the load is refused."""
 
-import filecmp
 import glob
 import json
 import logging
@@ -14,6 +13,7 @@ from more_itertools import map_reduce
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.discovery import Delivery, find_files
+from tuva_dq_assets.files.manifests import MANIFEST
 from tuva_dq_assets.files.parts import Part, unpacked
 from tuva_dq_assets.files.workbooks import sheets_in
 from tuva_dq_assets.names import some
@@ -26,7 +26,7 @@ _DOCUMENTS = "pdf|docx?|pptx?|rtf|md|html?|png|jpe?g|gif|ya?ml|toml|sql|py|sh"
 _RECEIPTS = "ctl|md5|sha1|sha256|crc|sig|done|ready|trg|ok|metadata"
 # Spark marks a folder of parts with files such as _SUCCESS, and Athena and Redshift list the parts in a manifest.
 _NO_RECORDS = re.compile(
-    rf".*\.({_DOCUMENTS}|{_RECEIPTS})|(readme|licen[cs]e)(\.txt)?"
+    rf".*\.({_DOCUMENTS}|{_RECEIPTS})|(readme|licen[cs]e)(\.txt)?|{MANIFEST}"
     r"|_(success|(common_)?metadata|(started|committed)_\w+)|.*manifest|.*-manifest\.csv"
 )
 _MAX_NOTE_BYTES = 100_000
@@ -55,8 +55,8 @@ def refuse_left_out(delivery: Delivery, tables: Collection[str], settings: Files
         for part in delivery.others
         if may_hold_records(part)
         and part.path.resolve() not in layouts
-        and not _is_note(part, state)
-        and not any(_is_same(part, other, state) for other in read)
+        and not _is_note(part)
+        and not any(map(part.is_copy_of, read))
     ]
     sheets = list(_sheets_left_out(delivery, tables, settings.ignore, state))
     if files or sheets:
@@ -80,23 +80,14 @@ def tell_of_others(others: Sequence[Part], reason: str) -> None:
         log.warning("Ignored, as %s: %s.", reason, some(names, _NAMED))
 
 
-def _is_note(part: Part, state: StateDir) -> bool:
+def _is_note(part: Part) -> bool:
     """Every record has a date or an id, so a text without any digit holds none. Nor does an empty marker."""
     if not part.size:
         # An empty file that is named after a table is an export that failed.
         return part.base_name.lower().partition(".")[0] not in DOMAIN_OF_TABLE
     if part.suffix not in ("", ".txt") or part.size > _MAX_NOTE_BYTES:
         return False
-    with unpacked(part, state) as path:
-        return not re.search(rb"\d", path.read_bytes())
-
-
-def _is_same(part: Part, loaded: Part, state: StateDir) -> bool:
-    """An archive is often kept beside the files that were unpacked from it."""
-    if part.size != loaded.size or part.base_name != loaded.base_name:
-        return False
-    with unpacked(part, state) as ours, unpacked(loaded, state) as theirs:
-        return filecmp.cmp(ours, theirs, shallow=False)
+    return not re.search(rb"\d", part.read_bytes())
 
 
 def _sheets_left_out(

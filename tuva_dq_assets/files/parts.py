@@ -1,15 +1,20 @@
 """One delivered file, wherever it lies, and the way to a copy of it that DuckDB can read."""
 
+import hashlib
 import re
+import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
+from typing import IO, NamedTuple
+
+from more_itertools import map_reduce
 
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets.files.archives import is_archive, members, unpack
+from tuva_dq_assets.files.archives import is_archive, members, open_member
 from tuva_dq_assets.files.land.fixed_width import as_delimited
 from tuva_dq_assets.files.land.text import as_utf8
 from tuva_dq_assets.files.workbooks import write_sheet
@@ -17,6 +22,13 @@ from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.settings import Series
 
 DATA_SUFFIX = r"\.((csv|tsv|txt)(\.gz)?|gz|parquet|xlsx)"
+
+
+class Stated(NamedTuple):
+    """How many records a file has, by the word of its delivery's manifest."""
+
+    manifest: str
+    records: int
 
 
 @dataclass(frozen=True)
@@ -29,6 +41,7 @@ class Part:
     size: int = 0
     control: "Part | None" = field(default=None, compare=False)
     """The small file beside it that states its count."""
+    stated: Stated | None = field(default=None, compare=False)
 
     @property
     def base_name(self) -> str:
@@ -50,6 +63,21 @@ class Part:
     def modified_at(self) -> datetime:
         """A member's own time has no zone, and says when it was made."""
         return datetime.fromtimestamp(int(self.path.stat().st_mtime), UTC)
+
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        return open_member(self.name, self.path, self.member) if self.member else self.path.open("rb")
+
+    def read_bytes(self) -> bytes:
+        with self.open() as content:
+            return content.read()
+
+    def is_copy_of(self, other: "Part") -> bool:
+        """Says whether both have one name and the very same bytes, as a member and its unpacked file do."""
+        return (self.base_name, self.size) == (other.base_name, other.size) and self._digest() == other._digest()
+
+    def _digest(self) -> bytes:
+        with self.open() as content:
+            return hashlib.file_digest(content, "sha256").digest()  # type: ignore[arg-type]
 
     def fits(self, pattern: str) -> bool:
         """In any letter case. A member also fits by its archive's name, or as if it lay where its archive does."""
@@ -83,6 +111,12 @@ def parts_in(path: Path, name: str, ignore: Sequence[str]) -> Iterator[Part]:
         yield Part(name, path, size=path.stat().st_size)
 
 
+def without_unpacked(parts: Sequence[Part]) -> list[Part]:
+    """An archive is often kept beside the files that were unpacked from it. Its name may date them, so it stays."""
+    packed = map_reduce((each for each in parts if each.member), lambda each: each.base_name)
+    return [each for each in parts if each.member or not any(map(each.is_copy_of, packed.get(each.base_name, ())))]
+
+
 def _is_ignored(part: Part, ignore: Sequence[str]) -> bool:
     return any(map(part.fits, ignore))
 
@@ -101,7 +135,9 @@ def unpacked(part: Part, state: StateDir) -> Iterator[Path]:
         return
     with state.scratch() as folder:
         # Never under the member's own name, which could lead out of the folder.
-        unpack(part.name, part.path, part.member, copy := Path(folder, f"member{part.suffix if part.is_data else ''}"))
+        copy = Path(folder, f"member{part.suffix if part.is_data else ''}")
+        with part.open() as packed, copy.open("wb") as out:
+            shutil.copyfileobj(packed, out)
         yield copy
 
 

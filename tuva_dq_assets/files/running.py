@@ -125,7 +125,7 @@ class EntryRun:
     @cached_property
     def _forms(self) -> dict[str, set[str]]:
         """By its alias, the forms that all the values of each mapped cell have."""
-        forms = {}
+        forms: dict[str, set[str]] = {}
         for side, landing in zip(self.bound.sides, self.landings, strict=True):
             if landing.mapped and landing.files:
                 new, tests = (

@@ -19,7 +19,6 @@ from tuva_dq_assets.files.running import EntryRun
 from tuva_dq_assets.files.select.compiling import DOUBT, OUTCOME
 from tuva_dq_assets.files.select.mapping import Source, fixed_source, refuse_unknown_columns
 from tuva_dq_assets.files.statements import add_columns, count, create, drop_columns, filled, run
-from tuva_dq_assets.files.stray_totals import stray_totals
 from tuva_dq_assets.files.tidying import Tidied, tidy
 from tuva_dq_assets.files.totals import Ledger, Tally
 from tuva_dq_assets.paths import StateDir
@@ -74,9 +73,9 @@ class Staging:
             # A mapped file has had its own `null_values` taken out.
             entry = next((each.entry for each in texts if not each.entry.columns), None)
             is_decided = all(each.entry.null_values == () for each in texts)
-            nulls = entry.null_values if entry else () if is_decided else None
+            null_values = entry.null_values if entry else () if is_decided else None
             known_tidy = set.intersection(*[each.tidy_columns for each in self.entries] or [set()])
-            self.tidied = tidy(database, staged, self.table, nulls, known_tidy)
+            self.tidied = tidy(database, staged, self.table, null_values, known_tidy)
         self.quarantine.drop_footers()
         outcomes = {"loaded": LoadOutcome.LOADED, "quarantined": LoadOutcome.QUARANTINED}
         self.ledger.enter(
@@ -125,7 +124,6 @@ class Staging:
         for each in unmatched(entry, self.max_reject_rate):
             self.holds.append(each) if isinstance(each, LoadHold) else self.unmatched.append(each)
         self.holds += holds_of(entry, staged)
-        self.holds += stray_totals(entry, staged)
         if self.on_entry:
             self.on_entry(entry)
         entry.drop_text()

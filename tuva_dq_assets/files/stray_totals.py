@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from tuva_dq_assets.files.land.rows import is_dated
-from tuva_dq_assets.files.quarantine import FILE, POSITION, ROWS_BEFORE
+from tuva_dq_assets.files.quarantine import FILE, POSITION
 from tuva_dq_assets.files.running import EntryRun
 from tuva_dq_assets.files.select.compiling import OUTCOME
-from tuva_dq_assets.files.select.mapping import fixed_source
 from tuva_dq_assets.files.select.repeats import LINE_NUMBER, PAID
 from tuva_dq_assets.files.statements import filled, run
 from tuva_dq_assets.names import counted
-from tuva_dq_assets.results.mapping import LoadHold, LoadOutcome
+from tuva_dq_assets.results.mapping import LoadOutcome
 from tuva_dq_assets.warehouse.sql import is_null, quoted
 
 _LEAST_SHARE = 0.25
@@ -23,7 +22,7 @@ _OF_FILES = """
         AND SUM(abs(paid_amount)) FILTER (WHERE $is_bare) > $share * abs(SUM(paid_amount))
     ORDER BY 1 LIMIT 1
 """
-_TOTAL_LINES = {"revenue_center_code": 1, LINE_NUMBER: 0}
+TOTAL_LINES = {"revenue_center_code": 1, LINE_NUMBER: 0}
 """What marks a claim's total: the UB-04's revenue code 0001, or the line number of a header."""
 _OF_CLAIMS = """
     SELECT COUNT(*) FILTER (WHERE round(total - others, 2) = 0) AS doubled FROM (
@@ -34,15 +33,13 @@ _OF_CLAIMS = """
 """
 
 
-def stray_totals(entry: EntryRun, staged: exp.Table) -> Iterator[LoadHold]:
-    """`staged` has the entry's rows with their outcomes, perhaps beside those of earlier entries."""
+def stray_totals(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str]]:
+    """Yields the reason and the next step. `rows` are the entry's, with their outcomes."""
     read = {name: source.file_columns[0] for name, source in entry.bound.columns.items() if source.file_columns}
-    if entry.batch.entry.columns and entry.files and PAID in read:
-        is_own = exp.and_(quoted(OUTCOME).eq(LoadOutcome.LOADED), quoted(ROWS_BEFORE) >= min(entry.files))
-        rows = exp.select("*").from_(staged).where(is_own).subquery()
-        for reason, condition in (*_of_files(entry, rows, read), *_of_claims(entry, rows, read)):
-            next_step = f"Leave them out, as with `where: {condition}` in {entry.batch.label}."
-            yield LoadHold(fixed_source(entry.batch.entry), entry.table.name, reason, next_step)
+    if PAID in read:
+        loaded = exp.select("*").from_(rows).where(quoted(OUTCOME).eq(LoadOutcome.LOADED)).subquery()
+        for reason, condition in (*_of_files(entry, loaded, read), *_of_claims(entry, loaded, read)):
+            yield reason, f"Leave them out, as with `where: {condition}` in {entry.batch.label}."
 
 
 def _of_files(entry: EntryRun, rows: exp.Subquery, read: dict[str, str]) -> Iterator[tuple[str, str]]:
@@ -60,11 +57,11 @@ def _of_files(entry: EntryRun, rows: exp.Subquery, read: dict[str, str]) -> Iter
 
 
 def _of_claims(entry: EntryRun, rows: exp.Subquery, read: dict[str, str]) -> Iterator[tuple[str, str]]:
-    for name in (each for each in _TOTAL_LINES if {each, "claim_id"} <= {*read}):
-        is_total = exp.paren(filled("TRY_CAST($cell AS INTEGER) = $mark", cell=quoted(name), mark=_TOTAL_LINES[name]))
+    for name in (each for each in TOTAL_LINES if {each, "claim_id"} <= {*read}):
+        is_total = exp.paren(filled("TRY_CAST($cell AS INTEGER) = $mark", cell=quoted(name), mark=TOTAL_LINES[name]))
         for (claims,) in run(entry.database, filled(_OF_CLAIMS, rows=rows, is_total=is_total)):
             yield (
                 f"in {counted(claims, 'claim')} of {entry.batch.entry.match}, the line whose {read[name]} is "
-                f"{_TOTAL_LINES[name]} pays what all the others do together. Those lines seem to be totals.",
-                f"try_cast({read[name]} as integer) is distinct from {_TOTAL_LINES[name]}",
+                f"{TOTAL_LINES[name]} pays what all the others do together. Those lines seem to be totals.",
+                f"try_cast({read[name]} as integer) is distinct from {TOTAL_LINES[name]}",
             )

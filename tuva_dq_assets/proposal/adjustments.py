@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from tuva_dq_assets.files.holds import is_met
+from tuva_dq_assets.files.tracing import SERVICE
 from tuva_dq_assets.names import some
 from tuva_dq_assets.proposal.choices import Decision, Finding, Proposal, Qualified, Setting, as_sql, as_text
 from tuva_dq_assets.proposal.signs import Marked, Noticed, notice
-from tuva_dq_assets.proposal.trials import SERVICE, Trial
+from tuva_dq_assets.proposal.trials import Trial
 
 _SIGNS = (
     "SELECT COUNT(*), COUNT(*) FILTER (WHERE amount > 0), COUNT(*) FILTER (WHERE amount < 0) FROM $rows WHERE is_loaded"
@@ -195,8 +196,7 @@ def _is_adjustment(proposal: Proposal, original: str) -> str:
 
 
 def _is_known(marked: Marked) -> str:
-    marker = marked.marker
-    return marked.is_among(["", *marker.plain, *marker.adjusted, *marker.void, *marker.denied])
+    return marked.is_among(["", *marked.marker.codes])
 
 
 def _is_strange(marked: Marked, trial: Trial) -> str:

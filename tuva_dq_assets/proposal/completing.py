@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import replace
 
 from tuva_dq_assets.contract.families import Family
+from tuva_dq_assets.lexicon.words import name_of
 from tuva_dq_assets.proposal.choices import Choice, Proposal, Question, as_sql, as_text
 from tuva_dq_assets.proposal.evidence import day_of_month
 from tuva_dq_assets.proposal.identifiers import find_identifiers
 from tuva_dq_assets.proposal.shapes import SHAPES
-from tuva_dq_assets.proposal.words import name_of
 
 # The loader reads these unasked.
 _PLAIN_FORMATS = ("%Y-%m-%d", "%Y%m%d", "%Y/%m/%d", "%d-%b-%Y", "%d%b%Y", "%b %d, %Y", "%d %b %Y")

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 from tuva_dq_assets.files.holds import FEW_AMOUNTS
+from tuva_dq_assets.lexicon.targets import Target
+from tuva_dq_assets.lexicon.words import name_of
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.proposal.choices import as_sql, as_text
 from tuva_dq_assets.proposal.shapes import MOST, SHAPES, Values
-from tuva_dq_assets.proposal.targets import Target
 from tuva_dq_assets.proposal.value_maps import value_map
-from tuva_dq_assets.proposal.words import name_of
 
 MOST_LABELS = 200
 

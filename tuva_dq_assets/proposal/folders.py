@@ -12,7 +12,7 @@ from tuva_dq_assets.contract.model import Contract, tables_of
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.discovery import delivered, owner
 from tuva_dq_assets.files.left_out import left_out_notice, may_hold_records
-from tuva_dq_assets.files.parts import Part
+from tuva_dq_assets.files.parts import Part, without_unpacked
 from tuva_dq_assets.names import counted, some
 from tuva_dq_assets.paths import write_whole
 from tuva_dq_assets.plan.domains import domains_of
@@ -34,7 +34,7 @@ def map_folder(
     """`path` is the settings file. Returns what there is to tell: lines by title, and closing lines."""
     _refuse_other_input(folder, path, request)
     contract = load_contract(request.contract or "1.0")
-    parts = delivered(folder, request.files.ignore)
+    parts = without_unpacked(delivered(folder, request.files.ignore))
     cms, errors, present = _new_layouts(parts, request, contract, encoding)
     proposals, passed = propose(cms.others, contract, {*present, *(each.table.name for each in cms.proposals)})
     proposals, passed = [*cms.proposals, *proposals], [*(Passed(*each) for each in cms.passed), *passed]
@@ -132,7 +132,7 @@ def _new_layouts(
     # A workbook beside a file of its name is likely what that was saved from, and both would count twice.
     stems = {_stem(part) for part in (*originals, *mapped)}
     new = [part for part in new if part.suffix != ".xlsx" or _stem(part) not in stems]
-    named, unnamed = known_by_name(new, request.state)
+    named, unnamed = known_by_name(new)
     layouts, errors = find_layouts(unnamed, [*mapped, *({*new} - {*unnamed})], settings, request.state)
     ready = [(layout, table) for layout in layouts if (table := _table_as_it_is(layout, contract, settings.tables))]
     unready = [layout for layout in layouts if not any(layout is each for each, _ in ready)]

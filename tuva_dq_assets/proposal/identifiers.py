@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from tuva_dq_assets.lexicon.targets import targets_of
+from tuva_dq_assets.lexicon.words import name_of
 from tuva_dq_assets.names import some
 from tuva_dq_assets.proposal.choices import Choice, Proposal, Question, as_sql
 from tuva_dq_assets.proposal.naming import telling_words
-from tuva_dq_assets.proposal.targets import targets_of
-from tuva_dq_assets.proposal.words import name_of
 
 _LEAST_DISTINCT = 10
 

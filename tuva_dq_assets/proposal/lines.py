@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from more_itertools import map_reduce
 
+from tuva_dq_assets.lexicon.words import name_of
 from tuva_dq_assets.proposal.choices import Choice, Decision, Proposal, Setting, as_sql
 from tuva_dq_assets.proposal.layouts import Layout, Row
 from tuva_dq_assets.proposal.matching import match
-from tuva_dq_assets.proposal.words import name_of
 
 _NUMBERED = re.compile(r"(?P<before>[^*]*?)(?<!\d)(?P<place>\d{1,3})(?P<after>[^\d*]*)")
 _OF_A_SERVICE = ("hcpcs_code", "revenue_center_code", "ndc_code")

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tuva_dq_assets.contract.model import Table
+from tuva_dq_assets.lexicon.targets import Target, targets_of
+from tuva_dq_assets.lexicon.words import Name, lexicon, name_of
 from tuva_dq_assets.names import some
 from tuva_dq_assets.proposal.choices import Choice, Proposal, Question, as_sql
 from tuva_dq_assets.proposal.evidence import Evidence, proof, weigh
 from tuva_dq_assets.proposal.layouts import Layout
 from tuva_dq_assets.proposal.naming import Reading, reading_of, telling_words
-from tuva_dq_assets.proposal.targets import Target, targets_of
-from tuva_dq_assets.proposal.words import Name, lexicon, name_of
 
 _MOST_OPTIONS = 6
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from tuva_dq_assets.lexicon.targets import Target, series_of, targets
+from tuva_dq_assets.lexicon.words import lexicon, name_of
 from tuva_dq_assets.proposal.shapes import SHAPES
-from tuva_dq_assets.proposal.targets import Target, series_of, targets
-from tuva_dq_assets.proposal.words import lexicon, name_of
 
 _MOST_STRANGE_WORDS = 2
 

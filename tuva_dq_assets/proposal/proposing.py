@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE, Contract
+from tuva_dq_assets.lexicon.targets import series_of, targets
+from tuva_dq_assets.lexicon.words import name_of
 from tuva_dq_assets.proposal.adjustments import join_adjustments
 from tuva_dq_assets.proposal.choices import Proposal
 from tuva_dq_assets.proposal.completing import complete
@@ -12,8 +14,6 @@ from tuva_dq_assets.proposal.joins import join_claims
 from tuva_dq_assets.proposal.layouts import Layout
 from tuva_dq_assets.proposal.lines import with_lines
 from tuva_dq_assets.proposal.matching import match
-from tuva_dq_assets.proposal.targets import series_of, targets
-from tuva_dq_assets.proposal.words import name_of
 from tuva_dq_assets.results.vocabulary import Domain
 
 _MARK, _FILE_NAME, _LEAST = 2, 4, 5

@@ -7,8 +7,8 @@ from dataclasses import replace
 from more_itertools import map_reduce
 
 from tuva_dq_assets.contract.model import DATA_SOURCE
+from tuva_dq_assets.lexicon.words import lexicon, name_of
 from tuva_dq_assets.proposal.choices import Choice, Proposal, as_text
-from tuva_dq_assets.proposal.words import lexicon, name_of
 from tuva_dq_assets.settings import FilesSettings
 
 _JOINED_BY = ("payer", "plan")

@@ -13,30 +13,18 @@ from sqlglot import exp
 from tuva_dq_assets.contract.model import Table
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.discovery import Batch
-from tuva_dq_assets.files.quarantine import ROWS_BEFORE, Quarantine
+from tuva_dq_assets.files.quarantine import Quarantine
 from tuva_dq_assets.files.running import EntryRun
-from tuva_dq_assets.files.select.compiling import DOUBT, OUTCOME
-from tuva_dq_assets.files.select.months import END, START
-from tuva_dq_assets.files.select.steps import comparable
-from tuva_dq_assets.files.statements import call, create, filled, run
+from tuva_dq_assets.files.select.months import START
+from tuva_dq_assets.files.statements import create, filled, run
+from tuva_dq_assets.files.tracing import traced
 from tuva_dq_assets.names import counted
-from tuva_dq_assets.results.mapping import LoadOutcome
 from tuva_dq_assets.results.small_cells import is_small
 from tuva_dq_assets.settings import Entry, Request
-from tuva_dq_assets.warehouse.sql import Expression, quoted
 
 Answers = Mapping[str, object]
 """Values for an entry's keys and for its columns, by their names."""
-SERVICE = ("member_id", "claim_line_start_date", "dispensing_date", "hcpcs_code", "revenue_center_code", "ndc_code")
-"""Rows that agree in these seem to be of one service."""
 
-_ROWS = """
-    SELECT $file_order AS file_order, $outcome = $loaded AS is_loaded, $doubt AS doubt, hash($key) AS row_key,
-        hash($claim) AS claim, hash($service) AS service,
-        $person AS person, $claim_type AS claim_type, left(ltrim($bill, '0'), 2) AS bill,
-        CAST($amount AS DECIMAL(28, 6)) AS amount, CAST($start AS DATE) AS since, CAST($end AS DATE) AS until_day
-    FROM $rows WHERE $outcome IN ($loaded, $filtered) OR $doubt IS NOT NULL
-"""
 _COUNTS = """
     SELECT COUNT(*) FILTER (WHERE is_loaded), COUNT(DISTINCT row_key) FILTER (WHERE is_loaded), mode(doubt) FROM $rows
 """
@@ -63,7 +51,7 @@ class Tried:
     """What one set of answers would load."""
 
     rows: exp.Table
-    """The rows that are loaded or filtered, with the columns of `_ROWS`."""
+    """As `traced` gives them."""
     people: exp.Table
     """Each person's total."""
     row_count: int = 0
@@ -159,7 +147,7 @@ class Trial:
             yield told + (", and the key fails" if tried.repeated_keys else "")
 
     def _measured(self, tried: Tried, entry: EntryRun, amount: str) -> Tried:
-        database, rows = entry.database, self._rows(entry, amount)
+        database, rows = entry.database, traced(entry, amount=amount)
         entry.attempt(lambda: create(database, tried.rows, rows))
         totals = filled(_MONTHS if self.has(START) else _AMOUNTS, rows=tried.rows, today=entry.now.date())
         create(database, tried.people, totals)
@@ -167,33 +155,6 @@ class Trial:
         total, people = self.fetch(_TOTAL, people=tried.people)
         return Tried(
             tried.rows, tried.people, row_count, row_count - keys, total, people, f"rows {doubt}" if doubt else ""
-        )
-
-    def _rows(self, entry: EntryRun, amount: str) -> Expression:
-        def column(name: str) -> Expression:
-            return quoted(name) if name in entry.bound.columns else exp.null()
-
-        def together(names: Sequence[str]) -> Expression:
-            return call("row", exp.null(), *(comparable(column(name)) for name in names))
-
-        key = [each.name for each in self.table.columns if each.is_primary_key]
-        return filled(
-            _ROWS,
-            rows=entry.rows().subquery(),
-            file_order=quoted(ROWS_BEFORE),
-            outcome=quoted(OUTCOME),
-            doubt=quoted(DOUBT),
-            loaded=LoadOutcome.LOADED,
-            filtered=LoadOutcome.FILTERED,
-            key=together(key),
-            claim=together([name for name in key if name != "claim_line_number"]),
-            service=together(SERVICE),
-            bill=exp.cast(column("bill_type_code"), "text"),
-            person=comparable(column("person_id")),
-            claim_type=column("claim_type"),
-            amount=column(amount),
-            start=column(START),
-            end=column(END),
         )
 
 

@@ -10,9 +10,9 @@ import yaml
 from tuva_dq_assets.contract.marts import most_needed_first
 from tuva_dq_assets.contract.model import FILLED_BY_THE_LOADER
 from tuva_dq_assets.files.select.mapping import names_in
+from tuva_dq_assets.lexicon.targets import series_of
 from tuva_dq_assets.names import counted, printable, some
 from tuva_dq_assets.proposal.choices import Choice, Decision, Proposal, Qualified, Setting
-from tuva_dq_assets.proposal.targets import series_of
 from tuva_dq_assets.settings import Entry
 from tuva_dq_assets.settings.loading import unexpandable, with_each_text
 

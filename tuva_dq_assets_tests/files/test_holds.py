@@ -75,6 +75,14 @@ def test_a_negative_filter_cannot_drop_blank_cells_in_silence(where, is_held):
     assert bool(loaded.told["load_holds"]) == is_held
 
 
+@pytest.mark.parametrize(("cell", "is_held"), [("45.00CR", True), ("(45.00)", True), ("$45.00", False), ("", False)])
+@pytest.mark.parametrize("columns", [None, {"claim_id": "claim_id"}])
+def test_a_condition_reads_an_amount_as_the_loader_does(cell, is_held, columns):
+    deliver("CLAIMS.txt", "claim_id|claim_line_number|data_source|paid_amount", f"c1|1|a|{cell}")
+    entry = {"match": "CLAIMS.txt", "hold_when": {"a row is negative": "amount(paid_amount) < 0"}, "columns": columns}
+    assert bool(load(entry).told["load_holds"]) == is_held
+
+
 @pytest.mark.slow
 def test_it_fails_dagsters_check_and_holds_what_follows():
     map_claims(ASKING)

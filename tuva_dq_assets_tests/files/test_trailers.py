@@ -138,6 +138,28 @@ def test_a_sound_amount_is_accepted_however_it_is_written(amounts, line):
     assert sent(*(f"C1|1|Lee||{each}|" for each in amounts), line).files[0].records == len(amounts)
 
 
+@pytest.mark.parametrize("stated", ["-4010.00", "4010.00-", "4010.00CR", "-$4,010.00", "00000040100}"])
+def test_a_trailers_sign_must_be_that_of_the_rows(stated):
+    negated = [row.replace("100.25", "-100.25") for row in ROWS]
+    assert len(sent(*negated, f"TRL|40|{stated}").rows) == 40
+    assert "It says -4,010.00, and the nearest sum is 4,010.00" in refusal(*ROWS, f"TRL|40|{stated}")
+    assert "It says 4,010.00, and the nearest sum is -4,010.00" in refusal(*negated, "TRL|40|4010.00|8000.00")
+
+
+@pytest.mark.parametrize("line", ["TRL|40|0.00|4010.00", "TRL|40|(4010.00)"])
+def test_a_file_of_reversals_may_state_its_credits_beside_its_debits_or_in_brackets(line):
+    assert len(sent(*(row.replace("100.25", "-100.25") for row in ROWS), line).rows) == 40
+
+
+@pytest.mark.parametrize("sound", ["CLAIMS_1.txt", "CLAIMS_3.txt"])
+def test_a_bare_number_is_no_id_where_another_file_has_an_amount(sound):
+    write("CLAIMS_2.txt", "\n".join([HEADER, *ROWS, "TRL|40|8677100"]))
+    assert len(land().rows) == 40
+    write(sound, "\n".join([HEADER, *ROWS, "TRL|40|401000"]))
+    with pytest.raises(TuvaDqError, match=r"trailer of CLAIMS_2\.txt states an amount"):
+        land()
+
+
 def test_amounts_between_commas_or_semicolons_are_reconciled():
     assert len(sent(*ROWS, "TRL|40|4010.00", delimiter=",").rows) == 40
     assert "sum of none" in refusal(*ROWS, "TRL|40|4010.01", delimiter=",")

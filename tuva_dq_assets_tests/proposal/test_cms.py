@@ -10,8 +10,10 @@ import pytest
 import yaml
 
 from tuva_dq_assets.contract.loading import load_contract
+from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.loading import Loader
 from tuva_dq_assets.proposal.cms.catalog import known_layouts
+from tuva_dq_assets.results.mapping import LOAD_HOLDS
 from tuva_dq_assets.settings import load_request
 from tuva_dq_assets_tests.support.cclf import HARD_CASES, Year, name_of
 from tuva_dq_assets_tests.support.commands import tuva_dq
@@ -28,12 +30,17 @@ def mapped():
     return " ".join(result.stdout.split())
 
 
+def holds(database=None):
+    """Runs the loader alone, on the saved mapping."""
+    request = load_request(Path("tuva_dq.yml"), {})
+    loader = Loader(database or duckdb.connect(), str, request, "", datetime.now(UTC))
+    return loader.load(Path("in"), load_contract("1.0", [*request.files.tables]), {}, lambda *_: [])[LOAD_HOLDS]
+
+
 def load():
-    """The loader alone, on the saved mapping. Returns what runs a query on its tables."""
-    request, database = load_request(Path("tuva_dq.yml"), {}), duckdb.connect()
-    contract = load_contract("1.0", [*request.files.tables])
-    told = Loader(database, str, request, "", datetime.now(UTC)).load(Path("in"), contract, {}, lambda *_: [])
-    assert not [rows for relation, rows in told.items() if relation.name == "load_holds" and rows]
+    """Returns what runs a query on the loaded tables."""
+    database = duckdb.connect()
+    assert not holds(database)
     return lambda query: database.sql(query).fetchall()
 
 
@@ -83,6 +90,36 @@ def test_the_hard_cases_of_cclf_give_the_true_claims(form):
     mapped()
     assert_true_rows(load(), year)
     assert "nothing to add" in mapped()
+
+
+def test_cclf_is_held_to_cclf0_and_loads_once_beside_its_unpacked_files():
+    year, archive = Year(people=12), Path("in", name_of("", 1))
+    year.deliver("in", months=[1])
+    mapped()
+    claims = "SELECT count(*), count(DISTINCT (claim_id, claim_line_number)), sum(paid_amount::decimal(12, 2)) FROM raw.medical_claim"  # fmt: skip
+    from_the_zip = load()(claims)
+    with zipfile.ZipFile(archive) as packed:
+        packed.extractall("in")
+    assert load()(claims) == from_the_zip
+
+    archive.unlink()
+    fills, count = Path("in", name_of(7, 1)), len(year.rows[1, 7])
+    fills.write_bytes(b"".join(fills.read_bytes().splitlines(keepends=True)[1:]))
+    with pytest.raises(TuvaDqError, match=f"counts {count} records in {fills.name}, but the file has {count - 1}"):
+        load()
+
+
+def test_a_first_cclf_delivery_that_lacks_a_file_holds_the_gate_until_that_is_ignored():
+    Year(people=12).deliver("zips", months=[1])
+    with zipfile.ZipFile(Path("zips", name_of("", 1))) as packed:
+        packed.extractall("in", [name for name in packed.namelist() if name != name_of(7, 1)])
+    mapped()
+    ((source, reason),) = ((each.data_source, each.reason) for each in holds())
+    assert (source, "counts records in CCLF7" in reason) == ("medicare", True)
+    settings = yaml.safe_load(Path("tuva_dq.yml").read_text())
+    settings["files"]["ignore"].append("*.ZC7*")
+    Path("tuva_dq.yml").write_text(yaml.safe_dump(settings))
+    assert not holds()
 
 
 def test_the_fields_of_cclf_end_where_the_records_of_2018_did():

@@ -170,6 +170,9 @@ def test_denied_claims_on_which_nothing_is_paid_are_left_out_and_a_later_denial_
         ("DENIED_IND", "N", "Y", "where", "not ("),
         ("DENY_RSN_CD", "00", "16", "where", "not ("),
         ("LINE_STAT_CD", "P", "ZQXMARK", "where", "upper("),
+        ("OUTCOME", "Paid", "Denied", "where", "not ("),
+        ("CLM_VOID_RSN_GRP", "", "DUP", "where", "upper("),
+        ("KIND", "ORIGINAL", "VOID", "versions", "{of"),
         ("VOID_FLAG", "", "Y", "versions", "{of"),
         ("CLM_FREQ_CD", "1", "8", "versions", "{of"),
     ],
@@ -218,8 +221,11 @@ def test_an_amount_that_every_line_repeats_is_asked_about():
     send("CLAIMS.txt", HEADER, *(f"C{{n}}|{number}|M{{n}}|2024-01-05|99213|{{n}}.00" for number in (1, 2, 3)))
     propose()
     assert paid() is None
-    answer("paid_amount", "once")
-    assert paid() == sum(range(100, 120))
+    asking = SETTINGS.read_text()
+    for start, lines in {"once": 1, "own": 3}.items():
+        SETTINGS.write_text(asking)
+        answer("paid_amount", start)
+        assert paid() == lines * sum(range(100, 120))
 
 
 def test_amounts_without_decimals_may_be_cents():
@@ -295,6 +301,7 @@ def test_a_proved_repeats_is_proved_again_by_every_load(second, third, people):
     ("column", "first", "later"),
     [
         ("DENIAL_REASON", [line(100, ""), line(0, "16", claim="D")], [line(40, "45", claim="E")]),
+        ("OUTCOME", [line(100, "PAID")], [line(40, "DENIED", claim="E")]),
         ("CLM_STATUS", [line(100, "1")], [line(40, "1", claim="E"), line(40, "4", claim="F")]),
         ("CLM_STATUS", [line(100, "P")], [line(40, "P", claim="E"), line(40, "A", claim="F")]),
         ("ADJ_CD", [line(100, "O"), line(-100, "V", claim="R")], [line(40, "V", claim="E")]),
@@ -316,6 +323,27 @@ def test_a_later_file_in_cents_or_with_a_new_marker_holds_the_gate():
     send("CLAIMS_202403.txt", f"{HEADER}|VOID_FLAG", varied("Y", claim="E").replace(".", ""), people=range(30))
     in_cents, new_column = (each.reason for each in load().told["load_holds"])
     assert ("far larger" in in_cents, "new column VOID_FLAG" in new_column) == (True, True)
+
+
+@pytest.mark.parametrize("column", ["TXN_CD", "PrevClaimID", "CLM_VOID_RSN_GRP", "DR_CR_IND"])
+def test_a_new_column_is_known_for_a_marker_by_the_names_that_map_knows(column):
+    send("CLAIMS_202401.txt", HEADER, varied())
+    propose()
+    send("CLAIMS_202402.txt", f"{HEADER}|{column}", varied("", claim="D"))
+    assert f"new column {column}" in load().told["load_holds"][0].reason
+
+
+def test_a_later_file_that_repeats_a_claims_amount_on_its_lines_holds_the_gate_but_a_course_of_therapy_does_not():
+    header, first = f"{HEADER}|LINE_FROM_DT", sum(range(100, 120)) + 5
+    send("CLAIMS_202401.txt", header, varied("2024-01-05"))
+    propose()
+    send("CLAIMS_202402.txt", header, *(varied(f"2024-01-0{day}", claim="T", number=day) for day in (5, 6)))
+    assert paid() == 3 * first
+    send("CLAIMS_202403.txt", header, varied("2024-01-05", claim="H"), varied("2024-01-05", claim="H", number=2).replace("99213", "36415"))  # fmt: skip
+    (hold,) = load().told["load_holds"]
+    assert ("CLAIMS_202403.txt" in hold.reason, "paid_amount: own(PD_AMT)" in hold.next_step) == (True, True)
+    SETTINGS.write_text(SETTINGS.read_text().replace("paid_amount: PD_AMT", "paid_amount: own(PD_AMT)"))
+    assert paid() == 5 * first
 
 
 def test_a_payment_that_only_inpatient_claims_repeat_is_asked_about():

@@ -187,7 +187,8 @@ class Year:
                 for number in range(1, 10):
                     records = (_record(number, row)[: (lengths or {}).get(number)] for row in self.rows[month, number])
                     archive.writestr(name_of(number, month), "".join(f"{each}\r\n" for each in records))
-                archive.writestr(name_of(0, month), "File Number  |File Description    |Total Records Count |Record Length\r\n")  # fmt: skip
+                counts = (f"CCLF{number}  |Part {number} File |{len(self.rows[month, number]):11}|  292\r\n" for number in range(1, 10))  # fmt: skip
+                archive.writestr(name_of(0, month), "File Number  |File Description    |Total Records Count |Record Length\r\n" + "".join(counts))  # fmt: skip
                 for letter in "AB":
                     archive.writestr(name_of(letter, month), f"{self.last_id}1EG0000MK73\r\n")
 

@@ -1,12 +1,15 @@
 """The numbers in a header record, a trailer or a row of totals, whose meanings no file states."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from tuva_dq_assets.files.land.control_records import DATE, DAY
 
-_NUMBER = re.compile(r"(?<![\w./])(?<!\d:)(?<!\w-)(?P<mark>[$+-]*) *(?P<digits>\d+(\.\d+)?)(?![\w./%]|[:-]\d)")
+_NUMBER = re.compile(
+    r"(?<![\w./])(?<!\d:)(?<!\w-)(?P<mark>[$+-]*) *(?P<digits>\d+(\.\d+)?)(?P<credit> ?CR)?(?![\w./%]|[:-]\d)"
+)
 _WITH_THOUSANDS = re.compile(r"(?<=[$:=|;\t\"( -])\d{1,3}(,\d{3})+(?!\d)")
 _WITH_DECIMAL_COMMA = re.compile(r"(?<=[;|])[-\d.]+,\d\d(?=[;|]|$)")
 _DATE = re.compile(rf"{DAY}(\d{{4}}|\d{{6}})?|(0[1-9]|1[0-2])[0-3]\d(19|20)\d\d")
@@ -31,6 +34,8 @@ class Figure:
     follows_date: bool
     may_be_time: bool
     """It reads as a year, a month or a time of day."""
+    sign: int | None
+    """None where a dash or brackets may be a minus or mere punctuation."""
 
     @property
     def value(self) -> Decimal:
@@ -42,7 +47,7 @@ class Figure:
 
 
 def figures_in(line: str, records: int | None = None) -> list[Figure]:
-    """Returns the numbers that are no dates, without their signs.
+    """Returns the numbers that are no dates.
 
     The number of `records` shows where a count ends that runs on into an amount.
     """
@@ -51,13 +56,33 @@ def figures_in(line: str, records: int | None = None) -> list[Figure]:
     line = _RUN_TOGETHER.sub(r"\1 \3 ", line)
     if records:
         line = re.sub(rf"(?<= )(0+{records})(?=[0+-]\d{{{_FIELD_DIGITS}}})", r"\1 ", line, count=1)
-    line = _WITH_SIGNED_DIGIT.sub(lambda found: f"+{found[1]}{SIGNED_DIGITS.index(found[2]) % 10}", line)
+    line = _WITH_SIGNED_DIGIT.sub(lambda found: _with_sign(*found.groups()), line)
     figures = []
     for found in _NUMBER.finditer(line):
         mark, digits, before = found["mark"], found["digits"], line[: found.start("digits")]
         if mark or not _DATE.fullmatch(digits):
-            is_amount = bool(mark or re.search(r"\.\d\d|\d{3}\.\d", digits) or _MONEY_LABEL.search(before))
+            is_amount = bool(
+                mark or found["credit"] or re.search(r"\.\d\d|\d{3}\.\d", digits) or _MONEY_LABEL.search(before)
+            )
             follows_date = bool(re.search(rf"({DATE})\W+$", before))
             may_be_time = bool((follows_date and _TIME.fullmatch(digits)) or _YEAR_OR_MONTH.fullmatch(digits))
-            figures.append(Figure(digits, is_amount, "$" in mark, follows_date, may_be_time))
+            figures.append(Figure(digits, is_amount, "$" in mark, follows_date, may_be_time, _sign(found)))
     return figures
+
+
+def sum_of(figures: Sequence[Figure]) -> Figure:
+    total = sum(each.value * (each.sign or 1) for each in figures)
+    sign = None if any(each.sign is None for each in figures) else -1 if total < 0 else 1
+    return replace(figures[-1], digits=f"{abs(total):f}", sign=sign)
+
+
+def _with_sign(digits: str, last: str) -> str:
+    is_negative, digit = divmod(SIGNED_DIGITS.index(last), 10)
+    return f"{'-' if is_negative else '+'}{digits}{digit}"
+
+
+def _sign(found: re.Match[str]) -> int | None:
+    before, after = found.string[: found.start("digits")], found.string[found.end() :]
+    if found["credit"] or re.search(r"-\$?$", before) or re.match(r"-(?![-\w])", after):
+        return -1
+    return None if "-" in found["mark"] or re.search(r"\([ $]*$", before) else 1

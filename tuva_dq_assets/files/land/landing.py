@@ -25,7 +25,7 @@ from tuva_dq_assets.files.land.rows import CsvRows, keeping_order
 from tuva_dq_assets.files.land.sums import column_sums
 from tuva_dq_assets.files.land.text import is_empty
 from tuva_dq_assets.files.land.trailers import Statements, Summed
-from tuva_dq_assets.files.parts import Part, readable, unpacked
+from tuva_dq_assets.files.parts import Part, readable
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, RECORD, ROWS_BEFORE, Quarantine
 from tuva_dq_assets.files.statements import add_columns, count, create, filled, run
 from tuva_dq_assets.paths import StateDir
@@ -90,7 +90,7 @@ class Landing:
     files: list[LandedFile] = field(default_factory=list)
     forms: dict[str, set[str]] = field(default_factory=dict)
     """By each column that has been looked at, the forms that all its values have."""
-    _summed: Summed = field(default_factory=dict)
+    _summed: Summed = field(default_factory=Summed)
 
     def land(self, series: Series, parts: Sequence[Part], *, may_be_empty: bool = False) -> None:
         """The table is created with the first file."""
@@ -162,9 +162,8 @@ class Landing:
                 footers, rejected = [*own.footer_rows, *own.footer_lines], own.unparsed + own.faulty
                 statements = Statements(file, footers, records, rejected, sums, self._summed)
                 statements.reconcile(series.trailer)
-                if part.control and series.trailer != "unchecked":
-                    with unpacked(part.control, self.state) as path:
-                        statements.reconcile_with(part.control.name, path.read_text("latin-1"), part.size)
+                if series.trailer != "unchecked":
+                    statements.reconcile_with_files_beside(part)
             header = file.header if isinstance(file, Csv) else None
             self.files.append(LandedFile(part, file.columns, header, rows_before, records, arrival))
 

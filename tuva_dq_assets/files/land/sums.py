@@ -63,7 +63,7 @@ class ColumnSum:
 
     @property
     def net(self) -> float:
-        return abs(self.debits - self.credits)
+        return self.debits - self.credits
 
     @property
     def is_money(self) -> bool:
@@ -76,21 +76,28 @@ class ColumnSum:
         may_be_cents = figure.is_whole and not figure.is_in_dollars
         return [value, *([value / CENTS] if may_be_cents else []), *([] if self.has_cents else [value * CENTS])]
 
-    def accounts_for(self, figure: Figure, rejected: int, *, may_be_mean: bool = False) -> bool:
-        """Says whether the figure sums this column.
+    def accounts_for(self, figure: Figure, line: Sequence[Figure], rejected: int, may_be_mean: bool) -> bool:
+        """Says whether the figure, which is one of those in `line`, sums this column.
 
         In a column of amounts, each row that could not be read may hold as much as the largest. Any other column must
         match exactly: a few lettered codes among its numbers would otherwise account for every figure.
         """
-        sums = [self.net, self.debits, self.credits, self.debits + self.credits]
-        sums += [self.net / self.numbers] if may_be_mean else []
+        nets = [self.net, *([self.net / self.numbers] if may_be_mean else [])]
+        sums = [abs(each) for each in nets if figure.sign in (None, 1 if each > 0 else -1)]
+        # Credits may be stated without their sign. Were that all, a column whose signs are all wrong would pass.
+        beside = (each for each in line if each is not figure and (each.is_amount or not each.value))
+        if self.net >= 0 or any(self._is_one_of(each, [self.debits], rejected) for each in beside):
+            sums += [self.credits, *([] if figure.sign == -1 else [self.debits + self.credits])]
+        sums += {1: [self.debits], -1: [self.credits], None: [self.debits, self.credits]}[figure.sign]
+        return self._is_one_of(figure, [each for each in sums if each], rejected)
+
+    def _is_one_of(self, figure: Figure, sums: Sequence[float], rejected: int) -> bool:
         rounding = 10.0 ** -len(figure.digits.partition(".")[2]) / 2
         unknown = (rejected + self.unreadable) * self.largest if self.is_money else 0
         return any(
             abs(value - each) <= rounding * (value / float(figure.value) if value else 1) + unknown + each * _PRECISION
             for value in self.readings(figure)
             for each in sums
-            if each
         )
 
 

@@ -3,14 +3,15 @@
 import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.land.control_records import HEADER_LABELS, TRAILER_LABELS
-from tuva_dq_assets.files.land.figures import Figure, figures_in
+from tuva_dq_assets.files.land.figures import Figure, figures_in, sum_of
 from tuva_dq_assets.files.land.footers import COUNTING
 from tuva_dq_assets.files.land.reading import Csv
 from tuva_dq_assets.files.land.sums import ColumnSum
+from tuva_dq_assets.files.parts import Part
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 
@@ -31,8 +32,18 @@ _WAY_OUT = "To load it as it is, set `trailer: unchecked`, in `files` or in its 
 
 log = logging.getLogger(__name__)
 
-Summed = dict[tuple[str, int, int], set[str]]
-"""By the kind of line, its number of figures and the place of one, the columns that this figure has always summed."""
+_Place = tuple[str, int, int]
+"""The kind of line, its number of figures, and the place of one of them."""
+
+
+@dataclass
+class Summed:
+    """What the figures of a series' earlier files have turned out to be."""
+
+    columns: dict[_Place, set[str]] = field(default_factory=dict)
+    """The columns that a figure has always summed."""
+    ids: dict[_Place, TuvaDqError] = field(default_factory=dict)
+    """For a figure that was taken for an id, the refusal that is due if another file shows it to be an amount."""
 
 
 def counts_in(line: str, records: int | None = None) -> list[int]:
@@ -75,7 +86,18 @@ class Statements:
             lines = counted(len(self.footers), "line")
             log.warning("%s: skipped %s of totals, row counts or dashes.", self.file.name, lines)
 
-    def reconcile_with(self, name: str, control: str, size: int) -> None:
+    def reconcile_with_files_beside(self, part: Part) -> None:
+        """Refuses the file unless it agrees with its delivery's manifest, and with its own control file."""
+        if part.stated and part.stated.records != self.records:
+            raise TuvaDqError(
+                f"{part.stated.manifest} counts {part.stated.records:,} records in {part.name}, "
+                f"but the file has {self.records:,}.",
+                f"Ask for the file again: records were lost or added on the way. {_WAY_OUT}",
+            )
+        if part.control:
+            self._reconcile_with(part.control.name, part.control.read_bytes().decode("latin-1"), part.size)
+
+    def _reconcile_with(self, name: str, control: str, size: int) -> None:
         """Refuses the file unless it agrees with the text of its control file, which may also give its `size`."""
         line = re.sub(rf"\b0*{size}\b", "", "label " + " | ".join(control.splitlines()))
         expected = {self.records + extra for extra in BESIDE_THE_RECORDS.values()}
@@ -132,9 +154,7 @@ class Statements:
         wrong = self._unaccounted(subject, stated[-1], expected) if stated else None
         # Several such lines may each sum the rows above them, or each state an amount of its own.
         if wrong and len(stated) > 1 and len({*map(len, stated)}) == 1:
-            added = [
-                replace(same[-1], digits=f"{sum(each.value for each in same):f}") for same in zip(*stated, strict=True)
-            ]
+            added = [sum_of(same) for same in zip(*stated, strict=True)]
             wrong = self._unaccounted(subject, added, expected) and wrong
         if wrong:
             raise self._missummed(subject, wrong)
@@ -142,7 +162,7 @@ class Statements:
     def _unaccounted(self, subject: str, figures: Sequence[Figure], expected: set[int]) -> Figure | None:
         """Returns the first amount that is the sum of no column."""
         is_total, follows_count = subject == "row of totals", False
-        for place, figure in enumerate(figures):
+        for at, figure in enumerate(figures):
             # A small whole number may count the claims or the members.
             is_large = figure.value > (max(expected) if is_total else _NEAR * max(*expected, _MOST_SEQUENCE))
             may_be_amount = is_large and not figure.may_be_time and (is_total or follows_count)
@@ -150,37 +170,43 @@ class Statements:
             follows_count |= figure.value in expected
             if not (figure.is_amount or may_be_amount) or not figure.value or is_version:
                 continue
-            if columns := {
-                each.name for each in self.sums if each.accounts_for(figure, self.rejected, may_be_mean=is_total)
-            }:
-                if figure.is_amount and not is_total:
-                    self._refuse_other_column((subject, len(figures), place), columns)
+            place = subject, len(figures), at
+            if sums := [each for each in self.sums if each.accounts_for(figure, figures, self.rejected, is_total)]:
+                # An id may happen to be the sum of some counts, or fall within what rejected rows could hold.
+                is_amount = figure.is_amount or (any(each.is_money for each in sums) and not self.rejected)
+                if is_amount and not is_total:
+                    self._refuse_other_meaning(place, {each.name for each in sums})
                 continue
             is_padded = figure.digits.startswith("0") and len(figure.digits) >= _AMOUNT_DIGITS
             if figure.is_amount or is_total or (is_padded and subject == "trailer") or self._nearest(figure):
                 return figure
+            if place in self.summed.columns:
+                return figure
+            self.summed.ids.setdefault(place, self._missummed(subject, figure))
             if subject == "trailer":
                 log.warning(
                     "%s: a number in its trailer is the sum of no column, and is taken for an id.", self.file.name
                 )
         return None
 
-    def _refuse_other_column(self, place: tuple[str, int, int], columns: set[str]) -> None:
-        """Two columns of amounts that have changed places would each still have its sum."""
-        before = self.summed.setdefault(place, columns) & {each.name for each in self.sums}
+    def _refuse_other_meaning(self, place: _Place, columns: set[str]) -> None:
+        if place in self.summed.ids:
+            raise self.summed.ids[place]
+        # Two columns of amounts that have changed places would each still have its sum.
+        before = self.summed.columns.setdefault(place, columns) & {each.name for each in self.sums}
         if before and before.isdisjoint(columns):
             raise TuvaDqError(
                 f"The {place[0]} of {self.file.name} states the sum of {min(columns)}, where those of earlier files "
                 f"state that of {min(before)}.",
                 f"Ask whether these columns have changed places. {_WAY_OUT}",
             )
-        self.summed[place] = before & columns or columns
+        self.summed.columns[place] = before & columns or columns
 
     def _nearest(self, figure: Figure, factor: float = _NEAR) -> tuple[float, ColumnSum] | None:
         """Returns the column of amounts whose sum is nearest, after the figure in its unit."""
         pairs = [(value, each) for each in self.sums if each.is_money for value in each.readings(figure)]
-        near = [(value, each) for value, each in pairs if _is_near(value, each.net, factor)]
-        return min(near, key=lambda pair: abs(pair[0] / pair[1].net - 1), default=None)
+        near = [(value, each) for value, each in pairs if _is_near(value, abs(each.net), factor)]
+        return min(near, key=lambda pair: abs(pair[0] / abs(pair[1].net) - 1), default=None)
 
     def _miscounted(self, subject: str, stated: int) -> TuvaDqError:
         said = f"{stated:,}" if stated <= self._most_stated else "far more"
@@ -196,7 +222,7 @@ class Statements:
         cause = f"The {subject} of {self.file.name} states an amount that is the sum of none of its columns."
         nearest = self._nearest(figure, _ORDER_OF_MAGNITUDE)
         if nearest and nearest[1].nonzero >= MIN_PEOPLE:
-            cause += f" It says {nearest[0]:,.2f}, and the nearest sum is {nearest[1].net:,.2f}."
+            cause += f" It says {(figure.sign or 1) * nearest[0]:,.2f}, and the nearest sum is {nearest[1].net:,.2f}."
         return TuvaDqError(cause, f"Ask for the file again: rows or amounts were lost or changed. {_WAY_OUT}")
 
 

@@ -16,7 +16,7 @@ from tuva_dq_assets.files.land.reading import loaded_name
 from tuva_dq_assets.files.land.rows import uncast
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, NO_HEADER, NULLED, POSITION, RECORD, SEPARATOR
 from tuva_dq_assets.files.select.joining import LINE, Joining, in_one_file, of_side
-from tuva_dq_assets.files.select.mapping import LINES, BoundEntry, Source
+from tuva_dq_assets.files.select.mapping import LINES, BoundEntry, Source, is_call
 from tuva_dq_assets.files.select.months import replace_periods
 from tuva_dq_assets.files.select.repeats import LINE_NUMBER, VOID, add_up, amounts, replace_by_key
 from tuva_dq_assets.files.select.rosters import end_dropped_spans
@@ -95,7 +95,7 @@ class Compiled:
         scope = [quoted(FILE), *([] if is_filter else [quoted(FILTERED)])]
         in_order = [each for place in self._places.values() for each in place]
         sql = in_one_file(source.sql, self.bound.sides[0], scope, in_order)
-        for call in [each for each in sql.find_all(exp.Anonymous) if _is_once(each)]:
+        for call in [each for each in sql.find_all(exp.Anonymous) if is_call(each, "once")]:
             call.replace(self._once(call.expressions[0], scope, in_order))
         for supplied in list(sql.find_all(exp.Placeholder)):
             supplied.replace(self._line_number(scope, in_order))
@@ -271,7 +271,3 @@ def _cells_at_stake(sql: Expression) -> list[exp.Column]:
     # What a window is partitioned or sorted by is not its value.
     nodes = sql.walk(prune=lambda node: isinstance(node.parent, exp.Window) and node.arg_key != "this")
     return [each for each in nodes if isinstance(each, exp.Column) and not isinstance(each.parent, exp.Window)]
-
-
-def _is_once(call: exp.Anonymous) -> bool:
-    return call.name.lower() == "once" and len(call.expressions) == 1

@@ -34,6 +34,8 @@ class Source:
     file_columns: Sequence[str]
     """Those that it reads, as the files spell them."""
     sides: frozenset[str]
+    is_own: bool = False
+    """It is written with `own(...)`, which says that an amount is each line's, however alike they are."""
 
 
 @dataclass
@@ -126,6 +128,10 @@ class BoundEntry:
         # A name such as `Paid Amount` or `DX-1` needs no quotes where it stands alone.
         is_name = any(text.lower() in side.spelled for side in self.sides)
         sql, read = exp.paren(quoted(text) if is_name else _parsed(text), copy=False), []
+        owned = [each for each in sql.find_all(exp.Anonymous) if is_call(each, "own")]
+        for each in owned:
+            argument = each.expressions[0]
+            each.replace(argument if isinstance(argument, exp.Column) else exp.paren(argument, copy=False))
         for column in _columns_in(sql):
             if not (found := self._resolved(column, within)):
                 spelled = {low: name for side in self.sides for low, name in side.spelled.items()}
@@ -133,7 +139,7 @@ class BoundEntry:
             read.append(found)
             column.replace(found.sql.copy())
         names = list(dict.fromkeys(name for each in read for name in each.file_columns))
-        return Source(sql.this, names, frozenset(side for each in read for side in each.sides))
+        return Source(sql.this, names, frozenset(side for each in read for side in each.sides), bool(owned))
 
     def _resolved(self, column: exp.Column, within: Side | None) -> Source | None:
         name = _dotted(column).lower()
@@ -209,6 +215,11 @@ def fixed_source(entry: Entry) -> str | None:
     """Returns the source that the entry gives to all its rows, or None if the rows name their own."""
     text = re.fullmatch("'((?:[^']|'')*)'", ((entry.columns or {}).get(DATA_SOURCE) or "").strip())
     return text[1].replace("''", "'") if text else None
+
+
+def is_call(node: Expression, function: str) -> bool:
+    """Says whether the node calls one of the mapping's own functions, each of which has one argument."""
+    return isinstance(node, exp.Anonymous) and node.name.lower() == function and len(node.expressions) == 1
 
 
 def names_read(entry: Entry) -> set[str]:

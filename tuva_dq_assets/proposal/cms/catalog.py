@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from tuva_dq_assets.proposal.targets import Words
+from tuva_dq_assets.lexicon.targets import Words
 from tuva_dq_assets.settings.fields import Section, one_or_many
 from tuva_dq_assets.settings.yaml_text import read_own_yaml
 

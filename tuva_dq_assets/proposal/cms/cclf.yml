@@ -116,7 +116,6 @@ anchors:
 
 layouts:
   CCLF0:
-    name: "*.ZC0*"
     marks: FILE_NUMBER TOTAL_RECORDS_COUNT
     ignored: true
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from tuva_dq_assets.contract.model import Table
 from tuva_dq_assets.files.select.mapping import MAIN
+from tuva_dq_assets.lexicon.targets import series_of
 from tuva_dq_assets.proposal.choices import Choice, Decision, Proposal, Question, Setting
 from tuva_dq_assets.proposal.cms.catalog import Known, KnownJoin, KnownVersions, known_layouts
 from tuva_dq_assets.proposal.cms.expressions import Columns
 from tuva_dq_assets.proposal.layouts import Layout
-from tuva_dq_assets.proposal.targets import series_of
 
 _NO_MONTHS = "The files do not say in which months a person had both parts, outside Medicare Advantage."
 _NO_KEY = "It is part of the key, and the files lack CMS's column for it, or the date in their names."

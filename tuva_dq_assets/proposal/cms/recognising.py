@@ -11,9 +11,8 @@ from pathlib import PurePosixPath
 from more_itertools import longest_common_prefix, map_reduce
 
 from tuva_dq_assets.contract.model import Contract
-from tuva_dq_assets.files.parts import Part, unpacked
+from tuva_dq_assets.files.parts import Part
 from tuva_dq_assets.files.select.mapping import names_in
-from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.proposal.choices import Proposal
 from tuva_dq_assets.proposal.cms.catalog import Known, KnownJoin, known_layouts
 from tuva_dq_assets.proposal.cms.entries import CmsFiles, proposal_for
@@ -34,14 +33,14 @@ class Recognised:
     """Those that are not CMS's."""
 
 
-def known_by_name(parts: Sequence[Part], state: StateDir) -> tuple[list[CmsFiles], list[Part]]:
+def known_by_name(parts: Sequence[Part]) -> tuple[list[CmsFiles], list[Part]]:
     """Returns the files that bear CMS's own names, which need not be read to be known, and the other files.
 
     The layouts of which no file has come yet are returned too, without parts, as a later delivery may have one.
     """
     named = {kind: known for kind, known in known_layouts().items() if known.name}
     fitting = {kind: [each for each in parts if _bears_name(each, known)] for kind, known in named.items()}
-    taken = {kind: own for kind, own in fitting.items() if own and not _has_header(own, named[kind], state)}
+    taken = {kind: own for kind, own in fitting.items() if own and not _has_header(own, named[kind])}
     everything = {part for own in taken.values() for part in own}
     has_fixed_width = any(any(named[kind].places()) for kind in taken)
     files = []
@@ -58,14 +57,14 @@ def _bears_name(part: Part, known: Known) -> bool:
     return fnmatchcase(part.base_name.lower(), str(known.name).lower())
 
 
-def _has_header(parts: Sequence[Part], known: Known, state: StateDir) -> bool:
+def _has_header(parts: Sequence[Part], known: Known) -> bool:
     """Tells whether files that CMS sends in fixed width have been converted since, and kept their names."""
     if not any(known.places()):
         return False
     largest = max(parts, key=lambda part: part.size)
     if largest.is_data and largest.suffix != ".txt":
         return True
-    with unpacked(largest, state) as path, path.open("rb") as file:
+    with largest.open() as file:
         first = file.readline().upper()
     return all(mark.encode() in first for mark in known.marks)
 

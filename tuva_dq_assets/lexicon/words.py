@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tuva_dq_assets.proposal.targets import all_words
+from tuva_dq_assets.lexicon.targets import all_words
 from tuva_dq_assets.settings.yaml_text import read_own_yaml
 
 # All-payer claims databases put an element's number in front of its name.

@@ -55,6 +55,18 @@ markers:
     adjusted: "7"
     open: true
 
+# A column of any other name is a marker if it has one of these words among its values,
+by_values:
+  denied: DENY DENIED DENIAL REJECT REJECTED
+  void: VOID VOIDED REVERSAL REVERSED CANCEL CANCELLED CANCELED CANCELLATION DELETED BACKOUT
+  adjusted: ADJ ADJUSTED ADJUSTMENT REPLACEMENT CORRECTED CORRECTION
+  plain: PAID APPROVED ACCEPTED FINAL FINALIZED PROCESSED ORIGINAL
+
+# or if its name has one of the telling words, and none of the others. What its values mean is then asked.
+telling_words: void voided reversal reversed cancel cancelled canceled cancellation backout denied denial deny dnl
+other_words: amount charge count quantity unit days
+by_word: {plain: N NO F FALSE 0 00 000 0000 NA N/A NONE}
+
 # The last digit of a bill type is its frequency.
 bill_type: {void: "8", adjusted: "7", open: true}
 

@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from more_itertools import map_reduce
 
 from tuva_dq_assets.errors import TuvaDqError, refuse_unknown_names
-from tuva_dq_assets.files.manifests import Listed, listed_in, with_stated_counts
+from tuva_dq_assets.files.manifests import Listed, listed_in, with_controls, with_stated_counts
 from tuva_dq_assets.files.name_dates import order_of
 from tuva_dq_assets.files.parts import DATA_SUFFIX, Part, parts_in, without_unpacked
 from tuva_dq_assets.names import some
 from tuva_dq_assets.settings import Entry, FilesSettings, Join, Series
 
 TERMINOLOGY = "terminology"
-_MAX_CONTROL_BYTES = 300
-"""A longer .ctl file is a script for a loader, whose numbers count nothing."""
 
 # Tuva's seed files carry their schema in front of their name. Spark names a folder of parts like a file.
 _TABLE = re.compile(rf"(terminology__)?(?P<table>.+?)(?P<suffix>{DATA_SUFFIX}|\.zip)?")
@@ -75,15 +73,7 @@ def delivered(folder: Path, ignore: Sequence[str]) -> list[Part]:
         raise TuvaDqError(f"{folder} is not a folder.", "Give `--files` the folder that holds the files.")
     paths = (path for path in sorted(folder.iterdir()) if path.name.lower() != TERMINOLOGY)
     parts = [part for path in paths for part in parts_in(path, path.name, ignore)]
-    controls = {
-        each.name.lower().removesuffix(".ctl"): each
-        for each in parts
-        if each.suffix == ".ctl" and each.size <= _MAX_CONTROL_BYTES
-    }
-    return [
-        replace(each, control=controls.get(name := each.name.lower()) or controls.get(name.removesuffix(each.suffix)))
-        for each in parts
-    ]
+    return list(with_controls(parts))
 
 
 def label_of(table: str, settings: FilesSettings, place: int) -> str:

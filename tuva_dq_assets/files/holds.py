@@ -9,6 +9,8 @@ from sqlglot.errors import SqlglotError
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.files.casting import typed
 from tuva_dq_assets.files.claim_amounts import repeated_claim_amounts
+from tuva_dq_assets.files.markers import unheeded_markers
+from tuva_dq_assets.files.paid_twice import services_paid_twice
 from tuva_dq_assets.files.proofs import disproof
 from tuva_dq_assets.files.quarantine import ROWS_BEFORE
 from tuva_dq_assets.files.running import EntryRun
@@ -19,7 +21,6 @@ from tuva_dq_assets.files.select.repeats import LINE_NUMBER, PAID, money
 from tuva_dq_assets.files.statements import call, count, filled, run
 from tuva_dq_assets.files.stray_totals import stray_totals
 from tuva_dq_assets.files.tracing import OF_THE_FILE
-from tuva_dq_assets.lexicon.signs import may_mark_rows
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.results.mapping import LoadHold, LoadOutcome
 from tuva_dq_assets.settings.files import open_questions
@@ -90,11 +91,14 @@ def holds_of(entry: EntryRun, staged: exp.Table) -> Iterator[LoadHold]:
         )
     own = exp.select("*").from_(staged).where(quoted(ROWS_BEFORE) >= min(entry.files, default=0)).subquery()
     if settings.columns and entry.files:
-        found += [*stray_totals(entry, own), *repeated_claim_amounts(entry, own)]
+        found += [*stray_totals(entry, own), *repeated_claim_amounts(entry, own), *unheeded_markers(entry)]
     if settings.columns and len(entry.files) > 1:
-        found += [*_renumbered(entry, own), *_in_cents(entry, own), *_new_markers(entry)]
+        found += [*_renumbered(entry, own), *_in_cents(entry, own)]
         if "repeats" not in {*settings.model_fields_set, *settings.questions}:
             found += ((reason, _SET_REPEATS) for reason in hidden_repeats(entry, own))
+    # Any other hold may be the cause, and says more.
+    if settings.columns and entry.files and not found:
+        found += services_paid_twice(entry, own)
     return (LoadHold(fixed_source(settings), entry.table.name, *each) for each in found)
 
 
@@ -147,19 +151,6 @@ def _in_cents(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str]]:
                 f"the paid amounts of {entry.files[order].part.name} are whole and far larger than other files'.",
                 "If they are cents, give such files an entry with `amounts: cents`. If not, set `amounts: dollars`.",
             )
-
-
-def _new_markers(entry: EntryRun) -> Iterator[tuple[str, str]]:
-    """`map` looks only at the columns that all files have."""
-    settings, files = entry.batch.entry, [*entry.files.values()]
-    known = {name.lower() for name in (*files[0].columns, *settings.unread)}
-    new = {name: file for file in reversed(files) for name in file.columns if name.lower() not in known}
-    for name in filter(may_mark_rows, new) if PAID in entry.bound.columns else ():
-        yield (
-            f"{new[name].part.name} has the new column {name}, which may mark denied, void or adjusted claims.",
-            "If it does, narrow the entry's `match` to the earlier files, and run `tuva-dq map DIR` for the others. "
-            "If not, list the column in the entry's `unread`.",
-        )
 
 
 def _blanks_left_out(entry: EntryRun) -> Iterator[tuple[str, str]]:

@@ -31,6 +31,13 @@ class Stated(NamedTuple):
     records: int
 
 
+class Control(NamedTuple):
+    """What a small file beside a delivery's file says of it, such as its count."""
+
+    name: str
+    text: str
+
+
 @dataclass(frozen=True)
 class Part:
     name: str
@@ -39,8 +46,7 @@ class Part:
     member: str | None = None
     """Its name in the archive at `path`."""
     size: int = 0
-    control: "Part | None" = field(default=None, compare=False)
-    """The small file beside it that states its count."""
+    control: Control | None = field(default=None, compare=False)
     stated: Stated | None = field(default=None, compare=False)
 
     @property

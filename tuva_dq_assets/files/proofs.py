@@ -1,10 +1,18 @@
 """What the files must show for a `repeats` to be proved. `map` looks at it once, and every load again."""
 
-from tuva_dq_assets.files.running import EntryRun
-from tuva_dq_assets.files.statements import filled, run
-from tuva_dq_assets.files.tracing import traced
-from tuva_dq_assets.names import counted
+from sqlglot import exp
 
+from tuva_dq_assets.files.land.reading import loaded_name
+from tuva_dq_assets.files.name_dates import delivery_of
+from tuva_dq_assets.files.quarantine import FILE
+from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.select.mapping import names_read
+from tuva_dq_assets.files.statements import call, filled, run
+from tuva_dq_assets.files.tracing import traced
+from tuva_dq_assets.names import counted, some
+from tuva_dq_assets.warehouse.sql import quoted
+
+_NAMED = 3
 _NOT_REVERSED = """
     SELECT COUNT(*) FROM (
         SELECT list(amount) FILTER (WHERE amount >= 0) AS payments,
@@ -33,17 +41,84 @@ _NOT_COPIED = """
     )
     SELECT COUNT(*) FILTER (WHERE is_changed), COUNT(*) FILTER (WHERE is_covered AND NOT is_resent) FROM windows
 """
+_CODE = r"\D{1,12}|-?\d\d?"
+"""A flag or a status is short, and is no date, time or id, which may well change from one extract to the next."""
+_CODES_OF_KEY = "bit_xor(DISTINCT hash(IF(regexp_full_match($cell, $code), upper(trim($cell)), '')))"
+_MOST_DROPPED = 0.25
+"""No plan loses a larger share of its members from one roster to the next, unless at the turn of a contract."""
+_NOT_LISTED = """
+    WITH listings AS (
+        SELECT person, TRY_CAST(list_extract($deliveries, file_order - $first + 1) AS DATE) AS sent_on,
+            date_trunc('month', min(since)) AS first_month, max(COALESCE(until_day, 'infinity'::DATE)) AS last_day
+        FROM $sent WHERE is_loaded GROUP BY 1, 2
+    ), rosters AS (
+        SELECT sent_on, lead(sent_on) OVER later AS next_roster, lead(min(first_month)) OVER later AS next_reach
+        FROM listings GROUP BY sent_on WINDOW later AS (ORDER BY sent_on)
+    ), followed AS (
+        SELECT COUNT(*) FILTER (WHERE own.last_day >= next_roster) AS staying,
+            COUNT(*) FILTER (WHERE own.last_day >= next_roster AND later.person IS NULL) AS dropped,
+            COUNT(*) FILTER (WHERE later.first_month > greatest(own.first_month, next_reach)
+                AND own.last_day >= later.first_month AND later.first_month < date_trunc('month', next_roster)) AS moved
+        FROM listings AS own JOIN rosters USING (sent_on)
+        LEFT JOIN listings AS later ON later.person = own.person AND later.sent_on = next_roster
+        GROUP BY own.sent_on
+    )
+    SELECT SUM(dropped) FILTER (WHERE dropped > $most * staying), SUM(moved) FROM followed
+"""
+_THINNED = """
+    SELECT COUNT(DISTINCT month) FROM (
+        SELECT date_trunc('month', since) AS month, COUNT(*) AS members
+        FROM $sent WHERE is_loaded GROUP BY 1, file_order
+        QUALIFY members < (1 - $most) * lag(members) OVER (PARTITION BY month ORDER BY file_order)
+    )
+"""
+_COPIED = (
+    _NOT_COPIED,
+    [("record", "came again with changes"), ("record", "did not come again, though most others did")],
+)
+_DISPROOFS = {
+    "claim": _COPIED,
+    "latest": _COPIED,
+    "add": (_NOT_REVERSED, [("key", "came again other than as an exact reversal and its replacement")]),
+    "months": (_THINNED, [("month", f"came again without over {_MOST_DROPPED:.0%} of the members")]),
+    "roster": (
+        _NOT_LISTED,
+        [
+            ("member", f"left at once, which is over {_MOST_DROPPED:.0%}"),
+            ("member", "came again with a later start in the past, which may be a correction"),
+        ],
+    ),
+}
+"""By `repeats`, a query that counts what speaks against it, and what each count is of."""
 
 
 def disproof(entry: EntryRun, repeats: str) -> str | None:
-    """Returns what speaks against `add`, which exact reversals prove, or `claim` and `latest`, which copies prove."""
+    """Returns what speaks against a `repeats`. Exact reversals prove `add`, and copies `claim` and `latest`."""
     kept = entry.with_entry(entry.batch.entry.model_copy(update={"repeats": "keep", "month": None}))
-    query = filled(_NOT_REVERSED if repeats == "add" else _NOT_COPIED, sent=traced(kept).subquery())
+    (template, told), deliveries = _DISPROOFS[repeats], [delivery_of(each.part) for each in entry.files.values()]
+    given = {"deliveries": deliveries, "first": min(entry.files, default=0), "most": _MOST_DROPPED}
+    query = filled(template, sent=traced(kept).subquery(), **given)
     (counts,) = kept.attempt(lambda: run(entry.database, query))
-    told = [("key", "came again other than as an exact reversal and its replacement")]
-    if repeats != "add":
-        told = [("record", "came again with changes"), ("record", "did not come again, though most others did")]
-    return (
-        " and ".join(f"{counted(count, noun)} {how}" for count, (noun, how) in zip(counts, told, strict=True) if count)
-        or None
-    )
+    found = [f"{counted(count, noun)} {how}" for count, (noun, how) in zip(counts, told, strict=True) if count]
+    if not found and template is _NOT_COPIED and (changed := changed_codes(entry)):
+        found.append(f"records came again with another {some(changed, _NAMED)}, which the entry does not read")
+    return " and ".join(found) or None
+
+
+def changed_codes(entry: EntryRun) -> list[str]:
+    """Returns the unread columns in which a key that is sent again has another code, as a flag for deletion would."""
+    landing, settings = entry.landings[0], entry.batch.entry
+    if not landing.mapped or not landing.files:
+        return []
+    spelled = {name.lower(): name for name in landing.files[0].columns}
+    known = {*names_read(settings), *map(str.lower, settings.unread)}
+    keys = [quoted(loaded_name(name)) for name in spelled if name in landing.mapped.keys]
+    unread = {f"codes_{place}": name for place, name in enumerate(spelled) if name not in known}
+    if not keys or not unread:
+        return []
+    codes = (filled(_CODES_OF_KEY, cell=quoted(loaded_name(name)), code=_CODE).as_(own) for own, name in unread.items())
+    sendings = exp.select(call("row", *keys).as_("row_key"), *codes).from_(landing.quarantine.staged)
+    changes = exp.select(*(f"min({each}) <> max({each}) AS {each}" for each in unread))
+    changes = changes.from_(sendings.group_by("row_key", FILE).subquery()).group_by("row_key")
+    (found,) = run(entry.database, exp.select(*(f"bool_or({each})" for each in unread)).from_(changes.subquery()))
+    return [spelled[name] for name, has_changed in zip(unread.values(), found, strict=True) if has_changed]

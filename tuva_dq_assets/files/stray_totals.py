@@ -31,6 +31,15 @@ _OF_CLAIMS = """
         FROM $rows WHERE claim_id IN (SELECT claim_id FROM $rows WHERE $is_total) GROUP BY claim_id
     ) WHERE total <> 0 AND others <> 0 HAVING 2 * doubled > COUNT(*)
 """
+# With only two lines, half of a claim is what any two equal services come to.
+_UNMARKED = """
+    SELECT COUNT(*) FILTER (WHERE is_doubled) AS doubled FROM (
+        SELECT round(2 * max(paid_amount) - SUM(paid_amount), 2) = 0 AS is_doubled FROM $rows WHERE paid_amount > 0
+        GROUP BY claim_id HAVING COUNT(*) > 2
+    ) HAVING doubled >= $enough AND 2 * doubled > COUNT(*)
+"""
+_ENOUGH_CLAIMS = 5
+"""In fewer, the largest line may equal the others by chance."""
 
 
 def stray_totals(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str]]:
@@ -38,7 +47,8 @@ def stray_totals(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str
     read = {name: source.file_columns[0] for name, source in entry.bound.columns.items() if source.file_columns}
     if PAID in read:
         loaded = exp.select("*").from_(rows).where(quoted(OUTCOME).eq(LoadOutcome.LOADED)).subquery()
-        for reason, condition in (*_of_files(entry, loaded, read), *_of_claims(entry, loaded, read)):
+        of_claims = [*_of_claims(entry, loaded, read)] or _unmarked(entry, loaded, read)
+        for reason, condition in (*_of_files(entry, loaded, read), *of_claims):
             yield reason, f"Leave them out, as with `where: {condition}` in {entry.batch.label}."
 
 
@@ -54,6 +64,16 @@ def _of_files(entry: EntryRun, rows: exp.Subquery, read: dict[str, str]) -> Iter
                 f"{_LEAST_SHARE:.0%} of its dollars. They seem to be totals.",
                 f"{read['person_id']} is not null",
             )
+
+
+def _unmarked(entry: EntryRun, rows: exp.Subquery, read: dict[str, str]) -> Iterator[tuple[str, str]]:
+    query = filled(_UNMARKED, rows=rows, enough=_ENOUGH_CLAIMS)
+    for (claims,) in run(entry.database, query) if "claim_id" in read else ():
+        yield (
+            f"in {counted(claims, 'claim')} of {entry.batch.entry.match}, one row pays what all the others do "
+            "together. Those rows seem to be headers among their lines.",
+            "RECORD_TYPE is distinct from 'H'",
+        )
 
 
 def _of_claims(entry: EntryRun, rows: exp.Subquery, read: dict[str, str]) -> Iterator[tuple[str, str]]:

@@ -18,8 +18,8 @@ from tuva_dq_assets.warehouse.sql import Expression, quoted
 
 OF_THE_FILE = (FILE_NAME, FILE_DATE, *LOAD_TIMES)
 """The columns in which two copies of a record differ."""
-_CODES = ("hcpcs_code", "revenue_center_code", "ndc_code")
-SERVICE = ("member_id", "claim_line_start_date", "dispensing_date", *_CODES)
+CODES = ("hcpcs_code", "revenue_center_code", "ndc_code")
+SERVICE = ("member_id", "claim_line_start_date", "dispensing_date", *CODES)
 """Rows that agree in these seem to be of one service."""
 _STARTS = (START, "claim_start_date", "dispensing_date", "claim_line_start_date")
 
@@ -54,7 +54,7 @@ def traced(entry: EntryRun, rows: Expression | None = None, amount: str = PAID) 
         key=together(key),
         claim=together(name for name in key if name != LINE_NUMBER),
         service=together(SERVICE),
-        code=together(_CODES),
+        code=together(CODES),
         content=call("row", exp.null(), *(quoted(name) for name in mapped if name not in OF_THE_FILE)),
         person=comparable(first("person_id")),
         claim_type=first("claim_type"),

@@ -25,7 +25,7 @@ class Marker(Section):
     adjusted: _Codes = ()
     plain: _Codes = ()
     plain_alone: _Codes = ()
-    of_members: bool = False
+    ended: _Codes = ()
     open: bool = False
 
     @property
@@ -36,6 +36,9 @@ class Marker(Section):
 class Signs(Section):
     also: _Words
     markers: tuple[Marker, ...]
+    of_members: tuple[Marker, ...]
+    other_subjects: _Words
+    by_letters: Marker
     telling_words: _Words
     other_words: _Words
     by_values: Marker
@@ -63,8 +66,15 @@ def has_telling_word(column: str) -> bool:
     return bool(words & signs().telling_words) and not words & signs().other_words
 
 
-def may_mark_rows(column: str) -> bool:
+def is_of_something_else(column: str) -> bool:
+    """Says whether a column's status is, by its name, not that of the row, as that of `AUTH_STATUS` is not."""
+    return bool(name_of(column).words & signs().other_subjects)
+
+
+def may_mark_rows(column: str, *, is_of_members: bool) -> bool:
     """Says whether, by its name, a column may mark rows as denied, void or adjusted."""
+    if is_of_members:
+        return any(named([column], (each for marker in signs().of_members for each in marker.names)))
     phrases = [*(each for marker in signs().markers for each in marker.names), *signs().original, *signs().sequence]
     return has_telling_word(column) or any(named([column], phrases))
 

@@ -3,7 +3,7 @@
 # names     Phrases. A column's name needs all the words of one, and may have no others than those of `also`.
 # denied, void, adjusted, plain   The codes of each meaning, in upper case. `any` is every value but the plain.
 # plain_alone   Those plain codes that mean something else where another plain one stands beside them.
-# of_members    Says that it marks rows of enrollment too.
+# ended     In enrollment, the codes of a span that must have an end.
 # open      Says that it has many harmless codes. Otherwise one that is not listed is asked about.
 
 also: >-
@@ -11,51 +11,78 @@ also: >-
   clcl cur indic number payer rx medical
 
 markers:
+  # The first also takes any other name with `status` in it, unless that has one of `other_subjects`.
   - names: status | claim disposition | paid denied
     denied: D DN DEN DENY DENIED REJ REJECT REJECTED PEND PENDED PENDING SUSPENDED 04
     void: V VD VOID VOIDED R RV REV REVERSAL REVERSED X CANCELLED CANCELED DELETED 22
     adjusted: ADJ ADJUSTED ADJUSTMENT REPLACEMENT CORRECTED
-    plain: P PD PAID A APPROVED ACCEPTED F FINAL FINALIZED PROCESSED O ORIGINAL
+    plain: P PD PAID A APPROVED ACCEPTED F FINAL FINALIZED PROCESSED O ORIGINAL CAPITATED
     plain_alone: A
   - names: denial date | denied date | denial code | deny code | reject code | denial reason | deny reason | reject reason
     denied: any
     plain: N NO F FALSE 0 00 000 0000 NA N/A NONE
     open: true
-  - names: denied | denial | deny | dnl | duplicate flag | rejected | reject | rejection | rejection status
+  - names: denied | denial | deny | dnl | duplicate | rejected | reject | rejection | rejection status
     denied: Y YES T TRUE 1 D DENIED
     plain: &no N NO F FALSE 0
   - names: final action | final flag | current | active flag | latest | latest version flag | final version flag
     void: N NO FALSE 0
     plain: Y YES T TRUE 1 F
   - names: paid flag
-    denied: N NO F FALSE 0
-    plain: Y YES T TRUE 1
+    denied: N NO F FALSE 0 D
+    plain: Y YES T TRUE 1 P
   - names: dr cr | debit credit
     void: C CR CREDIT
     plain: D DR DEBIT
   - names: record type
     void: V VOID VOIDED R REV REVERSAL
     open: true
-  - names: backout | credit flag | void | voided | reversal | reversed | rev flag | cancel | cancelled | canceled | deleted | delete
+  - &void_flag
+    names: backout | credit flag | void | voided | reversal | reversed | rev flag | cancel | cancelled | canceled | deleted | delete
     void: Y YES T TRUE 1 V R
-    of_members: true
     plain: *no
-  - names: void date | voided date | reversal date | reversed date
+  - names: superseded | replaced flag
+    void: Y YES T TRUE 1
+    plain: *no
+  - &void_date
+    names: void date | voided date | reversal date | reversed date
     void: any
-    of_members: true
     open: true
   - names: >-
       adjustment | adj | adjust | adjustment status | adj status | adjustment void | adj void | void replace | action code
-      | action type | transaction type | transaction code | txn
+      | action type | change flag | change code | change type | transaction type | transaction code | txn
     void: V VOID VOIDED R REV REVERSAL REVERSED C CANCEL X D DELETE B2
     adjusted: A ADJ ADJUSTED ADJUSTMENT REPLACEMENT CORRECTED Y YES T TRUE B3
-    plain: O ORIG ORIGINAL P PAID N NO F FALSE 0 B1
+    plain: O ORIG ORIGINAL P PAID N NO F FALSE 0 B1 837 837P 837I
   - names: frequency | freq | bill frequency | bill freq
     void: "8"
     adjusted: "7"
     open: true
 
-# A column of any other name is a marker if it has one of these words among its values,
+of_members:
+  - names: status | member status | enrollment status | coverage status | action code
+    void: V VOID VOIDED CANCEL CANCELLED CANCELED DELETE DELETED I INACTIVE INELIGIBLE PENDING
+    ended: T TERM TERMED TERMINATED DISENROLLED
+    open: true
+  - names: >-
+      enrollment flag | eligible | enrolled | active | covered | coverage flag | medical flag | medical eligible
+      | medical coverage
+    void: N NO F FALSE 0
+    open: true
+  - names: coverage type | benefit type | product type | plan type
+    void: DENTAL DEN VISION VIS LIFE
+    open: true
+  - *void_flag
+  - *void_date
+
+other_subjects: >-
+  auth authorization referral network patient discharge marital employment student member subscriber enrollment dual
+  medicare medicaid formulary provider contract check appeal review benefit coverage generic brand drug tooth smoking
+
+# A column of any other name is a marker if it has only these values, both plain ones and others,
+by_letters: {denied: D, void: R V X - -1, plain: P + 1}
+
+# or if it has one of these words among its values,
 by_values:
   denied: DENY DENIED DENIAL REJECT REJECTED
   void: VOID VOIDED REVERSAL REVERSED CANCEL CANCELLED CANCELED CANCELLATION DELETED BACKOUT
@@ -77,6 +104,7 @@ file_name: {denied: DENIED DENIAL REJECT, void: VOID REVERS CANCEL, adjusted: AD
 original: >-
   original claim | previous claim | prior claim | former claim | parent claim | replaced claim | adjusted claim
   | adj from | adj to claim | ref claim | reversed claim | root claim | original control
+  | replaces claim | xref claim | cross reference claim | mother claim
 
 # A number that rises with each version of a claim.
 sequence: >-

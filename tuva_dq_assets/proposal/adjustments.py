@@ -1,9 +1,12 @@
 """Proposes or asks what is to become of denied, voided and adjusted claims."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from tuva_dq_assets.files.holds import is_met
+from tuva_dq_assets.files.paid_twice import paid_twice
 from tuva_dq_assets.files.tracing import SERVICE
 from tuva_dq_assets.names import some
 from tuva_dq_assets.proposal.choices import Decision, Finding, Proposal, Qualified, Setting, as_sql, as_text
@@ -15,6 +18,9 @@ _SIGNS = (
 )
 _EVERY_ROW = Setting(None, "every row counts")
 _NAMED = 3
+_POINTS_FORWARD = re.compile(r"(?i:(?<![a-z])(by|next|new)(?![a-z]))|[a-z]By(?![a-z])")
+"""`REPLACED_BY_CLAIM` names the later claim, where `REPLACED_CLAIM` names the earlier."""
+_FILLER = re.compile(r"(?i)[0~*.-]+|9{5,}|n/?a|none|null")
 _TWINS = """
     SELECT EXISTS (SELECT 1 FROM $rows AS own JOIN $marked AS marked USING (service)
         WHERE own.is_loaded AND marked.is_loaded AND own.claim NOT IN (SELECT claim FROM $marked WHERE is_loaded))
@@ -27,7 +33,7 @@ def settle_denials(proposal: Proposal, noticed: Noticed, trial: Trial) -> Iterat
     coded = [each for each in noticed.marked if not each.marker.open]
     doubts = {each.column: _is_strange(each, trial) for each in coded}
     unless = {f"{column} has codes whose meaning is not known": sql for column, sql in doubts.items()}
-    names, is_seen = some([each.column for each in denying], _NAMED), bool(denying and _rows(trial, is_denied)[0])
+    names, is_seen = some([each.label for each in denying], _NAMED), bool(denying and _rows(trial, is_denied)[0])
     left_out = [Setting(f"not ({is_denied})", "denied claims are left out")] if denying else []
     if strange := [each for each in coded if is_met(trial.under({}), doubts[each.column])]:
         text = f"{some([each.column for each in strange], _NAMED)} has codes whose meaning we do not know. "
@@ -48,7 +54,7 @@ def settle_denials(proposal: Proposal, noticed: Noticed, trial: Trial) -> Iterat
 
 
 def settle_versions(proposal: Proposal, noticed: Noticed, trial: Trial) -> Iterator[Finding]:
-    voids = {each.column: each.is_among(each.marker.void) for each in noticed.marked if each.marker.void}
+    voids = {each.label: each.is_among(each.marker.void) for each in noticed.marked if each.marker.void}
     claim = proposal.column("claim_id")
     if claim and proposal.adjusted_by:
         is_adjusted = f"{as_sql(proposal.adjusted_by)} is not null"
@@ -69,10 +75,10 @@ def settle_versions(proposal: Proposal, noticed: Noticed, trial: Trial) -> Itera
     kept, replacing = trial.trying({"versions": None}), {"versions": options[0].value}
     marks = [*voids.values(), *([_is_adjustment(proposal, noticed.original)] if noticed.original else [])]
     marks += [f"right({as_sql(claim)}, 2) <> '00'"] if noticed.suffixed else []
-    names = some([*dict.fromkeys([*links, *voids, *(each.column for each in adjusting)])], _NAMED)
+    names = some([*dict.fromkeys([*links, *voids, *(each.label for each in adjusting)])], _NAMED)
     text = f"By {names}, some rows adjust or void others, and the files do not prove how their amounts count."
     # Adjustments that keep their key are for `repeats` to settle. With new ids, nothing says what they replace.
-    if not links and not kept.repeated_keys:
+    if not links and (not kept.repeated_keys or paid_twice(trial.under({}))):
         marks += [each.is_among(each.marker.adjusted) for each in adjusting if _may_replace(each, trial)]
         text += " If an adjustment's id begins with its original's, `of` can take that part, as with `left(ID, 10)`."
     is_marked = _any(marks)
@@ -101,12 +107,30 @@ def _may_replace(marked: Marked, trial: Trial) -> bool:
     return bool(trial.fetch(_TWINS, rows=trial.trying({}).rows, marked=trial.trying({"where": is_adjusted}).rows)[0])
 
 
-def settle_void_members(noticed: Noticed, trial: Trial) -> Iterator[Finding]:
-    if voiding := [each for each in noticed.marked if each.marker.of_members]:
-        is_void = _any(each.is_among(each.marker.void) for each in voiding)
-        text = f"{some([each.column for each in voiding], _NAMED)} marks rows as void."
-        options = [Setting(f"not ({is_void})", "void rows are left out"), _EVERY_ROW]
-        yield "where", Decision(text, options, when="" if is_met(trial.under({}), is_void) else is_void)
+def settle_paid_twice(
+    proposal: Proposal, noticed: Noticed, trial: Trial, earlier: Setting | Decision | None
+) -> Iterator[Finding]:
+    """Asks about `versions`, or asks more widely, if what has been found of it `earlier` leaves services paid twice."""
+    if trial.trying({}).refusal or not (twice := paid_twice(trial.under({}))):
+        return
+    is_void = _any(each.is_among(each.marker.void) for each in noticed.marked if each.marker.void)
+    of = [as_sql(column) for each in SERVICE if (column := proposal.column(each))]
+    order = [
+        *(as_sql(day) for day in [proposal.column("paid_date")] if day),
+        "file_date",
+        *_by_kind(noticed, is_void),
+        as_sql(str(proposal.column("claim_id"))),
+    ]
+    by_service = Setting(
+        _versions(of, order, is_void), "the last claim for a member, date and code replaces the others"
+    )
+    text = f"{twice}. If a column tells which count, write `where` or `versions` with it. "
+    text += "If both were paid, also raise `max_paid_twice`."
+    if isinstance(earlier, Decision) and not earlier.when:
+        yield "versions", Decision(f"{earlier.text} {text}", [*earlier.options[:-1], by_service, earlier.options[-1]])
+    else:
+        signs = [f"Some are marked by {each.label}." for each in noticed.marked if each.column == "file_name"]
+        yield "versions", Decision(" ".join([text, *signs]), [by_service, _EVERY_ROW])
 
 
 def join_adjustments(proposals: Sequence[Proposal]) -> None:
@@ -139,16 +163,20 @@ def _paid(trial: Trial) -> str:
     return f"amount({trial.assumed.get('paid_amount') or (trial.entry.columns or {}).get('paid_amount') or 'null'})"
 
 
-def _ways(proposal: Proposal, noticed: Noticed, is_void: str) -> Iterator[Setting]:
+def _versions(of: Sequence[str], order: Sequence[str], is_void: str) -> dict[str, object]:
+    keys: dict[str, object] = {"of": [*of] if of[1:] else of[0], "order": [*order] if order[1:] else order[0]}
+    return keys | ({"void": is_void} if is_void else {})
+
+
+def _by_kind(noticed: Noticed, is_void: str) -> list[str]:
     """Where nothing else tells versions apart, a void comes after the original, and a replacement after the void."""
-
-    def versions(of: Sequence[str], order: Sequence[str]) -> dict[str, object]:
-        keys: dict[str, object] = {"of": [*of] if of[1:] else of[0], "order": [*order] if order[1:] else order[0]}
-        return keys | ({"void": is_void} if is_void else {})
-
     is_adjusted = _any(each.is_among(each.marker.adjusted) for each in noticed.marked if each.marker.adjusted)
     ranks = [f"when {sql} then {rank}" for sql, rank in ((is_void, 1), (is_adjusted, 2)) if sql]
-    by_kind = [f"case {' '.join(ranks)} else 0 end"] if ranks else []
+    return [f"case {' '.join(ranks)} else 0 end"] if ranks else []
+
+
+def _ways(proposal: Proposal, noticed: Noticed, is_void: str) -> Iterator[Setting]:
+    versions, by_kind = partial(_versions, is_void=is_void), _by_kind(noticed, is_void)
     claim, line, day = (
         str(proposal.column("claim_id")),
         proposal.column("claim_line_number"),
@@ -163,6 +191,12 @@ def _ways(proposal: Proposal, noticed: Noticed, is_void: str) -> Iterator[Settin
     elif noticed.suffixed:
         of, order = [f"left({as_sql(claim)}, length({as_sql(claim)}) - 2)"], [f"right({as_sql(claim)}, 2)", *by_kind]
     elif noticed.original:
+        if _POINTS_FORWARD.search(noticed.original):
+            is_replaced = _any(
+                filter(None, [f"coalesce({_is_adjustment(proposal, noticed.original)}, false)", is_void])
+            )
+            remark = f"{noticed.original} names the claim that replaces this one"
+            yield Setting(_versions([as_sql(claim)], [as_sql(claim)], is_replaced), remark)
         # Lines of one claim that were paid on several days would be taken for versions.
         days = [as_sql(day)] if day and all(len({*each}) == 1 for each in proposal.layout.within(claim, day)) else []
         is_later = f"case when {_is_adjustment(proposal, noticed.original)} then 1 else 0 end"
@@ -184,9 +218,9 @@ def _ways(proposal: Proposal, noticed: Noticed, is_void: str) -> Iterator[Settin
 
 
 def _original_id(proposal: Proposal, column: str) -> str:
-    """Some payers write zeros or a dash where a claim adjusts none."""
+    """Some payers write zeros, a dash or N/A where a claim adjusts none."""
     sql = as_sql(column)
-    for filler in sorted(each for each in proposal.layout.values[column].counts if not each.strip("0-~")):
+    for filler in sorted(each for each in proposal.layout.values[column].cells if _FILLER.fullmatch(each)):
         sql = f"nullif({sql}, {as_text(filler)})"
     return sql
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from tuva_dq_assets.files.holds import hidden_repeats
-from tuva_dq_assets.files.proofs import disproof
+from tuva_dq_assets.files.proofs import changed_codes, disproof
 from tuva_dq_assets.files.select.months import START
 from tuva_dq_assets.files.select.repeats import LINE_NUMBER
-from tuva_dq_assets.names import counted
+from tuva_dq_assets.names import counted, some
 from tuva_dq_assets.proposal.choices import Decision, Finding, Setting
 from tuva_dq_assets.proposal.trials import Trial, Tried
 
+_NAMED = 3
 _MEANINGS = {
     "claim": "a later file's claim replaces all its earlier lines",
     "latest": "a later file's row replaces the earlier row with its key",
@@ -80,6 +81,8 @@ def _of_records(
         )
         answers = ["claim"]
     text = f"{counted(repeated, 'key')} came more than once, and the files do not prove what the later rows do."
+    if changed := changed_codes(trial.under({})):
+        text += f" They differ in {some(changed, _NAMED)}. If that marks rows to be deleted, also write a `where`."
     yield _asking(trial, text, [*answers, *windows, "keep"])
 
 
@@ -87,15 +90,11 @@ def _of_members(trial: Trial, kept: Tried) -> Iterator[Finding]:
     """`latest` is never proved, since it would hide the first member whom a later roster drops."""
     latest, roster, months, whole = (trial.trying({"repeats": each}) for each in ("latest", "roster", "months", "all"))
     (are_monthly,) = trial.fetch(_ARE_MONTHLY, rows=kept.rows)
-    if are_monthly and trial.agree(months, latest):
-        yield (
-            "repeats",
-            Setting("months", f"no member is missing where a month is sent again, so {_MEANINGS['months']}"),
-        )
-    elif (
-        not are_monthly and trial.agree(roster, latest) and (trial.agree(roster, whole) or trial.agree(roster, months))
-    ):
-        yield "repeats", Setting("roster", _MEANINGS["roster"])
+    is_listed_whole = trial.agree(roster, latest) and (trial.agree(roster, whole) or trial.agree(roster, months))
+    if are_monthly and trial.agree(months, latest) and _is_proved(trial, "months"):
+        yield from _proved("months", f"no member is missing where a month is sent again, so {_MEANINGS['months']}")
+    elif not are_monthly and is_listed_whole and _is_proved(trial, "roster"):
+        yield from _proved("roster", _MEANINGS["roster"])
     else:
         text = (
             "Later files list members again, and do not prove what becomes of a member or a span that they leave out."

@@ -11,9 +11,10 @@ from tuva_dq_assets.files.holds import is_met
 from tuva_dq_assets.files.name_dates import delivery_of, order_of, out_of_order
 from tuva_dq_assets.files.parts import Part
 from tuva_dq_assets.files.select.months import END
-from tuva_dq_assets.proposal.adjustments import settle_denials, settle_versions, settle_void_members
+from tuva_dq_assets.proposal.adjustments import settle_denials, settle_paid_twice, settle_versions
 from tuva_dq_assets.proposal.amounts import ask_about_cents, ask_about_claim_totals
 from tuva_dq_assets.proposal.choices import Choice, Decision, Finding, Proposal, Setting
+from tuva_dq_assets.proposal.members import ask_about_the_end, settle_void_members
 from tuva_dq_assets.proposal.repeats import settle_repeats
 from tuva_dq_assets.proposal.signs import notice
 from tuva_dq_assets.proposal.trials import Trial, trial_of
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 def settle(proposal: Proposal, request: Request, encoding: str | None, parts: Collection[Part]) -> None:
     """`parts` are all that were delivered."""
+    ask_about_the_end(proposal)
     for name in (each for each in _DECISIVE if each in proposal.questions):
         asked = proposal.questions.pop(name)
         proposal.decisions[name] = Decision(asked.text, [*map(Setting, asked.options), Setting(None, "none of them")])
@@ -64,18 +66,21 @@ def _findings(proposal: Proposal, trial: Trial) -> Iterator[Finding]:
     """Each step is tried with what the earlier ones have found."""
     yield from list(proposal.decisions.items())
     trial.trying({}).require_rows()
+    noticed, versions = notice(proposal), dict[str, Setting | Decision]()
     if proposal.has("claim_id"):
         yield from ask_about_cents(proposal)
         yield from ask_about_claim_totals(proposal, trial)
-        noticed = notice(proposal)
         yield from settle_denials(proposal, noticed, trial)
-        yield from settle_versions(proposal, noticed, trial)
+        versions |= settle_versions(proposal, noticed, trial)
+        yield from versions.items()
     elif proposal.has(END):
-        yield from settle_void_members(notice(proposal), trial)
+        yield from settle_void_members(proposal, trial)
     line = proposal.choices.get("claim_line_number")
     yield from settle_repeats(
         trial, has_made_up_lines=bool(line and not line.column and "lines" not in proposal.settings)
     )
+    if proposal.column("claim_id"):
+        yield from settle_paid_twice(proposal, noticed, trial, versions.get("versions"))
 
 
 def _tried(trial: Trial, findings: Iterable[Finding]) -> dict[str, Setting | Decision]:

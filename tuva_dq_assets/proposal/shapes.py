@@ -98,8 +98,8 @@ class Values:
     """Of one column, in a sample. Nulls are left out."""
 
     def __init__(self, cells: Iterable[str | None], column: str = "") -> None:
-        self._cells = Counter(filter(None, cells))
-        self.counts = self._cells.copy()
+        self.cells = Counter(filter(None, cells))
+        self.counts = self.cells.copy()
         for marker in MARKERS:
             if stands_for_null(marker, column):
                 del self.counts[marker]
@@ -107,8 +107,8 @@ class Values:
 
     def read_as(self, column: str) -> "Values":
         """The same values, with those words for null that are codes in that column of the contract."""
-        has_such_code = any(each in self._cells and not stands_for_null(each, column) for each in MARKERS)
-        return Values(self._cells.elements(), column) if has_such_code else self
+        has_such_code = any(each in self.cells and not stands_for_null(each, column) for each in MARKERS)
+        return Values(self.cells.elements(), column) if has_such_code else self
 
     def __bool__(self) -> bool:
         return bool(self.counts)

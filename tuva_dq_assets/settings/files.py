@@ -122,16 +122,18 @@ class Entry(Series):
     """Says that a later file may have under half of the rows that it replaces, or an archive lack its file."""
     person_may_change: bool = False
     """Says that a claim may be sent again for another person."""
+    max_paid_twice: Rate = 0.02
+    """The share of a file's dollars that may be for services which are paid more than once."""
     questions: dict[str, Text] = Field(default_factory=dict)
     """Each is under the name of the entry's key, or of the column, that answers it."""
     ask_when: dict[str, Text] = Field(default_factory=dict)
     """For a question that matters only once some row is of a kind, the SQL that says so."""
     hold_when: dict[str, Text] = Field(default_factory=dict)
     """By what it would mean, SQL for a row that would undo what `map` proved."""
-    repeats_proved: Literal["latest", "claim", "add"] | None = None
+    repeats_proved: Literal["latest", "claim", "add", "months", "roster"] | None = None
     """While `repeats` has this value, it is `map`'s and no answer, and every load proves it again."""
     unread: Annotated[tuple[Text, ...], BeforeValidator(one_or_many)] = ()
-    """Columns that later files gained, and that are known to decide no total."""
+    """Columns, and words in the names of files, that look like markers but are known to decide no total."""
     columns: Annotated[dict[str, Text | None], Field(min_length=1)] | None = None
 
     @model_validator(mode="after")

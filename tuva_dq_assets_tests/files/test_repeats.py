@@ -258,9 +258,9 @@ def test_a_correction_of_the_same_date_wins_or_is_refused(original, correction, 
 
 @pytest.mark.parametrize("totals", [["Sum for January|1||60"], ["Group A|1||30", "Group B|1||30"]])
 def test_a_total_with_an_unknown_label_holds_the_gate(totals):
-    months([*(f"c{number}|1|m1|10|2024-01-05" for number in range(6)), "c7|1||0.50"])
+    months([*(f"c{number}|1|m{number}|10|2024-01-05" for number in range(6)), "c7|1||0.50"])
     assert load(entry()).told["load_holds"] == []
-    months([*(f"c{number}|1|m1|10|2024-01-05" for number in range(6)), *totals])
+    months([*(f"c{number}|1|m{number}|10|2024-01-05" for number in range(6)), *totals])
     (hold,) = load(entry()).told["load_holds"]
     assert ("seem to be totals" in hold.reason, "`where: MBR is not null`" in hold.next_step) == (True, True)
     result = load(entry(where="MBR is not null"))
@@ -285,6 +285,15 @@ def test_a_control_file_is_reconciled(control, said):
         assert said in refusal(own)
         own |= {"trailer": "unchecked"}
     assert load(own).totals == {"loaded": (2, 30.5)}
+
+
+def test_a_control_file_for_a_whole_delivery_is_reconciled_line_by_line():
+    months(["c1|1|m1|10.50", "c2|1|m1|20.00"])
+    own = entry() | {"match": "C_*.txt"}
+    deliver("ACME.ctl", "RX_202401.txt|7|99.00", "C_202401.txt|2|30.50")
+    assert load(own).totals == {"loaded": (2, 30.5)}
+    deliver("ACME.ctl", "RX_202401.txt|2|30.50", "C_202401.txt|7|30.50")
+    assert "ACME.ctl of C_202401.txt counts 7" in refusal(own)
 
 
 def test_trailers_must_go_on_summing_the_same_column():

@@ -193,3 +193,16 @@ def test_a_cell_that_is_no_number_does_not_account_for_any_amount(odd):
     rows = [*(row.replace("Lee|2024-01-31", "99213|20240131") for row in ROWS), odd]
     assert "the sum of none of its columns" in refusal(*rows, "TRAILER|41|4,050.00")
     assert len(sent(*rows, "TRAILER|41|4,010.00").rows) == 41
+
+
+@pytest.mark.parametrize(
+    ("title", "trailer"),
+    [
+        (["HDRACME    20240131000000040"], []),
+        (["Acme claims, total paid $4,010.00"], []),
+        ([], ["TRL20240131000000040000000401000"]),
+    ],
+)
+def test_figures_that_run_together_or_stand_in_a_title_are_reconciled(title, trailer):
+    assert len(sent(*ROWS, *trailer, title=title).rows) == 40
+    assert "CLAIMS.txt" in refusal(*ROWS[:30], *trailer, title=title)

@@ -1,67 +1,26 @@
 """Under what `map` writes, a total is right, or a question holds the gate until one line answers it."""
 
 import re
-from datetime import UTC, date, datetime
+from datetime import date
 from pathlib import Path
 
-import duckdb
 import pytest
 
-from tuva_dq_assets.contract.loading import load_contract
-from tuva_dq_assets.files.loading import Loader
-from tuva_dq_assets.settings import load_request
-from tuva_dq_assets_tests.support.commands import tuva_dq
-from tuva_dq_assets_tests.support.loader import Load, deliver
-
-SETTINGS = Path("tuva_dq.yml")
-PEOPLE = range(20)
-HEADER = "CLM_NBR|LINE_NBR|MBR_ID|SVC_FROM_DT|PROC_CD|PD_AMT"
-UNNUMBERED = "CLM_NBR|MBR_ID|SVC_FROM_DT|PROC_CD|PD_AMT"
-MEMBERS = "MBR_ID|DOB|ELIG_EFF_DT|ELIG_TERM_DT"
-
-
-def send(name, header, *rows, people=PEOPLE):
-    """Each of the rows for each person, whose number stands for `{n}`."""
-    deliver(name, header, *(row.format(n=100 + person) for person in people for row in rows))
-
-
-def line(paid, *more, claim="C", number=1):
-    return "|".join([f"{claim}{{n}}|{number}|M{{n}}|2024-01-05|99213|{paid:.2f}", *more])
-
-
-def propose():
-    result = tuva_dq("map", "in", "--source", "Acme")
-    assert result.status == 0, result.stderr
-    return " ".join(result.stdout.split())
-
-
-def options(key):
-    """By each answer, what its line says of it."""
-    return dict(re.findall(rf"^ *# {key}: (.*?)(?:  # (.*))?$", SETTINGS.read_text(), re.MULTILINE))
-
-
-def answer(key, start):
-    text, found = re.subn(rf"# ({key}: {re.escape(start)})", r"\1", SETTINGS.read_text(), count=1)
-    assert found
-    SETTINGS.write_text(text)
-
-
-def load(table="medical_claim"):
-    database, contract = duckdb.connect(), load_contract("1.0", [table])
-    loader = Loader(database, str, load_request(None, {}), "", datetime.now(UTC))
-    told = loader.load(Path("in"), contract, {}, lambda *_: [])
-    return Load(database, contract.tables[0], {relation.name: rows for relation, rows in told.items()})
-
-
-def grouped(loaded, columns):
-    return loaded.database.sql(f"SELECT {columns} FROM raw.{loaded.table.name} GROUP BY ALL ORDER BY ALL").fetchall()
-
-
-def paid():
-    """The total, or None while a hold or the key keeps the gate closed."""
-    loaded = load()
-    ((total, is_unique),) = loaded.rows("sum(paid_amount), count(*) = count(DISTINCT (claim_id, claim_line_number))")
-    return round(total, 2) if is_unique and not loaded.told["load_holds"] else None
+from tuva_dq_assets_tests.support.proposals import (
+    HEADER,
+    MEMBERS,
+    PEOPLE,
+    SETTINGS,
+    UNNUMBERED,
+    answer,
+    grouped,
+    line,
+    load,
+    options,
+    paid,
+    propose,
+    send,
+)
 
 
 def test_a_simple_feed_gets_no_question_and_a_later_repeat_fails_the_key_until_map_is_run_again():
@@ -318,10 +277,10 @@ def test_a_later_file_that_undoes_a_proof_holds_the_gate(column, first, later):
 def test_a_later_file_in_cents_or_with_a_new_marker_holds_the_gate():
     send("CLAIMS_202401.txt", HEADER, varied())
     propose()
-    send("CLAIMS_202402.txt", f"{HEADER}|PAT_STATE|ADJUD_DT", varied("WA", "", claim="D"))
+    send("CLAIMS_202402.txt", f"{HEADER}|PAT_STATE|ADJUD_DT", varied("WA", "", claim="D").replace("99213", "99214"))
     assert paid() == 2 * (sum(range(100, 120)) + 5)
     send("CLAIMS_202403.txt", f"{HEADER}|VOID_FLAG", varied("Y", claim="E").replace(".", ""), people=range(30))
-    in_cents, new_column = (each.reason for each in load().told["load_holds"])
+    new_column, in_cents = (each.reason for each in load().told["load_holds"])
     assert ("far larger" in in_cents, "new column VOID_FLAG" in new_column) == (True, True)
 
 
@@ -337,9 +296,17 @@ def test_a_later_file_that_repeats_a_claims_amount_on_its_lines_holds_the_gate_b
     header, first = f"{HEADER}|LINE_FROM_DT", sum(range(100, 120)) + 5
     send("CLAIMS_202401.txt", header, varied("2024-01-05"))
     propose()
-    send("CLAIMS_202402.txt", header, *(varied(f"2024-01-0{day}", claim="T", number=day) for day in (5, 6)))
+    send(
+        "CLAIMS_202402.txt",
+        header,
+        *(varied(f"2024-01-0{day}", claim="T", number=day).replace("99213", "97110") for day in (5, 6)),
+    )
     assert paid() == 3 * first
-    send("CLAIMS_202403.txt", header, varied("2024-01-05", claim="H"), varied("2024-01-05", claim="H", number=2).replace("99213", "36415"))  # fmt: skip
+    send(
+        "CLAIMS_202403.txt",
+        header,
+        *(varied("2024-01-05", claim="H", number=at).replace("99213", f"3641{at}") for at in (1, 2)),
+    )
     (hold,) = load().told["load_holds"]
     assert ("CLAIMS_202403.txt" in hold.reason, "paid_amount: own(PD_AMT)" in hold.next_step) == (True, True)
     SETTINGS.write_text(SETTINGS.read_text().replace("paid_amount: PD_AMT", "paid_amount: own(PD_AMT)"))

@@ -16,7 +16,9 @@ _DATE = re.compile(rf"{DAY}(\d{{4}}|\d{{6}})?|(0[1-9]|1[0-2])[0-3]\d(19|20)\d\d"
 _YEAR_OR_MONTH = re.compile(r"20[1-3]\d(0[1-9]|1[0-2])?")
 _TIME = re.compile(r"(0[1-9]|1\d|2[0-3])[0-5]\d[0-5]\d|0[1-9][0-5]\d")
 # A record of fixed width runs its label, perhaps a date and a time, and its count together.
-_RUN_TOGETHER = re.compile(rf"^(\W*[A-Za-z]+) ?(?=\d)(({DAY})([0-2]\d{{5}}(?=\d{{7}}|$))?(?=\d{{6}}|$))?")
+_RUN_TOGETHER = re.compile(
+    rf"^(\W*[A-Za-z]+(?: +[A-Za-z]+)*) *(?=\d)(({DAY})([0-2]\d{{5}}(?=\d{{7}}|$))?(?=\d{{6}}|$))?"
+)
 _WITH_SIGNED_DIGIT = re.compile(r"(?<![\w.])(\d{7,})([{}A-R])(?!\w)")
 _MONEY_LABEL = re.compile(r"(?i)(paid|amt|amount|dollars)\W+$")
 SIGNED_DIGITS = "{ABCDEFGHI}JKLMNOPQR"
@@ -53,6 +55,9 @@ def figures_in(line: str, records: int | None = None) -> list[Figure]:
     """
     line = _WITH_DECIMAL_COMMA.sub(lambda found: found[0].replace(".", "").replace(",", "."), line)
     line = _WITH_THOUSANDS.sub(lambda found: found[0].replace(",", ""), line)
+    if records:
+        # The zeros before a count would otherwise be taken for midnight.
+        line = re.sub(rf"({DAY})(0+{records})(?=[0+-]\d{{{_FIELD_DIGITS}}})", r"\1 \2", line, count=1)
     line = _RUN_TOGETHER.sub(r"\1 \3 ", line)
     if records:
         line = re.sub(rf"(?<= )(0+{records})(?=[0+-]\d{{{_FIELD_DIGITS}}})", r"\1 ", line, count=1)

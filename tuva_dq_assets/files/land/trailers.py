@@ -28,6 +28,8 @@ _ORDER_OF_MAGNITUDE = 10
 _AMOUNT_DIGITS = 10
 """A number that is padded with zeros to this length is an amount's field."""
 _TOTAL = re.compile(r"(?i)total(?!s?[ _:]*(rec|row|line|count|cnt))")
+_PAID = re.compile(r"(?i)total (?:paid|amount)(?: amount)?[:= ]+\$?-?\d[\d,.]*")
+"""A report's title may state its sum."""
 _WAY_OUT = "To load it as it is, set `trailer: unchecked`, in `files` or in its entry."
 
 log = logging.getLogger(__name__)
@@ -95,7 +97,7 @@ class Statements:
                 f"Ask for the file again: records were lost or added on the way. {_WAY_OUT}",
             )
         if part.control:
-            self._reconcile_with(part.control.name, part.control.read_bytes().decode("latin-1"), part.size)
+            self._reconcile_with(part.control.name, part.control.text, part.size)
 
     def _reconcile_with(self, name: str, control: str, size: int) -> None:
         """Refuses the file unless it agrees with the text of its control file, which may also give its `size`."""
@@ -121,7 +123,7 @@ class Statements:
                 "Ask for it again. If this payer no longer sends trailers, take `trailer` out of tuva_dq.yml.",
             )
         for line in header.title:
-            self._amounts("header record", [_labelled(line, HEADER_LABELS)], expected)
+            self._amounts("header record", [_labelled(line, HEADER_LABELS) or "".join(_PAID.findall(line))], expected)
         self._amounts("trailer", [_labelled(line, TRAILER_LABELS) for line in self.footers], expected)
         totals = [line for line in self.footers if _TOTAL.search(line) and not _labelled(line, TRAILER_LABELS)]
         self._amounts("row of totals", totals, expected)
@@ -228,7 +230,7 @@ class Statements:
 
 def _labelled(line: str, labels: Sequence[str]) -> str:
     """Returns a line that has one of the labels, or names a count, so that its label is no figure. Else nothing."""
-    if found := re.match(rf'(?i)[\s"]*({"|".join(labels)})(?=[\s,;|":=]|(?<=[a-z]{{2}})\d)', line):
+    if found := re.match(rf'(?i)[\s"]*({"|".join(labels)})(?=[\s,;|":=]|(?<=[a-z]{{2}})\d|(?<=hdr|trl)[a-z])', line):
         return f"label {line[found.end() :]}"
     return line if re.fullmatch(COUNTING, line) else ""
 

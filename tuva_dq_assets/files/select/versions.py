@@ -30,6 +30,15 @@ _UNORDERED = Doubt(
     "are of versions of one claim that have different ids and the same `order`, and all would be loaded.",
     "Add to `versions.order` what tells the later one, as in `order: [ADJ_SEQ, PAID_DT]`.",
 )
+_REVERSED = Doubt(
+    "are of a claim's last version, which takes back what the earlier ones paid, and the total would be too low.",
+    "If a later version holds reversals or changes, set `add: true` in `versions`. If a column marks it, set `void`.",
+)
+_SEVERAL_PEOPLE = Doubt(
+    "share their `versions.of` with another person's, and one would replace the other.",
+    "If a filler such as 0 stands for no claim, write `nullif(..., '0')` around it. "
+    "If the payer does move claims between people, set `person_may_change: true`.",
+)
 # An adjustment may name the one before it, and not the original.
 _FOLLOWED = """
     SELECT earlier.*, CASE WHEN later.claim IS NULL THEN 0 ELSE 1 END AS tuva_dq_followed
@@ -86,10 +95,24 @@ def keep_last_version(
         unordered=flag(exp.and_(is_last, steps.counts, is_unordered)),
     )
     steps.doubts |= {_PARTLY_VOID: partly_void.eq(1), _UNORDERED: unordered.eq(1)}
+    stays = exp.and_(steps.counts, earlier.eq(0), voided.eq(0))
+    if {"claim_id", "person_id"} <= {*values} and not bound.entry.person_may_change:
+        people = [over(extreme(this=comparable(values["person_id"])), group) for extreme in (exp.Min, exp.Max)]
+        steps.doubts[_SEVERAL_PEOPLE] = exp.and_(takes_part.eq(1), people[0].neq(people[1]))
     if adds:
-        _add_to_last(steps, group, stays=exp.and_(steps.counts, earlier.eq(0), voided.eq(0)))
+        _add_to_last(steps, group, stays)
+    elif PAID in values:
+        steps.doubts[_REVERSED] = exp.and_(takes_part.eq(1), stays, _takes_back(steps, group, earlier, stays))
     steps.replaced.append(earlier)
     steps.voided.append(voided)
+
+
+def _takes_back(steps: Steps, group: Sequence[Expression], earlier: Expression, stays: Expression) -> Expression:
+    """Says whether the last version is negative, or has the reversal of the earlier one beside its replacement."""
+    paid = money(steps.values[PAID])
+    parts = {"before": exp.and_(steps.counts, earlier.eq(1)), "last": stays, "reversed": exp.and_(stays, paid < 0)}
+    sums = {name: over(exp.Sum(this=where(condition, paid)), group) for name, condition in parts.items()}
+    return exp.paren(filled("$before > 0 AND ($last < 0 OR $reversed = -$before)", **sums))
 
 
 def _add_to_last(steps: Steps, group: Sequence[Expression], stays: Expression) -> None:

@@ -1,0 +1,58 @@
+"""Signs of denied or void rows that the entry does not mention, as those that first come after `map` has run."""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from tuva_dq_assets.files.land.reading import loaded_name
+from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.select.months import START
+from tuva_dq_assets.files.select.repeats import PAID
+from tuva_dq_assets.files.statements import filled, run
+from tuva_dq_assets.lexicon.signs import is_of_something_else, may_mark_rows, signs
+from tuva_dq_assets.warehouse.sql import quoted
+
+# The comparisons spare most cells the pattern.
+_HAS_WORD = "bool_or(IF($cell >= 'A' AND strlen($cell) >= $shortest, regexp_full_match($cell, $words), FALSE))"
+_SETTLE = (
+    "If it does, take the entry out and run `tuva-dq map DIR`, or give such files an entry of their own. "
+    "If not, list {} in the entry's `unread`."
+)
+
+
+def unheeded_markers(entry: EntryRun) -> Iterator[tuple[str, str]]:
+    """Yields the reason and the next step."""
+    is_of_members = START in entry.bound.columns
+    if not is_of_members and PAID not in entry.bound.columns:
+        return
+    settings, files = entry.batch.entry, [*entry.files.values()]
+    written = settings.model_dump_json(exclude_defaults=True)
+    first_in = {name: file for file in reversed(files) for name in file.columns}
+    unread = [name for name in first_in if not re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", written)]
+    known = {*map(str.lower, files[0].columns)}
+    new = [name for name in unread if name.lower() not in known and may_mark_rows(name, is_of_members=is_of_members)]
+    for name in new:
+        yield (
+            f"{first_in[name].part.name} has the new column {name}, which may mark rows as denied, void or adjusted.",
+            _SETTLE.format("the column"),
+        )
+    others = [name for name in unread if name not in new and not is_of_something_else(name)]
+    for name in _with_telling_values(entry, others, is_of_members):
+        yield (
+            f"{name}, which {settings.match} does not read, has values such as VOID or DENIED, and may mark rows so.",
+            _SETTLE.format("the column"),
+        )
+    for word in (*signs().file_name.denied, *signs().file_name.void):
+        named = [each.part.name for each in files if word in each.part.base_name.upper()]
+        if named and word not in written and word not in settings.match.upper():
+            yield f"the name of {named[0]} may mark its rows as denied or void.", _SETTLE.format(word)
+
+
+def _with_telling_values(entry: EntryRun, names: list[str], is_of_members: bool) -> list[str]:
+    marker = signs().by_values
+    words = marker.void if is_of_members else (*marker.void, *marker.denied)
+    given = {"words": f"(?i)({'|'.join(words)}) *", "shortest": min(map(len, words))}
+    tests = [filled(_HAS_WORD, cell=quoted(loaded_name(name)), **given) for name in names]
+    found = run(entry.database, exp.select(*tests).from_(entry.landings[0].quarantine.staged))[0] if tests else ()
+    return [name for name, has_word in zip(names, found, strict=True) if has_word]

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ _SUPPLY_ONE = (
 
 def load_contract(name: str, tables: Sequence[str] | None = None) -> Contract:
     """`name` is a bundled version or a path. Without `tables`, every table that it declares is loaded."""
-    models = read_own_yaml(BUNDLED[name])["models"] if name in BUNDLED else _read_models(Path(name))
+    models = _bundled_models(name) if name in BUNDLED else _read_models(Path(name))
     if tables is None:
         declared = [model.get("name") for model in models]
         tables = [table for table in DOMAIN_OF_TABLE if wrapper_name(table) in declared] or [*DOMAIN_OF_TABLE]
@@ -64,6 +65,11 @@ def to_dbt_yaml(contract: Contract) -> str:
         for table in contract.tables
     ]
     return yaml.safe_dump({"version": 2, "models": models}, sort_keys=False)
+
+
+@cache
+def _bundled_models(name: str) -> Sequence[Model]:
+    return tuple(read_own_yaml(BUNDLED[name])["models"])
 
 
 def _read_models(path: Path) -> list[Model]:

@@ -10,7 +10,7 @@ from tuva_dq_assets.engine.lookups import Lookups, joined
 from tuva_dq_assets.engine.rule import Readable, Rule
 from tuva_dq_assets.engine.variants import by_variants
 from tuva_dq_assets.warehouse.engines.base import Engine
-from tuva_dq_assets.warehouse.sql import Expression, count_rows
+from tuva_dq_assets.warehouse.sql import Expression, count_rows, literal
 
 
 def counts_query(
@@ -74,7 +74,8 @@ def flag_column(index: int) -> exp.Column:
 def _flag(engine: Engine, rule: Rule, lookups: Lookups) -> Expression:
     # sqlglot's builders copy their arguments, which for hundreds of rules takes longer than a small table's scan.
     applies, fails = (joined(condition, lookups, engine) for condition in (rule.applies_when, rule.fails_when))
-    return exp.case().when(applies, exp.case().when(fails, "1", copy=False).else_("0", copy=False), copy=False)
+    flag = exp.case().when(fails, literal(1), copy=False).else_(literal(0), copy=False)
+    return exp.case().when(applies, flag, copy=False)
 
 
 def _with_derived(rules: Sequence[Rule], table: Readable) -> Readable:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 
-import sqlglot
 from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
@@ -13,7 +12,7 @@ from tuva_dq_assets.engine.queries import source_of
 from tuva_dq_assets.engine.rule import Readable
 from tuva_dq_assets.results.months import FIRST_YEAR, first_day
 from tuva_dq_assets.warehouse.engines.base import Engine
-from tuva_dq_assets.warehouse.sql import Expression, literal
+from tuva_dq_assets.warehouse.sql import Expression, literal, template
 
 ELIGIBILITY, MEDICAL, PHARMACY = "eligibility", "medical_claim", "pharmacy_claim"
 PATIENT = "patient"
@@ -119,6 +118,4 @@ def sql(text: str, /, **values: Expression) -> Expression:
     return parsed
 
 
-@cache
-def _parsed(text: str) -> Expression:
-    return sqlglot.parse_one(text)
+_parsed = cache(template)

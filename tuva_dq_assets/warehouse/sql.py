@@ -4,9 +4,17 @@ from collections.abc import Collection
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
-from sqlglot import exp
+from sqlglot import exp, parse_one
 
 Expression = exp.Expr
+
+
+def template(text: str) -> Expression:
+    """Parses SQL of our own that will be copied often. Each name's place in the text would be most of a copy's work."""
+    tree = parse_one(text)
+    for node in tree.walk():
+        node._meta = None
+    return tree
 
 
 def quoted(name: str) -> exp.Column:

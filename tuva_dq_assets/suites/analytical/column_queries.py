@@ -14,7 +14,7 @@ from tuva_dq_assets.engine.queries import source_of
 from tuva_dq_assets.engine.view import View, month_number
 from tuva_dq_assets.suites.analytical.counts import ColumnCounts, tabulated
 from tuva_dq_assets.suites.analytical.shapes import is_malformed, is_placeholder
-from tuva_dq_assets.warehouse.sql import Expression, count_rows, is_among, is_null
+from tuva_dq_assets.warehouse.sql import Expression, count_rows, is_among, is_null, literal
 
 SAMPLE_ROWS = 200_000
 _READ_WHOLE = 20_000
@@ -60,7 +60,7 @@ class ColumnScan:
     def query(self) -> Expression:
         """Selects the source, the claim type, the month, and then a row for `counts`."""
         found = (condition for conditions in self.conditions for condition in conditions.values())
-        flags = {f"flag_{index}": exp.case().when(each, "1", copy=False) for index, each in enumerate(found)}
+        flags = {f"flag_{index}": exp.case().when(each, literal(1), copy=False) for index, each in enumerate(found)}
         view, keys = self.view, f"{self.view.source_keys}, segment, service_month".split(", ")
         rows = view.rows(segment=view.claim_type, service_month=month_number(view.event_day), **flags)
         counts = (exp.Count(this=exp.column(name)) for name in flags)

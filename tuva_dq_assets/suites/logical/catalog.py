@@ -8,14 +8,13 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-import sqlglot
 from sqlglot import exp
 
 from tuva_dq_assets.engine.rule import Rule
 from tuva_dq_assets.results.vocabulary import Int32
 from tuva_dq_assets.settings.yaml_text import read_own_yaml
 from tuva_dq_assets.suites.logical.calendar import date_parameters
-from tuva_dq_assets.warehouse.sql import Expression
+from tuva_dq_assets.warehouse.sql import Expression, template
 
 _FOLDER = Path(__file__).with_name("catalog")
 
@@ -122,7 +121,7 @@ def _expand(name: str) -> list[str]:
 @lru_cache(1000)
 def _condition(text: str, today: date) -> Expression:
     """Many tests share one, and failure keys need them again."""
-    parsed = sqlglot.parse_one(text).transform(_at_any_position, copy=False)
+    parsed = template(text).transform(_at_any_position, copy=False)
     return exp.replace_placeholders(parsed, **date_parameters(today)) if ":" in text else parsed
 
 

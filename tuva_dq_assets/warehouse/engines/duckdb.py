@@ -105,7 +105,8 @@ class DuckDB(Engine):
         text = json.dumps(rows, default=cache(lambda moment: literal(moment).this.name))
         cells = exp.Anonymous(this="from_json", expressions=[literal(text), literal('[["VARCHAR"]]')])
         row = exp.select(exp.Anonymous(this="unnest", expressions=[cells]).as_("cells"))
-        columns = (exp.func("list_extract", "cells", str(place + 1)) for place in range(len(rows[0])))
+        places = (literal(place + 1) for place in range(len(rows[0])))
+        columns = (exp.Anonymous(this="list_extract", expressions=[exp.column("cells"), place]) for place in places)
         return exp.select(*columns, copy=False).from_(row.subquery(copy=False), copy=False)
 
     def sampled(self, key: Sequence[Expression], one_in: int) -> Expression:

@@ -19,14 +19,13 @@ from tuva_dq_assets_tests.support.extracts import HEADER, map_claims, send
 
 # The real command, which stands still once it has unpacked a file.
 PAUSED = """
-import signal
-from tuva_dq_assets.files import parts
-unpack = parts.unpack
+import shutil, signal
+copy = shutil.copyfileobj
 def pausing(*arguments):
-    unpack(*arguments)
+    copy(*arguments)
     print("unpacked", flush=True)
     signal.pause()
-parts.unpack = pausing
+shutil.copyfileobj = pausing
 from tuva_dq_assets.cli.entry import main
 main()
 """
@@ -104,6 +103,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_what_holds_records_is_private_and_a_report_is_not():
     send_archive()
     assert tuva_dq("check", "--structural-only", "--junit", "junit.xml").status == 0
@@ -157,6 +157,7 @@ def test_the_next_command_removes_what_a_killed_one_left_but_not_while_it_lives(
     assert (scratch_paths(), list(Path().rglob("member.txt")), list(Path("tmp").iterdir())) == (set(), [], [])
 
 
+@pytest.mark.slow
 def test_the_log_and_the_spill_files_are_private_and_go_after_a_kill(paused):
     options = write_claims_files()
     assert tuva_dq("check", "--structural-only", *options).status == 0
@@ -174,6 +175,7 @@ def test_the_log_and_the_spill_files_are_private_and_go_after_a_kill(paused):
         assert database.execute("FROM logged").fetchall() == [(1,)]
 
 
+@pytest.mark.slow
 def test_map_leaves_the_settings_whole_on_a_full_disk_and_writes_through_a_link():
     acme.deliver(claim_lines=300)
     mine = "# Mine.\nmax_sources: 10\n"
@@ -197,6 +199,7 @@ def test_a_connector_is_renewed_whole_or_not_at_all():
     assert contents("out") == before
 
 
+@pytest.mark.slow
 def test_an_export_and_the_demo_leave_no_part_of_a_file():
     map_claims()
     send("CLAIMS_1.txt", *40 * ["c1|1|P||1"])

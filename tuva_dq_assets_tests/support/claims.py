@@ -23,6 +23,9 @@ models:
     columns: {_CLAIM}
 """
 
+ONLY_TESTS_AND_RULES = {"analytical": {"enabled": False}, "monitors": {"enabled": False}, "causes": {"checks": 0}}
+"""Settings for a test on Spark that looks at no other suite. There, each query takes a large part of a second."""
+
 
 def contract():
     Path("contract.yml").write_text(CONTRACT)

@@ -23,7 +23,8 @@ def create_project(database, folder="."):
         target = {"type": database.engine, "host": url.host, "port": url.port}
         os.environ["DBT_ENV_SECRET_PASSWORD"] = url.password or ""
         login = {"user": url.username, "pass": "{{ env_var('DBT_ENV_SECRET_PASSWORD') }}", "dbname": url.database}
-        target |= login if database.engine == "postgres" else {"method": "thrift"}
+        # dbt-spark would sleep five seconds between its looks at a statement.
+        target |= login if database.engine == "postgres" else {"method": "thrift", "poll_interval": 0}
     outputs = {"dev": {**target, "schema": database.prefix}, "prod": {**target, "schema": f"{database.prefix}_prod"}}
     Path(folder, "profiles.yml").write_text(yaml.safe_dump({"payer": {"target": "dev", "outputs": outputs}}))
 

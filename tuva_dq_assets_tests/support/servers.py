@@ -98,9 +98,28 @@ def postgres(binaries=None, authentication="scram-sha-256"):
             server.stop()
 
 
+# On tiny tables, compiling, re-planning and describing a query would take longer than running it.
+_FOR_TINY_TABLES = {
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.ui.explainMode": "simple",
+    "spark.sql.maxPlanStringLength": "1000",
+    "spark.sql.artifact.isolation.enabled": "false",
+    # Hadoop starts a `chmod` for every file and folder that it makes.
+    "spark.hadoop.hive.warehouse.subdir.inherit.perms": "false",
+    "spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version": "2",
+    "spark.hadoop.mapreduce.fileoutputcommitter.marksuccessfuljobs": "false",
+}
+_SHORT_LIVED_JVM = (
+    "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC -Djdk.lang.Process.launchMechanism=vfork"
+)
+
+
 @contextmanager
-def spark(executors=2, tiny_tables=True):
-    """The Thrift server. On tiny tables, compiling and re-planning would take longer than the queries."""
+def spark(executors=0, tiny_tables=True):
+    """The Thrift server. Without `executors`, each of which is another JVM, it runs two tasks at a time itself."""
     found = importlib.util.find_spec("pyspark")
     if not (found and shutil.which("java")):
         absent("Spark")
@@ -110,18 +129,18 @@ def spark(executors=2, tiny_tables=True):
         "SPARK_LOCAL_IP": "127.0.0.1",
         "SPARK_LOCAL_HOSTNAME": "localhost",
         "SPARK_SCALA_VERSION": "2.13",
-        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m" if tiny_tables else "",
+        "JAVA_TOOL_OPTIONS": _SHORT_LIVED_JVM if tiny_tables else "",
     }
-    clever = str(not tiny_tables).lower()
+    settings = _FOR_TINY_TABLES if tiny_tables else {}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, Path(folder, "log").open("w") as log:
         command = [
             home / "bin" / "spark-submit",
-            f"--master=local-cluster[{executors},1,1024]",
-            "--driver-memory=2g",
+            f"--master=local-cluster[{executors},1,1024]" if executors else "--master=local[2]",
+            "--driver-memory=3g",
             "--class=org.apache.spark.sql.hive.thriftserver.HiveThriftServer2",
             *("--conf", "spark.ui.enabled=false", "--conf", "spark.sql.shuffle.partitions=2"),
             *("--conf", f"spark.sql.warehouse.dir={folder}/warehouse"),
-            *("--conf", f"spark.sql.codegen.wholeStage={clever}", "--conf", f"spark.sql.adaptive.enabled={clever}"),
+            *(f"--conf={name}={value}" for name, value in settings.items()),
             *("--conf", "spark.sql.leafNodeDefaultParallelism=2", "--conf", "spark.log.level=WARN"),
             "spark-internal",
             *(

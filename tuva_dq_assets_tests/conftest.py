@@ -1,6 +1,5 @@
 import gc
 import os
-import re
 import shutil
 from itertools import count
 from unittest.mock import patch
@@ -87,10 +86,11 @@ def database(request):
 def page():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser") or servers.absent("Chromium")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    # Not by `page.route`, which turns the cache off: each page of Dagster's would compile its scripts again.
+    offline = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        browser = playwright.chromium.launch(executable_path=chromium, args=[*quiet, *offline, "--disable-gpu"])
         page = browser.new_page(viewport={"width": 1500, "height": 900})
         page.set_default_timeout(180_000)
-        page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
         yield page
         browser.close()

@@ -54,6 +54,7 @@ def test_each_change_is_told_once(duck, hook):
     assert fix.startswith("Fix 1: a, medical_claim, one_line: Fails when claim_line_number is above 1.")
 
 
+@pytest.mark.slow
 def test_an_undelivered_alert_is_kept_and_changes_nothing(duck, hook):
     create_claims(duck)
     configure(alerts=[hook.url], rules=[RULE], logical=QUIET)

@@ -37,6 +37,7 @@ def test_an_undelivered_alert_outlasts_its_folder_and_is_told_once(engine, reque
     assert database.read("undelivered_alerts", "place") == []
 
 
+@pytest.mark.slow
 def test_pagerdutys_incident_is_resolved_when_all_that_it_told_of_has_recovered(duck, monkeypatch):
     def events():
         check(duck)

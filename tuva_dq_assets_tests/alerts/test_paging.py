@@ -1,11 +1,14 @@
 """PagerDuty's incidents under waivers."""
 
+import pytest
+
 from tuva_dq_assets_tests.alerts.test_containers import QUIET
 from tuva_dq_assets_tests.support.alerts import told
 from tuva_dq_assets_tests.support.claims import CLAIM, check, configure, create_claims
 from tuva_dq_assets_tests.support.listeners import webhook
 
 
+@pytest.mark.slow
 def test_an_incident_is_resolved_when_waivers_cover_all_that_it_told_of_and_is_back_when_one_expires(duck, hook):
     def events(day, **expiries):
         waivers = [

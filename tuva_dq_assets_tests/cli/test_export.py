@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tuva_dq_assets.cli import exporting
-from tuva_dq_assets_tests.support.claims import CLAIM, configure, create_claims
+from tuva_dq_assets_tests.support.claims import CLAIM, ONLY_TESTS_AND_RULES, configure, create_claims
 from tuva_dq_assets_tests.support.claims import check as check_warehouse
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.extracts import map_claims, send
@@ -41,7 +41,7 @@ def test_on_each_engine_no_key_is_a_formula(database):
     create_claims(database)
     keys = {"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@A1": "'@A1", " =1": "' =1", "a;=1": "a;'=1", 'a",=1': 'a",=1', "a-1": "a-1"}  # fmt: skip
     database.create("medical_claim", CLAIM, [(key, 1, None, "a") for key in keys])
-    configure(rules=[DATED])
+    configure(rules=[DATED], **ONLY_TESTS_AND_RULES)
     check_warehouse(database)
     assert tuva_dq("explain", "dated", "--export", "keys.csv", *database.options).status == 0
     assert sorted(row[0] for row in exported()[1:]) == sorted(keys.values())
@@ -63,6 +63,7 @@ def test_it_takes_one_check_and_no_more_records_than_its_limit(monkeypatch):
     assert not Path("keys.csv").exists()
 
 
+@pytest.mark.slow
 def test_several_sources_share_a_file_only_when_asked_to(duck):
     def export(*options):
         Path("keys.csv").unlink(missing_ok=True)

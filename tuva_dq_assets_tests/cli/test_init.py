@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from tuva_dq_assets.settings import load_request
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.project import create_project
@@ -12,6 +14,7 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+@pytest.mark.slow
 def test_init_says_what_it_found_and_writes_settings_that_load(postgres):
     create_project(postgres)
     result = tuva_dq("init", "--target", "prod")

@@ -13,6 +13,7 @@ def test_the_wrong_folder_is_never_ready(command):
     assert list(Path().iterdir()) == []
 
 
+@pytest.mark.slow
 def test_check_imports_neither_dagster_nor_dbt():
     script = "import sys; from tuva_dq_assets.cli.main import main\ntry: main()\nfinally: print(*sys.modules)"
     result = ended(start("-c", script, "check", *write_claims_files(), program=sys.executable))
@@ -21,6 +22,7 @@ def test_check_imports_neither_dagster_nor_dbt():
     assert not {"dagster", "dbt", "dbt_common"} & set(result.stdout.split())
 
 
+@pytest.mark.slow
 def test_the_summary_ends_with_what_to_fix_and_a_verdict():
     tuva_dq("demo", "in", "--broken")
     result = tuva_dq("check", "--files", "in", "--domains", "claims")

@@ -13,6 +13,7 @@ from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.extracts import send
 
 
+@pytest.mark.slow
 def test_non_medicaid_is_no_placeholder_and_qa0_is_a_diagnosis_that_an_old_set_lacks():
     faults = {
         "valid": "UPDATE eligibility SET dual_status_code = 'NA'",

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import pytest
+
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.project import create_project, dbt, deliver
 
 
+@pytest.mark.slow
 def test_check_uses_dbts_manifest_unless_it_is_for_another_target_or_other_vars(duck):
     create_project(duck)
     deliver(duck, ("c1", "1"))

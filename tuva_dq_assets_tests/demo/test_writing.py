@@ -6,6 +6,7 @@ import pytest
 from tuva_dq_assets_tests.support.commands import tuva_dq
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("contract", ["1.0", "0.18"])
 def test_the_demo_passes_the_gate_and_holds_some_faults(contract):
     result = tuva_dq("check", "--demo", "--contract", contract, "--json")
@@ -27,6 +28,7 @@ def test_the_demo_passes_the_gate_and_holds_some_faults(contract):
     assert not Path(".tuva_dq/warehouse.duckdb").exists()
 
 
+@pytest.mark.slow
 def test_the_broken_demo_is_the_specifications_example():
     tuva_dq("demo", "in", "--broken")
     result = tuva_dq("check", "--files", "in", "--domains", "claims", "--json")
@@ -41,6 +43,7 @@ def test_the_broken_demo_is_the_specifications_example():
     assert [row[-1] for row in result.rows("structural_primary_key_failure_counts")] == [5]
 
 
+@pytest.mark.slow
 def test_the_same_arguments_give_the_same_files():
     for folder in ("one", "two"):
         tuva_dq("demo", folder)
@@ -49,6 +52,7 @@ def test_the_same_arguments_give_the_same_files():
     assert one == two
 
 
+@pytest.mark.slow
 def test_a_large_demo_replaces_a_small_one_as_parquet():
     tuva_dq("demo", "in")
     tuva_dq("demo", "in", "--claim-lines", 100_001)

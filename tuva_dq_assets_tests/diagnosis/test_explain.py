@@ -7,7 +7,14 @@ from pathlib import Path
 import pytest
 
 from tuva_dq_assets.diagnosis.columns import probable_names
-from tuva_dq_assets_tests.support.claims import CLAIM, check, contract, create_claims, write_claims_files
+from tuva_dq_assets_tests.support.claims import (
+    CLAIM,
+    ONLY_TESTS_AND_RULES,
+    check,
+    contract,
+    create_claims,
+    write_claims_files,
+)
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.database import Database
 from tuva_dq_assets_tests.support.input_layer import create_tables
@@ -33,6 +40,7 @@ def pasted(text):
     return re.findall(r"^(\S.* AS \S+),(?:  --.*)?$", text, re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_the_suggested_sql_runs_and_mends_what_it_says(database):
     create_claims(database)
     lines = [
@@ -88,7 +96,9 @@ def test_the_suggested_sql_runs_and_mends_what_it_says(database):
 
 def test_a_test_or_rule_lists_exactly_its_failing_records(database):
     create_lines(database)
-    check_rules(database, "name: late, type: range, column: amount, min: 0, max: 100, owner: claims")
+    check_rules(
+        database, "name: late, type: range, column: amount, min: 0, max: 100, owner: claims", **ONLY_TESTS_AND_RULES
+    )
 
     assert [row[:2] for row in listed(database, "late")] == [("c1", 3), ("c2", 1)]
     assert [row[:2] for row in listed(database, "medical_claim__paid_date_null", "--source", "a")] == [("c3", 1)]
@@ -100,6 +110,7 @@ def test_a_test_or_rule_lists_exactly_its_failing_records(database):
     assert "paid_date is null. a: 1 of 5 (20.0%)" in text
 
 
+@pytest.mark.slow
 def test_a_claims_test_lists_claims_and_rows_are_shown_only_on_request(duck):
     member = {"person_id": "p", "member_id": "m", "payer": "x", "plan": "y", "data_source": "a"}
     span = member | dict.fromkeys(["enrollment_start_date", "enrollment_end_date"], date(2020, 1, 1))
@@ -140,6 +151,7 @@ def test_two_spellings_are_one_fix_and_a_pasted_waiver_opens_the_gate(duck):
     assert check(duck).status == 0
 
 
+@pytest.mark.slow
 def test_files_go_from_not_ready_to_ready_by_pasting():
     options = write_claims_files()
     Path("in/medical_claim.csv").write_text("CLAIM_ID,claim_line_num,data_source\nc,1,a\nc,1,a\n")

@@ -137,6 +137,7 @@ def test_a_null_source_that_is_mended_is_a_fix(judged):
     assert (None, "primary_key_correct", "fail", "pass") in result.rows("checks")
 
 
+@pytest.mark.slow
 def test_a_table_that_vanishes_is_worse(judged, base, duck):
     judged(GOOD, GOOD)
     duck.sql(f"DROP TABLE {duck.wrapper('medical_claim')}")

@@ -67,6 +67,7 @@ def test_nothing_is_written_or_sent(base, postgres):
     assert sorted(path.name for path in Path().iterdir()) == ["base.duckdb", "contract.yml", "tuva_dq.yml"]
 
 
+@pytest.mark.slow
 def test_files_against_files_and_against_a_warehouse():
     write_claims_files("old")
     assert tuva_dq("check", "--warehouse", "old.duckdb", *write_claims_files("old")).status == 0

@@ -54,6 +54,7 @@ def test_inside_a_warehouse(database):
 
 
 # DuckDB 2 says this of how fakesnow fetches.
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Arrow output on a DB-API result")
 def test_inside_an_emulated_snowflake():
     before, after = versions(1)
@@ -79,6 +80,7 @@ def test_two_duckdb_files_are_read_together(base, duck, seed, has_sound_keys):
     assert compared(base, duck) == (expected(before, after), True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scans", [0, 1000], ids=["keys by bucket", "keys by name"])
 def test_in_many_batches(base, postgres, monkeypatch, scans):
     monkeypatch.setattr(by_buckets, "SCANS_FOR_ALL_COLUMNS", scans)
@@ -193,6 +195,7 @@ def test_a_side_that_lacks_a_part_of_the_key(engine, base, request, types, table
     assert result.status == 1
 
 
+@pytest.mark.slow
 def test_only_salted_digests_leave_a_warehouse(base, postgres, monkeypatch):
     store(base, [line("s3cret", note="s3cret"), line("same")])
     store(postgres, [line("s3cret", note="s3cret!"), line("same")])

@@ -36,6 +36,7 @@ def test_one_changed_claim_is_withheld_even_if_every_id_changes_too(engine, base
     assert diff(base, this, "--json").rows("months") == [("a", "medical_claim", "2024-05-01", None, None)]
 
 
+@pytest.mark.slow
 def test_a_year_is_shown_if_its_months_together_change_for_enough_people(base, duck):
     before = [line(f"c{n}", claim_start_date=date(2024, n % 12 + 1, 5)) for n in range(240)]
     store(base, before)
@@ -44,6 +45,7 @@ def test_a_year_is_shown_if_its_months_together_change_for_enough_people(base, d
     assert {row[3:] for row in diff(base, duck, "--json").rows("months")} == {(None, None)}
 
 
+@pytest.mark.slow
 def test_a_year_less_its_shown_months_is_never_of_a_few_people(base, duck):
     chance, sides = random.Random(11), ([], [])
     for source in map(str, range(15)):

@@ -34,6 +34,7 @@ def test_only_a_column_without_any_value_becomes_a_constant(warehouse, name, con
     assert [name for name, field in table.fields.items() if field.is_null] == constants
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept", ["all", "keys"])
 def test_constants_give_the_counts_that_the_columns_give(duck, monkeypatch, kept):
     tuva_dq("demo", "in", "--claim-lines", "2000")

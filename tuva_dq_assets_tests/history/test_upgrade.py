@@ -79,7 +79,7 @@ def test_the_first_run_after_the_first_release_stores_a_delivery_and_the_second_
 
 def test_a_column_that_a_later_release_adds_is_null_in_the_stored_rows(database, released):
     create_claims(database)
-    released("check", *database.options, *contract())
+    released("check", *database.options, *contract(), "--structural-only")
     location = locate(Request(warehouse=database.url, schema_prefix=database.prefix), builds=False)
     before = database.read("run_status")
     for schema, relation in ((location.output_schema, RUN_STATUS), (f"{location.output_schema}_history", RUNS)):

@@ -51,7 +51,10 @@ def launch(page, url):
     page.goto(f"{url}/asset-groups")
     with page.expect_response(lambda response: "LaunchPipelineExecution" in response.url) as launched:
         page.get_by_role("button", name="Materialize all").click()
-    return launched.value.json()["data"]["launchPipelineExecution"]["run"]["id"]
+    run_id = launched.value.json()["data"]["launchPipelineExecution"]["run"]["id"]
+    # Drawing the run's progress would take a core from the run.
+    page.goto("about:blank")
+    return run_id
 
 
 def reload(page, url):

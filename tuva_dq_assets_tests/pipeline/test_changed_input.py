@@ -125,6 +125,7 @@ def test_a_column_that_cannot_be_read_leaves_the_amounts_guarded(duck):
     assert refusal(duck) == changed("medical_claim (south)")
 
 
+@pytest.mark.slow
 def test_the_report_and_explain_say_that_the_results_are_old_until_the_next_check(duck):
     def outputs(*source):
         tuva_dq("report", *duck.options, *source)

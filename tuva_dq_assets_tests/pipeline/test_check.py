@@ -102,6 +102,7 @@ def test_a_file_may_be_named_like_a_schema(name):
     assert tuva_dq("check", *contract(), "--warehouse", name).status == 0
 
 
+@pytest.mark.slow
 def test_a_locked_file_is_waited_for_and_then_refused(duck, monkeypatch):
     create_claims(duck)
     holder = start("-c", HOLD_THE_FILE, duck.url, program=sys.executable, stdin=-1)

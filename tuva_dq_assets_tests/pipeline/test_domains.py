@@ -48,6 +48,7 @@ def test_nothing_checked_never_reads_as_ready(options, words):
     check_files(*options).refused(words)
 
 
+@pytest.mark.slow
 def test_a_domain_that_has_vanished_is_an_error_until_it_is_acknowledged():
     check_files()
     Path("in/patient.csv").unlink()

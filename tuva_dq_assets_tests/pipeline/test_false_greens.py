@@ -48,6 +48,7 @@ def test_the_report_counts_freshness_and_dbt_tests_among_what_was_not_evaluated(
     assert ("freshness of medical_claim" in text, "the dbt tests" in text, "Every check" in text) == (True, True, False)
 
 
+@pytest.mark.slow
 def test_a_check_that_found_the_file_locked_shows_in_the_report(duck, monkeypatch):
     create_claims(duck)
     check(duck)
@@ -76,6 +77,7 @@ def test_invalid_yaml_shows_in_the_report_and_in_the_one_that_was_written(duck):
     assert history(duck, "SELECT state FROM runs ORDER BY started_at") == [("ready",), ("error",), ("ready",)]
 
 
+@pytest.mark.slow
 def test_a_deleted_rules_incident_is_retired_and_not_recovered(duck):
     create_claims(duck)
     with webhook() as hook:
@@ -95,6 +97,7 @@ def test_a_rule_that_was_only_not_run_keeps_its_incident(duck):
     assert history(duck, "SELECT closed_at FROM incidents WHERE check_name = 'dated'") == [(None,)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("more", [{}, {"rulez": []}])
 def test_the_demo_alerts_no_one(more):
     with webhook() as hook:

@@ -82,6 +82,7 @@ def test_no_source_is_ready_before_what_blocks_has_run(duck, blocking, gate, opt
     assert "have not run" in refusal(duck, "o'k")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("blocking", "held"),
     [
@@ -125,6 +126,7 @@ def test_nothing_is_released_before_a_run_or_after_an_error(duck):
     assert "could not evaluate" in refusal(duck) + refusal(duck, "a")
 
 
+@pytest.mark.slow
 def test_marts_are_required_of_the_source_that_is_asked_about():
     gap = "DELETE FROM medical_claim WHERE claim_start_date BETWEEN '2024-03-01' AND '2024-04-30'"
     deliveries.deliver({"whole": "", "gap": gap})
@@ -166,6 +168,7 @@ def test_a_source_is_checked_alone_and_nothing_is_published(engine, request):
     assert "no results" in refusal(database)
 
 
+@pytest.mark.slow
 def test_a_source_is_not_held_to_a_domain_that_it_has_no_part_in():
     tuva_dq("demo", "in")
     Path("in/medical_claim.csv").write_text(

@@ -34,6 +34,7 @@ def checked():
     assert result.status == 0, result.stdout + result.stderr
 
 
+@pytest.mark.slow
 def test_explain_keeps_three_parts_apart(checked):
     said = " ".join(tuva_dq("explain", "medical_claim").stdout.partition("\nCause")[0].split())
     _, sent, unmapped, unevaluated = re.split("|".join(HEADINGS), said)
@@ -45,6 +46,7 @@ def test_explain_keeps_three_parts_apart(checked):
     assert "is absent" in unevaluated
 
 
+@pytest.mark.slow
 def test_a_null_that_the_payer_sent_is_not_ours_for_sharing_a_column_with_ours(checked):
     lines = (f"c{each}|1|{('P', 'D', '')[each % 3]}||5" for each in range(30))
     send("CLAIMS.txt", *lines, header=HEADER.replace("PD_AMT", AMOUNT))

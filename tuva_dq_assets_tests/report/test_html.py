@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import pytest
+
 from tuva_dq_assets_tests.support.claims import CLAIM, check, configure, contract, create_claims
 from tuva_dq_assets_tests.support.commands import tuva_dq
 
@@ -88,6 +90,7 @@ def test_a_failed_attempt_marks_the_results_as_old(duck, page):
     assert "Unknown" in page.inner_text(".headline")
 
 
+@pytest.mark.slow
 def test_one_sources_report_reveals_nothing_of_another(duck):
     def report(source):
         assert tuva_dq("report", "--source", source, *duck.options).status == 0
@@ -123,6 +126,7 @@ def test_a_source_is_not_ready_while_its_own_test_holds_the_release(duck):
     assert ("</span> Not ready" in text, "</span> blocking" in text) == (True, True)
 
 
+@pytest.mark.slow
 def test_fifty_sources_and_five_hundred_runs_stay_under_five_megabytes(duck):
     """The stored results of one run are multiplied, and every test is made to fail."""
     create_claims(duck)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from tuva_dq_assets_tests.support import extracts
 from tuva_dq_assets_tests.support.claims import CLAIM, check, create_claims
 from tuva_dq_assets_tests.support.commands import tuva_dq
@@ -29,6 +31,7 @@ def test_a_source_does_not_answer_for_the_columns_of_a_table_that_only_another_s
     assert ("missing: paid_date" in text, "or tell us that you have none" in text) == (False, True)
 
 
+@pytest.mark.slow
 def test_a_refused_file_is_in_the_letter_of_its_source_alone_until_it_is_mended():
     extracts.map_claims(extracts.ENTRY, extracts.with_columns(data_source="'b'") | {"match": "B_CLAIMS_*.txt"})
     line = "c1|1|P|2024-01-05|10"

@@ -46,6 +46,7 @@ def test_a_table_that_changes_between_its_scans_is_an_error(postgres, scan):
         check(postgres).refused("medical_claim changed")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sources", "status"), [(2000, 1), (2001, 2)])
 def test_too_many_sources_are_refused_unnamed(duck, sources, status):
     create_claims(duck)

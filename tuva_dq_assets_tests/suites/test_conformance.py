@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import cache
 from pathlib import Path
 
 import dagster as dg
@@ -86,6 +87,38 @@ def fail_to_plan():
     return tuva_dq("check", "--contract", "nowhere.yml").refused()
 
 
+def read_everything():
+    commands = [["explain"], ["explain", "medical_claim"], ["history", "show", "--json"], ["report", "--source", "a"]]
+    return [tuva_dq(*command) for command in commands]
+
+
+def check_as_json():
+    return tuva_dq("check", "--json")
+
+
+def check_again():
+    return tuva_dq("check")
+
+
+def check_without_columns():
+    warehouse.sql("CREATE OR REPLACE VIEW c_input_layer.input_layer__eligibility AS SELECT 1 AS nothing")
+    return tuva_dq("check")
+
+
+def once(action):
+    """It is the same for every suite. The first does it, and the others get its result and the warehouse that it left."""
+    result = _done(action)
+    shutil.copy(f"{action.__name__}.duckdb", warehouse.url)
+    return result
+
+
+@cache
+def _done(action):
+    result = action()
+    shutil.copy(warehouse.url, f"{action.__name__}.duckdb")
+    return result
+
+
 def rows_of(relations, database=warehouse):
     existing = {name for (name,) in database.sql("SELECT table_name FROM information_schema.tables")}
     return {each.name: database.read(each.name) if each.name in existing else [] for each in relations}
@@ -105,7 +138,7 @@ def test_its_stale_rows_are_as_if_it_had_never_run(suite, invalidate):
     never_run = rows_of(suite.relations, Database("duckdb", "before.duckdb", "c"))
     measured = rows_of(suite.relations)
     assert measured != never_run
-    invalidate()
+    once(invalidate)
     assert warehouse.read("run_status", "gate, stages") == [("closed", "")]
     if {step.role for step in steps_of(suite)} == {Role.GATE}:
         assert rows_of(suite.relations) == measured | {"waivers": []}
@@ -118,14 +151,13 @@ def test_no_record_value_of_it_reaches_an_output(suite):
     for relation in suite.relations:
         holds_values = relation.exposure in (Exposure.SAMPLES, Exposure.RECORD_VALUES)
         assert (MARKER in str(rows_of([relation]))) == holds_values, relation.name
-    commands = [["explain"], ["explain", "medical_claim"], ["history", "show", "--json"], ["report", "--source", "a"]]
-    said = [tuva_dq(*command) for command in commands]
+    said = once(read_everything)
     assert [each.status for each in said] == [0] * 4
     assert MARKER not in str(said) + str(warehouse.sql("FROM c_data_quality_history.results"))
     files = [*map(Path, ("said.txt", "junit.xml", "report.html", "tuva_dq_report.html")), *Path(".tuva_dq").rglob("*")]
     assert any("dagster" in path.parts for path in files)
     assert [path for path in files if path.is_file() and MARKER.encode() in path.read_bytes()] == []
-    printed = tuva_dq("check", "--json").json
+    printed = once(check_as_json).json
     asked_for = {each.name for each in suite.relations if each.exposure is Exposure.SAMPLES}
     assert {each.name for each in suite.relations if MARKER in json.dumps(printed.get(each.name))} == asked_for
 
@@ -134,10 +166,9 @@ def test_each_of_its_results_is_declared_and_says_why_it_did_not_pass(suite):
     results = results_of(suite)
     configure(**SETTINGS, fitness={"require": ["pharmacy"]})
     # `check` cannot run dbt's tests, and a missing column leaves cells of the matrix unjudged.
-    tuva_dq("check")
+    once(check_again)
     results += results_of(suite)
-    warehouse.sql("CREATE OR REPLACE VIEW c_input_layer.input_layer__eligibility AS SELECT 1 AS nothing")
-    assert tuva_dq("check").status == 1
+    assert once(check_without_columns).status == 1
     results += results_of(suite)
     assert bool(results) == bool(suite.kinds)
     assert [each for each in results if each.status != "pass" and not each.observed] == []

@@ -48,6 +48,7 @@ def tested_feed(request, feed):
     return feed
 
 
+@pytest.mark.slow
 def test_a_bad_load_in_the_middle_fails_until_it_is_mended(tested_feed):
     feed = tested_feed
     feed.load("01-02", bad=True)
@@ -71,6 +72,7 @@ def test_a_load_across_midnight_is_tested_whole_though_its_first_day_had_passed(
     assert tested_feed.check() == (1, 1, 3)
 
 
+@pytest.mark.slow
 def test_a_run_that_stops_before_testing_leaves_its_loads_untested(tested_feed):
     feed = tested_feed
     feed.load("01-02", bad=True)
@@ -82,6 +84,7 @@ def test_a_run_that_stops_before_testing_leaves_its_loads_untested(tested_feed):
     assert feed.check() == (1, 1, 2)
 
 
+@pytest.mark.slow
 def test_each_source_goes_at_its_own_pace(tested_feed):
     feed = tested_feed
     feed.load("01-02")
@@ -99,6 +102,7 @@ def test_a_first_run_tests_everything(feed):
     assert feed.check() == (1, 1, 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("moment", "tested"), [("01-01 12:00", 3), (None, 2)])
 def test_a_back_dated_or_undated_record_is_tested(feed, moment, tested):
     claims.configure(logical=BLOCKING)
@@ -119,6 +123,7 @@ def test_a_test_that_now_blocks_reads_the_loads_that_it_let_through(feed):
     assert feed.check() == (1, 1, 3)
 
 
+@pytest.mark.slow
 def test_a_rule_tests_a_load_that_comes_late(feed):
     claims.configure(**SETTINGS["rule"])
     feed.load("01-03")
@@ -137,6 +142,7 @@ def test_a_rule_does_not_go_back_for_records_that_leave_an_old_load(feed):
     assert feed.check()[:2] == (0, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_first_run", [False, True])
 @pytest.mark.parametrize(
     "settings",

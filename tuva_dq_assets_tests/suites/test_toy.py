@@ -31,6 +31,7 @@ def misnumbered(duck):
     return duck
 
 
+@pytest.mark.slow
 def test_it_holds_the_release_and_is_in_every_output(misnumbered):
     configure(report="report.html")
     result = tuva_dq("check", *misnumbered.options, *contract(), "--junit", "junit.xml")
@@ -58,6 +59,7 @@ def test_it_holds_the_release_and_is_in_every_output(misnumbered):
     assert (result.rows("toy_counts"), "toy_claims" in result.json) == ([("a", 1, 0), ("b", 2, 1)], False)
 
 
+@pytest.mark.slow
 def test_its_incidents_open_close_and_retire_with_alerts_and_history(misnumbered):
     with webhook() as hook:
         configure(alerts=[hook.url], logical=QUIET)

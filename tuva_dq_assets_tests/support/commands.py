@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sysconfig
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -21,7 +22,7 @@ class Ended:
     stdout: str
     stderr: str
 
-    @property
+    @cached_property
     def json(self):
         return json.loads(self.stdout)
 

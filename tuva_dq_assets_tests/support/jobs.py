@@ -8,7 +8,16 @@ from tuva_dq_assets import build_definitions
 from tuva_dq_assets_tests.support.dagster import QUIET, quality
 
 # Each step still has a process of its own, but need not import these again.
-_FORKS = {"start_method": {"forkserver": {"preload_modules": ["tuva_dq_assets.orchestration.definitions"]}}}
+_PRELOADED = [
+    __name__,
+    "dagster._core.executor.multiprocess",
+    "dagster._core.storage.sqlite_storage",
+    "dbt.graph.cli",
+    "dbt.graph.selector",
+    "networkx",
+    "pytest",
+]
+_FORKS = {"start_method": {"forkserver": {"preload_modules": _PRELOADED}}}
 
 
 def their_job(names, processes, _folder):

@@ -34,6 +34,7 @@ def snow():
         yield Snowflake("snowflake", "snowflake://tuva:pw-s3cret@acme-test/analytics", "dev")
 
 
+@pytest.mark.slow
 def test_a_sound_input_layer_is_ready_and_published_in_upper_case(snow):
     create_claims(snow)
     for _ in range(2):
@@ -63,6 +64,7 @@ def test_the_scale_decides_whether_a_number_is_an_integer(snow, kind, status):
     assert snow.read("structural_data_type_mismatches", "actual_data_type") == [("NUMBER(10,2)",)] * status
 
 
+@pytest.mark.slow
 def test_awkward_sources_stay_apart_and_come_back_whole(snow):
     sources = ["A", "a", "a ", "o'b\\ 100%s :x é"]
     create_claims(snow, sources)
@@ -70,6 +72,7 @@ def test_awkward_sources_stay_apart_and_come_back_whole(snow):
     assert sorted(snow.read("structural", "DISTINCT data_source, row_count")) == [(source, 1) for source in sources]
 
 
+@pytest.mark.slow
 def test_a_publication_that_fails_half_way_changes_nothing(snow):
     create_claims(snow)
     check(snow, "--structural-only")

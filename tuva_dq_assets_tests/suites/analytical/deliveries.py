@@ -1,5 +1,6 @@
 """Puts copies of a generated feed, each with its own fault, into a DuckDB warehouse."""
 
+import re
 from contextlib import closing
 from datetime import date
 from pathlib import Path
@@ -20,26 +21,37 @@ warehouse = Database("duckdb", "warehouse.duckdb", "a")
 
 def deliver(faults, feed=MEDICARE):
     """`faults` has the SQL that is applied to each source's copy."""
+    contract, named = load_contract("1.0", TABLES), set(re.findall(r"\w+", " ".join(filter(None, faults.values()))))
     with duckdb.connect() as database:
         create_feeds(database, [feed])
-        database.execute(f"ATTACH '{warehouse.url}' AS target; CREATE SCHEMA IF NOT EXISTS target.a_input_layer")
-        for table in load_contract("1.0", TABLES).tables:
-            filled, types = database.table(f"feed_{table.name}").columns, {"number": "double", "float": "double"}
-            columns = ", ".join(
-                f'{each.name if each.name in filled else "NULL"}::{types.get(each.data_type, each.data_type)} "{each.name}"'
-                for each in table.columns
-            )
+        # Two thirds of the columns are empty, and would be most of the work of copying. They are added last.
+        for table in contract.tables:
+            filled = database.table(f"feed_{table.name}").columns
+            columns = _selected([each for each in table.columns if each.name in {*filled, *named}], filled)
             database.execute(f"CREATE TABLE clean_{table.name} AS SELECT {columns} FROM feed_{table.name}")
-            database.execute(
-                f"CREATE OR REPLACE TABLE target.{warehouse.wrapper(table.name)} AS FROM clean_{table.name} LIMIT 0"
-            )
-        for source, fault in faults.items():
+        for number, fault in enumerate(faults.values()):
             for table in TABLES:
-                database.execute(f"CREATE OR REPLACE TABLE {table} AS FROM clean_{table}")
+                database.execute(f"CREATE TABLE {table} AS FROM clean_{table}")
             database.execute(fault or "SELECT 1")
             for table in TABLES:
-                copy = f"SELECT * REPLACE (? AS data_source) FROM {table}"
-                database.execute(f"INSERT INTO target.{warehouse.wrapper(table)} {copy}", [source])
+                database.execute(f"ALTER TABLE {table} RENAME TO {table}_{number}")
+        database.execute(f"ATTACH '{warehouse.url}' AS target; CREATE SCHEMA IF NOT EXISTS target.a_input_layer")
+        for table in contract.tables:
+            columns = _selected(table.columns, database.table(f"clean_{table.name}").columns)
+            copies = " UNION ALL ".join(
+                f"SELECT * REPLACE (? AS data_source) FROM {table.name}_{number}" for number in range(len(faults))
+            )
+            wrapper = f"target.{warehouse.wrapper(table.name)}"
+            database.execute(f"CREATE OR REPLACE TABLE {wrapper} AS SELECT {columns} FROM ({copies})", list(faults))
+
+
+def _selected(columns, filled):
+    """In the contract's types. Those that are not `filled` are null."""
+    types = {"number": "double", "float": "double"}
+    return ", ".join(
+        f'{each.name if each.name in filled else "NULL"}::{types.get(each.data_type, each.data_type)} "{each.name}"'
+        for each in columns
+    )
 
 
 def copy_to(database, table):

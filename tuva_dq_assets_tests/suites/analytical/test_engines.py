@@ -22,6 +22,7 @@ FAULTS = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["postgres", pytest.param("spark", marks=pytest.mark.xdist_group("spark"))])
 def test_an_engine_gives_what_duckdb_gives(engine, request):
     database = request.getfixturevalue(engine)

@@ -285,8 +285,8 @@ def test_a_finding_about_one_member_of_many_has_no_figures(result):
 @pytest.mark.parametrize("kind", sorted(OF_ONE_DELIVERY))
 def test_explain_gives_the_message_and_sql_that_lists_rows_of_the_source(result, kind):
     options = [*warehouse.options, "--domains", "claims"]
-    told = " ".join(tuva_dq("explain", kind, *options).stdout.split())
     own = [each for each in result.json["analytical_findings"] if each["kind"] == kind]
+    told = " ".join(tuva_dq("explain", kind, "--source", own[0]["data_source"], *options).stdout.split())
     assert own[0]["message"] in told
     query = tuva_dq("explain", kind, "--sql", *options).stdout
     with duckdb.connect(warehouse.url) as database:

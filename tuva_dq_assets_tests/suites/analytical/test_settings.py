@@ -31,6 +31,7 @@ def waiver(*months):
     return {"source": "a", "check": "volume_drop", "months": list(months), "reason": "lockdown"}
 
 
+@pytest.mark.slow
 def test_a_finding_blocks_nothing_and_is_told_everywhere():
     deliver({"a": GAPS}, FEED)
     with webhook() as hook:
@@ -41,6 +42,7 @@ def test_a_finding_blocks_nothing_and_is_told_everywhere():
     assert "volume_drop" in str(warehouse.sql("FROM a_data_quality_history.incidents"))
 
 
+@pytest.mark.slow
 def test_a_blocking_finding_holds_the_release_until_all_its_months_are_waived():
     deliver({"a": GAPS}, FEED)
     assert check(analytical=BLOCKS, waivers=[waiver("2023-04", "2024-04")]).status == 1
@@ -49,6 +51,7 @@ def test_a_blocking_finding_holds_the_release_until_all_its_months_are_waived():
     assert sorted(map(months, serious(result, "a"))) == [("2023-05", "2023-05"), ("2024-05", "2024-05")]
 
 
+@pytest.mark.slow
 def test_a_skipped_kind_is_not_evaluated_and_does_not_block():
     deliver({"a": GAPS}, FEED)
     result = check("--json", analytical=BLOCKS | {"skip": ["volume_drop"]})
@@ -56,6 +59,7 @@ def test_a_skipped_kind_is_not_evaluated_and_does_not_block():
     assert {row[3] for row in result.rows("analytical_results") if row[2] == "volume_drop"} == {"not evaluated"}
 
 
+@pytest.mark.slow
 def test_a_query_that_fails_is_no_pass():
     deliver({"a": ""}, FEED)
     with before_each_statement(lambda sql: "SELECT no_such_column" if "log_paid" in sql else None):
@@ -64,6 +68,7 @@ def test_a_query_that_fails_is_no_pass():
     assert {row[3] for row in result.rows("analytical_results") if row[1] == "medical_claim"} == {"not evaluated"}
 
 
+@pytest.mark.slow
 def test_a_plan_is_named_only_when_segments_asks():
     small_plan = [
         f"UPDATE {table} SET plan = 'Tin' WHERE md5(person_id) < '3'" for table in ("eligibility", "medical_claim")
@@ -76,6 +81,7 @@ def test_a_plan_is_named_only_when_segments_asks():
     ]
 
 
+@pytest.mark.slow
 def test_the_number_of_queries_does_not_grow_with_sources_or_months():
     def queries(sources, month_count):
         deliver(dict.fromkeys(sources, ""), replace(MEDICARE, member_count=20, months=month_count))
@@ -114,6 +120,7 @@ def test_dagster_has_a_check_per_kind():
     assert checks["reversals"].passed
 
 
+@pytest.mark.slow
 def test_the_chance_in_a_sample_is_no_shift(monkeypatch):
     monkeypatch.setattr(column_queries, "SAMPLE_ROWS", 3_000)
     deliver({"a": ""}, replace(MEDICARE, member_count=600))

@@ -10,6 +10,7 @@ import sqlglot
 from sqlglot import exp
 
 from tuva_dq_assets.suites.causes import samples, scans
+from tuva_dq_assets.suites.logical import catalog
 from tuva_dq_assets.warehouse.engines import engine_of_adapter
 from tuva_dq_assets_tests.suites.analytical.deliveries import MEDICARE, TABLES, check, deliver, warehouse
 from tuva_dq_assets_tests.suites.analytical.test_engines import copy_to
@@ -22,6 +23,8 @@ from tuva_dq_assets_tests.support.input_layer import create_code_sets
 from tuva_dq_assets_tests.support.project import create_project
 from tuva_dq_assets_tests.support.project import deliver as deliver_claims
 from tuva_dq_assets_tests.support.statements import before_each_statement
+
+pytestmark = pytest.mark.slow
 
 SMALL = replace(MEDICARE, member_count=60, months=12)
 LOST_ZEROS = "UPDATE medical_claim SET revenue_center_code = ltrim(revenue_center_code, '0')"
@@ -42,21 +45,22 @@ def count(where, table="medical_claim", database=warehouse):
     return database.sql(f"SELECT count(*) FROM {database.wrapper(table)} WHERE {where}")[0][0]
 
 
-def one_of_each():
+def one_of_each(**settings):
     deliver({"a": ONE_OF_EACH}, SMALL)
     create_code_sets(warehouse, DRUGS)
-    check()
+    check(**settings)
     return [each for name in ASKED for each in causes(name)]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["postgres", pytest.param("spark", marks=pytest.mark.xdist_group("spark"))])
 def test_an_engine_finds_what_duckdb_finds_and_runs_its_own_fixes(engine, request):
-    database, expected = request.getfixturevalue(engine), one_of_each()
+    # These are not asked about, and are the slowest on Spark.
+    unasked = {"skip": [test.name for test in catalog.tests_of("medical_claim")]}
+    database, expected = request.getfixturevalue(engine), one_of_each(logical=unasked)
     for table in TABLES:
         copy_to(database, table)
     create_code_sets(database, DRUGS)
-    check(database=database, causes={"checks": 0})
+    check(database=database, causes={"checks": 0}, logical=unasked)
     found = [each for name in ASKED for each in causes(name, database=database)]
     assert {each["kind"] for each in expected} == {"repair", "join", "segment", "code set"}
     facts = ("check_name", "kind", "column_name", "failed_count", "explained_count")
@@ -239,7 +243,6 @@ def test_rules_have_causes_on_any_table(duck):
         assert found[:1] == ([(fix, fixed)] if fix else []), name
 
 
-@pytest.mark.slow
 def test_a_repair_names_the_model_and_its_file():
     project = Database("duckdb", "warehouse.duckdb", "c")
     create_project(project)

@@ -54,6 +54,7 @@ def test_every_name_in_the_marts_file_is_of_a_contract_or_a_test():
     ] == []
 
 
+@pytest.mark.slow
 def test_the_answer_ends_the_terminal_on_one_screen_and_begins_the_alert(sources):
     with webhook() as hook:
         result = check(alerts=[hook.url])
@@ -125,6 +126,7 @@ def test_what_is_skipped_is_not_passed(sources):
     assert [statuses[mart] for mart in ("financial_pmpm", "cms_hccs", "pharmacy")] == ["caution", "caution", "usable"]
 
 
+@pytest.mark.slow
 def test_a_report_for_one_source_names_none_that_the_settings_require(sources):
     check(fitness={"require": [{"mart": "financial_pmpm", "source": name} for name in ("Gap", "Gone")]})
     assert tuva_dq("report", "--source", "Good", *warehouse.options).status == 0
@@ -132,6 +134,7 @@ def test_a_report_for_one_source_names_none_that_the_settings_require(sources):
     assert ("Gap" in text, "Gone" in text, "nothing to ask you to resend" in text) == (False, False, True)
 
 
+@pytest.mark.slow
 def test_an_unready_source_is_not_evaluated_beside_a_ready_one(sources):
     warehouse.sql(f"DELETE FROM {warehouse.wrapper('pharmacy_claim')} WHERE data_source = 'Gap'")
     result = check("--json", gate="per_source")

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from tuva_dq_assets_tests.suites.logical import reference
+from tuva_dq_assets_tests.support.claims import ONLY_TESTS_AND_RULES, configure
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.input_layer import create_code_sets, create_tables
 
@@ -23,6 +24,8 @@ def test_counts_and_failure_keys_equal_the_references(database):
     create_tables(database, layer)
     create_code_sets(database, reference.CODE_SETS)
     flags = reference.flags(layer)
+    if database.engine == "spark":
+        configure(**ONLY_TESTS_AND_RULES)
 
     options = ["--as-of", reference.AS_OF, "--vars", "{enable_data_quality_failure_keys: true}"]
     result = tuva_dq("check", *database.options, *options)

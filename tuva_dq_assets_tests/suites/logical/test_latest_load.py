@@ -34,7 +34,7 @@ def test_each_source_has_its_own_latest_load_and_no_undated_record_escapes(datab
         for claim, line, paid, source, moment in LINES
     ]
     database.create("pharmacy_claim", CLAIM, rows)
-    claims.configure(logical={"scope": "latest_load"})
+    claims.configure(logical={"scope": "latest_load"}, **claims.ONLY_TESTS_AND_RULES)
     database.create("medical_claim", CLAIM, [row for row in rows if row[0] in ("old", "only")])
     assert claims.check(database).rows("logical_loads") == []
     database.create("medical_claim", CLAIM, rows)

@@ -49,6 +49,7 @@ def columns(database, relation):
     return " ".join(row[0] for row in database.sql(f"DESCRIBE {database.result(relation)}"))
 
 
+@pytest.mark.slow
 def test_the_relations_have_tuvas_columns_and_values(duck):
     create(duck)
     check(duck, "{failure_keys: true}")
@@ -79,6 +80,7 @@ def test_the_relations_have_tuvas_columns_and_values(duck):
     )
 
 
+@pytest.mark.slow
 def test_failure_keys_are_emptied_when_they_are_off_or_the_gate_closes(duck):
     create(duck)
     for after in (lambda: check(duck), lambda: check(duck, "{failure_keys: true}", "--structural-only")):
@@ -88,6 +90,7 @@ def test_failure_keys_are_emptied_when_they_are_off_or_the_gate_closes(duck):
         assert duck.read("logical_failure_keys") == []
 
 
+@pytest.mark.slow
 def test_each_test_that_cannot_run_says_why_and_has_no_result(duck):
     create(duck, "0.18", in_network_flag=True)
     create_code_sets(
@@ -121,6 +124,7 @@ def test_each_test_that_cannot_run_says_why_and_has_no_result(duck):
     assert f"{len(why)} not evaluated" in result.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("severity", "status"), [("null", 0), (1, 0), (2, 1), (3, 1)])
 def test_failures_block_only_from_the_stated_severity(duck, severity, status):
     create(duck)
@@ -130,6 +134,7 @@ def test_failures_block_only_from_the_stated_severity(duck, severity, status):
     assert duck.read("run_status", "gate") == [("open",)]
 
 
+@pytest.mark.slow
 def test_a_query_that_fails_stops_no_other_test_and_holds_the_release(duck):
     create(duck)
     wrapper = duck.wrapper("pharmacy_claim")
@@ -161,6 +166,7 @@ def test_mistaken_settings_are_refused(duck, logical, words):
     check(duck, logical).refused(words)
 
 
+@pytest.mark.slow
 def test_each_table_and_grain_takes_one_query():
     statements = []
 
@@ -178,6 +184,7 @@ def test_each_table_and_grain_takes_one_query():
     assert 0 < len(of_people) <= 18
 
 
+@pytest.mark.slow
 def test_code_sets_load_from_files_named_as_tuva_names_them():
     tuva_dq("demo", "in", "--claim-lines", 300)
     Path("in/terminology/place_of_service.csv").unlink()
@@ -230,6 +237,7 @@ def test_dagster_has_a_check_per_severity():
     assert "C0000" not in str(result.all_events)
 
 
+@pytest.mark.slow
 def test_a_look_up_across_collations_multiplies_no_rows(duck):
     create_tables(
         duck, {"eligibility": [SPAN, SPAN | {"member_id": "M"}], "medical_claim": [LINE], "pharmacy_claim": [FILL]}

@@ -84,6 +84,7 @@ def test_people_who_are_counted_approximately_get_a_margin(duck, monkeypatch, pe
     assert of_claims(check(duck), "column_profiles", "column_name")["paid_amount"]["mean"] == mean
 
 
+@pytest.mark.slow
 def test_the_mean_of_a_load_of_a_few_people_is_not_judged(duck):
     means = []
     for amounts in ([5] * 100, [5] * 100 + [1105], [5] * 100 + [1105] + [7] * 11):
@@ -103,6 +104,7 @@ def test_a_large_table_is_sampled_the_same_way_each_time(request, engine):
     assert 70 < first["profiled_row_count"] < 130
 
 
+@pytest.mark.slow
 def test_only_a_new_load_adds_a_point_and_a_breach_never_blocks(duck):
     configure(monitors={"min_history": 2})
     for loads in (1, 2, 3):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tuva_dq_assets_tests.support.claims import ONLY_TESTS_AND_RULES
 from tuva_dq_assets_tests.support.rules import LINES, by_source, check_rules, create_lines
 from tuva_dq_assets_tests.support.statements import before_each_statement
 
@@ -79,6 +80,7 @@ def test_a_table_without_sources_is_judged_whole(database):
         database,
         f"name: own, table: {codes}, type: unique, columns: [the code, kind], samples: 5",
         f"name: known, type: referential_integrity, column: code, references: {codes}.the code",
+        **ONLY_TESTS_AND_RULES,
     )
 
     assert (by_source(result, "own"), by_source(result, "known")) == ({None: "1/2"}, {"a": "2/4", "b": "0/1"})

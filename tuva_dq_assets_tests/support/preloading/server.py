@@ -34,9 +34,13 @@ def warm_up(folder):
     enable_test_caching()
     os.chdir(shutil.copytree(Path(__file__).parents[1] / "connector", folder))
     Path("profiles.yml").write_text(PROFILE)
-    # The static parser starts threads, which a fork would lack and wait for.
-    sys.argv[:] = ["dbt", "parse", "--quiet", "--log-level-file=none", "--no-static-parser"]
-    assert dbt() == 0
+    # dbt compiles code for each kind of node when it first meets one, and again when it first reads one back.
+    with Path("dbt_project.yml").open("a") as project:
+        project.write("on-run-start: ['select 1']\n")
+    for _ in range(2):
+        # The static parser starts threads, which a fork would lack and wait for.
+        sys.argv[:] = ["dbt", "parse", "--quiet", "--log-level-file=none", "--no-static-parser"]
+        assert dbt() == 0
     gc.freeze()
 
 

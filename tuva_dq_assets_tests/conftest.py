@@ -27,7 +27,8 @@ _prefixes = (f"t{number}" for number in count())
 def pytest_collection_modifyitems(items):
     for item in items:
         engines = getattr(item, "callspec", None) and item.callspec.params.values()
-        if {"spark", "page"} & {*item.fixturenames, *(each for each in engines or () if isinstance(each, str))}:
+        needs = {*item.fixturenames, *(each for each in engines or () if isinstance(each, str))}
+        if needs & {"postgres", "spark", "page"}:
             item.add_marker("slow")
 
 

@@ -14,14 +14,12 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 from logical import demo_warehouse
-from measuring import REPOSITORY, TUVA_DQ, quickest, workspace
+from measuring import TUVA_DQ, quickest, workspace
 
 from tuva_dq_assets.demo.feeds import Feed
-
-sys.path.append(str(REPOSITORY))
+from tuva_dq_assets_tests.generators import feeds
+from tuva_dq_assets_tests.generators.mistakes import MISTAKES, SCATTERED
 from tuva_dq_assets_tests.suites.analytical.deliveries import check
-from tuva_dq_assets_tests.suites.causes import feeds
-from tuva_dq_assets_tests.suites.causes.mistakes import MISTAKES, SCATTERED
 
 PLANTED, PLANTED_SCATTERED = 16, 3
 FAULTS = """UPDATE raw.medical_claim SET revenue_center_code = ltrim(revenue_center_code, '0');

@@ -13,13 +13,13 @@ from tempfile import TemporaryDirectory
 import duckdb
 from scorecard import TABLES, TODAY, Case, case_of, faults_of, feed_of
 
+from tuva_dq_assets.advice.fitness.records import MONTHS, REASONS
 from tuva_dq_assets.contract.loading import load_contract
 from tuva_dq_assets.demo.feeds import Feed, create_feeds
 from tuva_dq_assets.pipeline.check import check
 from tuva_dq_assets.settings import Request
 from tuva_dq_assets.suites.analytical.records import PERIODS
-from tuva_dq_assets.suites.fitness.records import MONTHS, REASONS
-from tuva_dq_assets_tests.suites.analytical.faults import MEDICAL, SET, SHARES, Fault, plant
+from tuva_dq_assets_tests.generators.faults import MEDICAL, SET, SHARES, Fault, plant
 
 MOST_MEMBER_MONTHS = 150_000
 MOST_FAULTS = 12

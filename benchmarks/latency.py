@@ -3,20 +3,17 @@
 python benchmarks/latency.py
 """
 
-import sys
 import time
 from contextlib import closing
 from pathlib import Path
 
 import duckdb
 import sqlalchemy as sa
-from measuring import REPOSITORY, TUVA_DQ, once, workspace
+from measuring import TUVA_DQ, once, workspace
 
 from tuva_dq_assets.pipeline.check import check
 from tuva_dq_assets.results.vocabulary import State
 from tuva_dq_assets.settings import Request
-
-sys.path.append(str(REPOSITORY))
 from tuva_dq_assets_tests.support import servers
 from tuva_dq_assets_tests.support.database import Database
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 import duckdb
-from measuring import REPOSITORY
 from scorecard import TABLES, apart, month
 from sqlglot import exp
 
@@ -20,17 +19,15 @@ from tuva_dq_assets.engine.view import View
 from tuva_dq_assets.history.records import DeliveredMonth
 from tuva_dq_assets.results.months import first_day
 from tuva_dq_assets.suites.analytical.counts import TableCounts
-from tuva_dq_assets.suites.analytical.delivery import delivery_of
-from tuva_dq_assets.suites.analytical.finding import Found
+from tuva_dq_assets.suites.analytical.finding import Finding
 from tuva_dq_assets.suites.analytical.judging import analyse
 from tuva_dq_assets.suites.analytical.measuring import measure_table
-from tuva_dq_assets.suites.analytical.succession import judge_delivery
+from tuva_dq_assets.suites.analytical.restated.baseline_delivery import judge_delivery
+from tuva_dq_assets.suites.analytical.restated.snapshots import snapshot_of
 from tuva_dq_assets.suites.rules.tables import readable
 from tuva_dq_assets.warehouse.engines.base import PhysicalColumn
 from tuva_dq_assets.warehouse.engines.duckdb import DuckDB
-
-sys.path.append(str(REPOSITORY))
-from tuva_dq_assets_tests.suites.analytical.cutting import SERVICE_DATES, WINDOWS, cut
+from tuva_dq_assets_tests.generators.cutting import SERVICE_DATES, WINDOWS, cut
 
 DELIVERIES, PLANTED = 5, 5
 SIZES = (0.05, 0.1, 0.3)
@@ -112,9 +109,9 @@ def measured(database: duckdb.DuckDBPyConnection, today: date, tables: Sequence[
 
 def judged(
     counted: Counted, today: date, stored: Stored
-) -> Iterator[tuple[str, list[Found] | str, list[DeliveredMonth]]]:
+) -> Iterator[tuple[str, list[Finding] | str, list[DeliveredMonth]]]:
     for table, analysis in analyse({table: counts for table, (counts, _) in counted.items()}).items():
-        yield table, *judge_delivery(delivery_of("a", analysis, counted[table][1], today), stored.get(table, []))
+        yield table, *judge_delivery(snapshot_of("a", analysis, counted[table][1], today), stored.get(table, []))
 
 
 def score(database: duckdb.DuckDBPyConnection, rng: random.Random, feed: Feed, tally: Counter) -> None:
@@ -138,7 +135,7 @@ def score(database: duckdb.DuckDBPyConnection, rng: random.Random, feed: Feed, t
             for each in verdict if outcome == "false alarm" else ():
                 print(f"{about}, paid dates {has_paid_dates}: false alarm: {each.message}", file=sys.stderr)
 
-    def with_change(table: str, sql: str) -> list[Found]:
+    def with_change(table: str, sql: str) -> list[Finding]:
         database.begin()
         database.execute(sql)
         own = counted | measured(database, today, [table])

@@ -7,28 +7,19 @@ import math
 import random
 import statistics
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date, timedelta
 
 import duckdb
-from measuring import REPOSITORY
-from sqlglot import exp
 
 from tuva_dq_assets.demo.feeds import Feed, create_feeds
-from tuva_dq_assets.engine.view import View
 from tuva_dq_assets.suites.analytical.counts import TableCounts
 from tuva_dq_assets.suites.analytical.judging import analyse
-from tuva_dq_assets.suites.analytical.measuring import measure_table
-from tuva_dq_assets.suites.analytical.rows import Rows
-from tuva_dq_assets.suites.rules.tables import readable
-from tuva_dq_assets.warehouse.engines.base import PhysicalColumn
-from tuva_dq_assets.warehouse.engines.duckdb import DuckDB
+from tuva_dq_assets.suites.analytical.publishing import Rows
+from tuva_dq_assets_tests.generators.faults import FAULTS, Fault, plant
+from tuva_dq_assets_tests.generators.judging import TABLES, counts_in
 
-sys.path.append(str(REPOSITORY))
-from tuva_dq_assets_tests.suites.analytical.faults import FAULTS, Fault, plant
-
-TABLES = ("eligibility", "medical_claim", "pharmacy_claim")
 TODAY = date(2026, 6, 30)
 MOST_MEMBER_MONTHS = 80_000
 """Of all the faulty copies of one feed, which always has one."""
@@ -100,7 +91,6 @@ def case_of(rng: random.Random, feed: Feed, fault: Fault) -> Case:
 
 def measured(feed: Feed, cases: list[Case]) -> tuple[date, dict[str, dict[str, TableCounts]]]:
     """The last month that is truly complete, and the counts of the feed and of a copy for each case."""
-    engine, sources = DuckDB(), defaultdict(dict)
     with duckdb.connect() as database:
         database.execute("SET enable_progress_bar = false")
         create_feeds(database, [feed])
@@ -116,17 +106,7 @@ def measured(feed: Feed, cases: list[Case]) -> tuple[date, dict[str, dict[str, T
             for each in TABLES if table == "eligibility" else ("eligibility", table):
                 copy = each if each == table else f"clean_{each}"
                 database.execute(f"INSERT INTO all_{each} SELECT * REPLACE ('{number}' AS data_source) FROM {copy}")
-        views = {}
-        for table in TABLES:
-            columns = [PhysicalColumn(*row[:2]) for row in database.sql(f"DESCRIBE all_{table}").fetchall()]
-            views[table] = View(table, readable(exp.table_(f"all_{table}"), columns), engine, TODAY)
-        for table, view in views.items():
-            rows = dict(database.sql(f"SELECT data_source, count(*) FROM all_{table} GROUP BY ALL").fetchall())
-            counts = measure_table(
-                lambda query: database.sql(engine.render(query)).fetchall(), view, views["eligibility"], rows, ()
-            )
-            for source, each in counts.items():
-                sources[source][table] = each
+        sources = counts_in(database, TODAY)
         ((lag,),) = database.sql(COMPLETE_AFTER).fetchall()
     whole = {
         source: {table: own.get(table, sources["clean"][table]) for table in TABLES} for source, own in sources.items()

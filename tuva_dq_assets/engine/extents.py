@@ -11,6 +11,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.engine.rule import Cell, Counts
 from tuva_dq_assets.engine.view import ELIGIBILITY, EVENT_DATES, MEDICAL, View, month_number, sql
+from tuva_dq_assets.engine.weights import LINE_PRICES
 from tuva_dq_assets.results.extents import NEGLIGIBLE, Extent
 from tuva_dq_assets.results.months import first_day, month_of
 from tuva_dq_assets.warehouse.sql import Expression, literal
@@ -18,8 +19,6 @@ from tuva_dq_assets.warehouse.sql import Expression, literal
 PROFESSIONAL, OUTPATIENT, INPATIENT = range(3)
 """All that is not a medical claim counts as the first."""
 
-_PRICES = (1, 2, 15)
-"""Of a line in each setting, roughly. What the failing lines were paid may be the very thing that is wrong."""
 _MARK_A_STAY = ("claim_type", "bill_type_code")
 _BUNCH = 3
 """Lines fail a claim at a time, which makes their chance so many times as large."""
@@ -48,7 +47,7 @@ def extents_of(fault: Extent, counts: Counts, *, spares_facilities: bool = False
     """`fault` with its months and shares. If it `spares_facilities`, their failing lines do not count."""
     cells = [cell._replace(failed=0) if spares_facilities and cell.setting else cell for cell in counts.cells]
     totals, failures = _by_month(cells, "total"), _by_month(cells, "failed")
-    by_setting = [[cell for cell in cells if cell.setting == each] for each in range(len(_PRICES))]
+    by_setting = [[cell for cell in cells if cell.setting == each] for each in range(len(LINE_PRICES))]
     sizes = [sum(cell.total for cell in own) for own in by_setting]
     overall = [sum(cell.failed for cell in own) / (size or 1) for own, size in zip(by_setting, sizes, strict=True)]
     undated = [sum(cell.failed for cell in own if not _is_dated(cell)) for own in by_setting]
@@ -87,7 +86,7 @@ def _is_dated(cell: Cell) -> bool:
 
 def _by_month(cells: Sequence[Cell], name: str) -> list[Counter[int]]:
     """For each setting. An enrollment span counts in each of its months."""
-    counts = [Counter[int]() for _ in _PRICES]
+    counts = [Counter[int]() for _ in LINE_PRICES]
     for cell in filter(_is_dated, cells):
         if count := getattr(cell, name):
             assert cell.first_month is not None and cell.last_month is not None
@@ -110,4 +109,4 @@ def _shares(rates: Sequence[float], sizes: Sequence[int], hides_stays: bool) -> 
         weighted = [size * weight for size, weight in zip(sizes, weights, strict=True)]
         return round(sum(rate * each for rate, each in zip(rates, weighted, strict=True)) / (sum(weighted) or 1), 3)
 
-    return mean((1, 1, 1)), mean(_PRICES), max(mean((0, 0, 1)), mean((0, 1, 1)) if hides_stays else 0)
+    return mean((1, 1, 1)), mean(LINE_PRICES), max(mean((0, 0, 1)), mean((0, 1, 1)) if hides_stays else 0)

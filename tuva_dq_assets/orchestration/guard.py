@@ -16,7 +16,7 @@ from tuva_dq_assets.results.gate import RELEASE, SOURCE_STATUS
 from tuva_dq_assets.results.vocabulary import RunStatus, State, Status
 from tuva_dq_assets.settings import Request, Settings, request_of
 from tuva_dq_assets.settings.fitness import FitnessSettings, Requirement
-from tuva_dq_assets.suites import SUITES
+from tuva_dq_assets.suites import FITNESS, SUITES
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.store import Store
 
@@ -94,6 +94,5 @@ def _of_source(store: Store, source: str) -> str | None:
 
 def _of_marts(store: Store, request: Request) -> str | None:
     """`request` requires them, so that they are judged as `fitness.require` would."""
-    (fitness,) = (suite for suite in SUITES if suite.name == "fitness")
-    unfit = [each.hold for each in fitness.judge(store.read, request) if each.status is not Status.PASS]
+    unfit = [each.hold for each in FITNESS.judge(store.read, request) if each.status is not Status.PASS]
     return f"Not fit for use: {some(unfit, 3)}." if unfit else None

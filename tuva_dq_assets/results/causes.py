@@ -35,7 +35,7 @@ class Cause:
     fix: str | None = None
     input_table_name: str = ""
     finding: str = ""
-    """Its message, since a kind may have several findings in one table."""
+    """Its id, since a kind may have several findings in one table."""
     identity: str = ""
     """Alike for the checks of a table that fail for this one cause."""
     paste: str | None = None

@@ -1,5 +1,6 @@
 """How far a fault reaches. Each suite measures that for its own; fitness weighs them all alike."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -12,6 +13,8 @@ RUNOUT = "runout"
 """Stands for a check: the records are not wrong, only not all in yet."""
 ABSENT = "absent"
 """Stands for a check: something is missing that marts need, and that no test asks for."""
+AS_BEFORE = "as in your last delivery, or else tell us that the change is meant"
+"""How months that were restated are to be sent again."""
 NEGLIGIBLE = 0.005
 """A smaller share of a month is not kept: it would take ten such faults to give `caution`."""
 
@@ -58,3 +61,22 @@ class Extent:
 
     Two checks that share one have all but certainly failed for the same records.
     """
+    finding: str | None = None
+    measure: str | None = None
+    marts: str | None = None
+    """If any is named, it harms these and no others. They are separated by spaces."""
+
+
+@dataclass(frozen=True)
+class Examined:
+    """What is known of a source's table as a whole."""
+
+    data_source: str | None
+    input_table_name: str
+    months: range
+    complete_through: int | None
+    paid: Mapping[int, float]
+    people: Mapping[int, int]
+    """Both are by month, as published."""
+    unjudged: Mapping[str, str]
+    """By kind of finding, why it was not evaluated."""

@@ -38,6 +38,8 @@ class Waiver(Section):
     tables: Annotated[tuple[Text, ...], BeforeValidator(listed)] = ()
     """All, if none is named."""
     check: Text
+    measure: Text | None = None
+    """The one whose findings it covers. All, if none is named."""
     months: Annotated[tuple[Month, ...], BeforeValidator(one_or_many), Field(max_length=2)] = ()
     """The first and the last. All, if none is named."""
     max_failed: Count | None = None
@@ -58,11 +60,11 @@ class Waiver(Section):
             raise ValueError("give the first of the `months` first")
         return self
 
-    def covers(self, table: str | None, months: tuple[date, date] | None) -> bool:
+    def covers(self, table: str | None, months: tuple[date, date] | None, measure: str | None = None) -> bool:
         is_within = not self.months or (
             months is not None and self.months[0] <= months[0] and months[1] <= self.months[-1]
         )
-        return is_within and table in (self.tables or [table])
+        return is_within and table in (self.tables or [table]) and self.measure in (None, measure)
 
     def use(self, table: str | None, state: WaiverState, today: date) -> WaiverUse:
         """`state` is what it comes to unless it has expired."""

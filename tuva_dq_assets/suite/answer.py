@@ -60,6 +60,8 @@ class Priority:
     """As a result's, if it has none."""
     our_part: str = ""
     """Why it is the mapping's fault, and not the payer's."""
+    finding: str = ""
+    """As a result's."""
 
     @classmethod
     def of(cls, result: Result) -> Self:
@@ -67,7 +69,9 @@ class Priority:
         problem = f"{result.description} {counts}".strip()
         problem += "" if problem.endswith((".", "?")) else "."
         urgency = Urgency.HOLDS if result.blocks else Urgency.OTHER
-        priority = cls(urgency, result.data_source, result.table_name, result.check_name, problem)
+        priority = cls(
+            urgency, result.data_source, result.table_name, result.check_name, problem, finding=result.finding
+        )
         return priority if result.status is Status.FAIL else replace(priority, resend="")
 
     @property
@@ -116,9 +120,8 @@ def with_causes(priorities: Iterable[Priority], causes: Sequence[Cause]) -> Iter
     """Those that one repair fixes are one thing to fix."""
     main, told = sorted((each for each in causes if each.is_main), key=lambda each: each.place), set[object]()
     for priority in priorities:
-        about = (priority.data_source, priority.table_name, priority.check_name)
-        own = (each for each in main if (each.data_source, each.input_table_name, each.check_name) == about)
-        cause = next((each for each in own if each.finding in priority.problem), None)
+        about = (priority.data_source, priority.table_name, priority.check_name, priority.finding)
+        cause = next((each for each in main if each.failure == about), None)
         # Without counts it only repeats the finding's months.
         if cause is None or cause.failed_count is None:
             yield priority

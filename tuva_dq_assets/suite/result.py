@@ -31,6 +31,9 @@ class Result(CheckResult):
     tuva_severity: int | None = None
     months: tuple[date, date] | None = None
     """The first and the last that it is about, for a waiver to cover."""
+    finding: str = ""
+    """Its id, if the check may have several findings in one table."""
+    measure: str | None = None
     note: str = ""
     """Follows its name among what holds the release."""
     warning: str = ""

@@ -17,6 +17,7 @@ from tuva_dq_assets.results.wording import subject_in_words, tally
 from tuva_dq_assets.settings import Request
 from tuva_dq_assets.suite.answer import Headline, Priority
 from tuva_dq_assets.suite.context import Context
+from tuva_dq_assets.suite.evidence import Evidence
 from tuva_dq_assets.suite.explaining import Question, restate
 from tuva_dq_assets.suite.result import NOT_RUN, Read, Result, evaluation_of_each, worst_first
 from tuva_dq_assets.suite.sections import Panel, Section
@@ -102,6 +103,8 @@ class Suite:
     shared_with: Callable[[str, Collection[str], Read], Results] = lambda *_: {}
     """By source and its tables: what a report for it holds, in place of the rows that name it."""
     explain: Callable[[Question], Iterable[Explanation]] | None = restate
+    evidence: Evidence | None = None
+    """With it, its failures are weighed by fitness, and their causes are sought."""
     causes: Callable[[Context, Sequence[Result]], Iterable[Cause]] = nothing
     """Of those results, which may be any suite's, for `explain`."""
 

@@ -30,7 +30,7 @@ def waived(results: Iterable[Result], waivers: Sequence[Waiver], uses: Collectio
 
     def under_waivers(result: Result) -> Result:
         about = (result.data_source, result.table_name, result.check_name, result.months)
-        if result.status is Status.FAIL and (use := applied_waiver(*about, waivers, uses)):
+        if result.status is Status.FAIL and (use := applied_waiver(*about, waivers, uses, result.measure)):
             observed = f"{result.observed} ({waiver_in_words(use)})"
             return replace(result, severity=Severity.INFO, is_required=False, observed=observed, owner=use.owner)
         return result
@@ -51,12 +51,15 @@ def applied_waiver(
     months: tuple[date, date] | None,
     waivers: Iterable[Waiver],
     uses: Collection[WaiverUse],
+    measure: str | None = None,
 ) -> WaiverUse | None:
     """The stored use says that it had not expired on that run."""
-    named = (each for each in waivers if (each.source, each.check) == (source, check) and each.covers(table, months))
+    named = (
+        each for each in waivers if (each.source, each.check) == (source, check) and each.covers(table, months, measure)
+    )
     return next((use for each in named if (use := each.use(table, WaiverState.APPLIED, date.min)) in uses), None)
 
 
 def _covers(waiver: Waiver, result: Result) -> bool:
     is_named = (waiver.source, waiver.check) == (result.data_source, result.check_name)
-    return is_named and waiver.covers(result.table_name, result.months)
+    return is_named and waiver.covers(result.table_name, result.months, result.measure)

@@ -225,7 +225,7 @@ def test_both_sides_are_judged_at_the_as_of_time(judged):
 
 def test_no_causes_are_sought(judged, duck, monkeypatch):
     searches = []
-    monkeypatch.setattr("tuva_dq_assets.suites.causes.causes_of", lambda *given, **_: searches.append(given) or [])
+    monkeypatch.setattr("tuva_dq_assets.advice.causes.causes_of", lambda *given, **_: searches.append(given) or [])
     assert judged(BAD, WORSE, causes={"checks": 5}).status == 0
     assert not searches
     tuva_dq("check", *duck.options, *contract(), "--no-publish")

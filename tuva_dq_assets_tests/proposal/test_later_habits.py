@@ -18,6 +18,8 @@ from tuva_dq_assets_tests.support.proposals import (
     send,
 )
 
+pytestmark = pytest.mark.slow
+
 LINKED = f"{HEADER}|ORIG_CLM_NBR"
 STAYING = "M{n}|1970-01-01|2024-01-01|"
 

@@ -22,6 +22,8 @@ from tuva_dq_assets_tests.support.proposals import (
     send,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_simple_feed_gets_no_question_and_a_later_repeat_fails_the_key_until_map_is_run_again():
     send("CLAIMS_202401.txt", HEADER, line(100), line(30, number=2))

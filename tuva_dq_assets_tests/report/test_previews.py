@@ -1,10 +1,10 @@
 """A preview that is cut shows the worst rows, and says that it is cut."""
 
+from tuva_dq_assets.advice.fitness.records import FITNESS, Fitness
 from tuva_dq_assets.history.records import ChartStatus
 from tuva_dq_assets.report.markdown import markdown
 from tuva_dq_assets.results.extents import Fit
 from tuva_dq_assets.suite.sections import preview
-from tuva_dq_assets.suites.fitness.records import FITNESS, Fitness
 from tuva_dq_assets.suites.logical.measuring import LogicalCount, counts_relation
 from tuva_dq_assets.suites.monitors.records import MONITOR_RESULTS
 

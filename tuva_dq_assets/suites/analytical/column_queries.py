@@ -11,9 +11,9 @@ from sqlglot import exp
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.engine.binding import unit_column
 from tuva_dq_assets.engine.queries import source_of
+from tuva_dq_assets.engine.shapes import is_malformed, is_placeholder
 from tuva_dq_assets.engine.view import View, month_number
 from tuva_dq_assets.suites.analytical.counts import ColumnCounts, tabulated
-from tuva_dq_assets.suites.analytical.shapes import is_malformed, is_placeholder
 from tuva_dq_assets.warehouse.sql import Expression, count_rows, is_among, is_null, literal
 
 SAMPLE_ROWS = 200_000

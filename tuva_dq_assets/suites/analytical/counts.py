@@ -2,88 +2,57 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
 from tuva_dq_assets.suites.analytical.series import Series, Span
+from tuva_dq_assets.suites.analytical.thresholds import thresholds
 
 MAX_LAG = 24
 AMOUNT_BINS = 31
 """People are counted by the remainder of their month's total. It is a prime, so that round amounts spread too."""
 
-Counts = TypeVar("Counts", "ClaimCounts", "PeopleCounts")
+_Key = TypeVar("_Key")
 
 
-@dataclass(frozen=True)
-class ClaimCounts:
-    """Of one segment. Sums of squares are over people: they show how much a few sick members weigh."""
-
-    person_count: Series
-    claim_count: Series
-    row_count: Series
-    paid: Series
-    claims_squared: Series
-    positive_count: Series
-    negative_count: Series
-    log_paid: Series
-    """Of the claims that are paid more than nothing."""
-    log_paid_squared: Series
-    log_paid_by_count: Series
-    positives_squared: Series
-    copy_count: Series
-    """Claims for a service that another claim is paid for too."""
-    copy_paid: Series
-    exact_copy_count: Series
-    copied_person_count: Series
-    reversal_count: Series
-    varied_count: Series
-    """The lines of paid claims for different services, but at most five of a claim."""
-    repeated_count: Series
-    """Those of the claims whose lines are all paid the same."""
-    repeated_excess: Series
-    admission_count: Series
-    admission_paid: Series
-    unpriced_count: Series
-    """Claims with no amount on any line."""
-    unpriced_stay_count: Series
-    unpaid_stay_count: Series
-    single_count: Series
-    """Claims of one line."""
-    twin_count: Series
-    """Claims of two or three lines that are alike in code, charge and payment."""
-    twin_row_count: Series
-    admission_copy_count: Series
-    paid_squared: Series
-    """Over claims: it shows how much a few large ones weigh."""
-    paid_person_count: Series
-    """The people whose claims do not sum to zero."""
-    repeated_person_count: Series
-    excess_paid: Series
-    """What claims are paid beyond their allowed amount."""
-    negative_paid: Series
-    """How far below zero the services are that net to less than nothing. A reversal and its original net to zero."""
-    negative_person_count: Series
-
-    @property
-    def net_count(self) -> Series:
-        return np.asarray(self.claim_count - self.copy_count - 2 * self.reversal_count)
+def squares_of(total: str) -> str:
+    return f"{total} squares"
 
 
-@dataclass(frozen=True)
-class PeopleCounts:
-    person_count: Series
-    row_count: Series
-    rows_squared: Series
-    unlinked_person_count: Series
-    unlinked_paid: Series
-    dead_person_count: Series
-    """Those whose month is at least the second after that of their death."""
-    dead_paid: Series
-    paid_person_count: Series
-    """The people whose amounts do not sum to zero."""
+def people_of(total: str) -> str:
+    return f"{total} people"
+
+
+def product_of(one: str, other: str) -> str:
+    return f"{one} by {other}"
+
+
+def bin_of(remainder: int) -> str:
+    return f"bin {remainder}"
+
+
+class Totals(dict[str, Series]):
+    """One segment's totals, by their names in the catalog. Each was summed for every person first."""
+
+    def squares(self, total: str) -> Series:
+        """Returns the sum of the people's squares, which shows how much a few sick members weigh."""
+        return self[squares_of(total)]
+
+    def people(self, total: str) -> Series:
+        """Returns the number of people for whom it is not zero. Of several segments, it is a lower bound."""
+        return self[people_of(total)]
+
+    def product(self, one: str, other: str) -> Series | float:
+        """Totals of different grains have none."""
+        return self.get(product_of(one, other), 0)
+
+    @cached_property
+    def bins(self) -> Series:
+        """The people in each of the `AMOUNT_BINS`, as a series for each."""
+        return np.array([self[bin_of(remainder)] for remainder in range(AMOUNT_BINS)])
 
 
 @dataclass(frozen=True)
@@ -127,24 +96,32 @@ class Roster:
 @dataclass
 class TableCounts:
     table: str
+    month_count: int
     columns: dict[str, ColumnCounts] = field(default_factory=dict)
     commonest: dict[str, tuple[float, float]] = field(default_factory=dict)
     """By column: the rows of its commonest value, and the rows that are filled."""
-    people: PeopleCounts | None = None
+    people: Totals | None = None
+    """Those of the grain `person`, and in a table of events, those of its rows too."""
     undated_people: float = 0
     """The people behind the records that have no month."""
-    claims: dict[str, ClaimCounts] = field(default_factory=dict)
-    amount_bins: dict[str, Series] = field(default_factory=dict)
-    """By claim type, the people in each of the `AMOUNT_BINS`, as a series for each bin."""
+    claims: dict[str, Totals] = field(default_factory=dict)
     lags: dict[str, Lags] = field(default_factory=dict)
+    """Both are by claim type."""
+    stay_lags: Lags | None = None
     roster: Roster | None = None
     parts: dict[tuple[str, str], "TableCounts"] = field(default_factory=dict)
     """By each column of `analytical.segments`, and its value."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """By name, why a measure of the user's is not among the totals."""
 
     @cached_property
-    def whole(self) -> ClaimCounts:
-        """The claims of all segments."""
-        return ClaimCounts(*np.sum([list(vars(part).values()) for part in self.claims.values()], axis=0))
+    def whole(self) -> Totals:
+        """The claims of all types. One person may have claims of several."""
+        parts = list(self.claims.values())
+        stacked = {name: np.array([each[name] for each in parts]) for name in parts[0]}
+        return Totals(
+            {name: each.max(0) if name.endswith(people_of("")) else each.sum(0) for name, each in stacked.items()}
+        )
 
     def fills(self, column: str) -> bool:
         return any(column in each.filled and each.filled[column].any() for each in self.columns.values())
@@ -158,8 +135,8 @@ def tabulated(rows: Iterable[Sequence[Any]], width: int, month_count: int) -> Se
     return table
 
 
-def counts_of(kind: type[Counts], rows: Iterable[Sequence[Any]], month_count: int) -> Counts:
-    return kind(*tabulated(rows, len(fields(kind)), month_count)[:, :-1])
+def totals_from(rows: Iterable[Sequence[Any]], names: Sequence[str], month_count: int) -> Totals:
+    return Totals(zip(names, tabulated(rows, len(names), month_count)[:, :-1], strict=True))
 
 
 def roster_of(rows: Iterable[Sequence[Any]], month_count: int) -> Roster:
@@ -183,7 +160,7 @@ def roster_of(rows: Iterable[Sequence[Any]], month_count: int) -> Roster:
     return Roster(members, spans, closed, starts, stays, by_payer_type, dead, overrunning, overrun, young, unexplained)
 
 
-def sizeable(sizes: Mapping[str, Series]) -> list[str]:
-    """The segments that are enough of the whole to be named."""
-    total = sum(each.sum() for each in sizes.values())
-    return [name for name, each in sizes.items() if each.sum() >= 0.02 * total]
+def sizeable(sizes: Mapping[_Key, Series]) -> list[_Key]:
+    """Returns the segments that are enough of the whole to be named."""
+    least = thresholds("judging").least_segment_share * sum(each.sum() for each in sizes.values())
+    return [name for name, each in sizes.items() if each.sum() >= least]

@@ -8,27 +8,14 @@ import numpy as np
 from tuva_dq_assets.engine.view import OTHER
 from tuva_dq_assets.results.small_cells import cells_to_hide, coarsened, is_small, people_behind
 from tuva_dq_assets.settings import FindingKind
-from tuva_dq_assets.suites.analytical.counts import ClaimCounts, PeopleCounts, TableCounts
-from tuva_dq_assets.suites.analytical.finding import Found, claims_in_words
+from tuva_dq_assets.suites.analytical.counts import TableCounts, Totals
+from tuva_dq_assets.suites.analytical.finding import Finding
 from tuva_dq_assets.suites.analytical.series import Mask, Series, Span
 
 # These count failing records, and have no amounts.
 _OF_THE_LAYOUT = (FindingKind.CODE_FORMAT, FindingKind.PLACEHOLDER_VALUES, FindingKind.COMPLETENESS_SHIFT)
 # Apart from their dollars, these count failing records too.
 _OF_FAILING_RECORDS = (FindingKind.DUPLICATE_CLAIMS, FindingKind.HEADER_AMOUNT_REPEATED, FindingKind.COVERAGE_MISMATCH)
-_WITHOUT_FIGURES = {
-    FindingKind.VOLUME_DROP: "there are too few {}",
-    FindingKind.VOLUME_SPIKE: "there are too many {}",
-    FindingKind.DUPLICATE_CLAIMS: "many {} repeat a service under a new claim id",
-    FindingKind.REVERSALS: "many {} are cancelled by a negative twin",
-    FindingKind.AMOUNT_SHIFT: "what is paid on {} is not believable",
-    FindingKind.HEADER_AMOUNT_REPEATED: "many {} for several services are paid the same on every line",
-    FindingKind.ENROLLMENT_SHIFT: "members drop or jump and come back",
-    FindingKind.COVERAGE_MISMATCH: "enrollment and claims do not overlap",
-    FindingKind.LINKAGE_DROP: "some of the people with {} are not enrolled",
-    FindingKind.AFTER_DEATH: "there are {} of people who had died more than a month before",
-    FindingKind.IMPLAUSIBLE_LEVEL: "a rate among the {} is not believable for the payer type",
-}
 # The values of these columns divide up a claim type, so their sum would give away a hidden one.
 _WITHIN_CLAIM_TYPES = ("place_of_service_code", "bill_type_code")
 
@@ -48,7 +35,7 @@ class Cells:
 def cells_of(counts: TableCounts, period: Span | None) -> dict[Segment, Cells]:
     """Claim types add up to a month, as do the values of a column, and the months add up to the table's profile."""
     if counts.roster:
-        return {None: Cells(counts.roster.members, _are_small(counts.roster.members))}
+        return {None: Cells(counts.roster.members, are_small(counts.roster.members))}
     if not counts.people:
         return {}
     whole = _whole_table(_people(counts.people), counts.undated_people, period)
@@ -61,13 +48,13 @@ def cells_of(counts: TableCounts, period: Span | None) -> dict[Segment, Cells]:
     return cells
 
 
-def is_of_few_people(found: Found, cells: Mapping[Segment, Cells]) -> bool:
-    """Whether its dollars would describe 1 to 10 people, as they stand or once the shown months are subtracted."""
+def is_of_few_people(found: Finding, cells: Mapping[Segment, Cells]) -> bool:
+    """Says whether its dollars would describe 1 to 10 people, as they stand or once the shown months are subtracted."""
     return found.kind not in _OF_THE_LAYOUT and (is_small(found.people) or is_small(_hidden_people(found, cells)))
 
 
-def published(found: Found, table: str, cells: Mapping[Segment, Cells]) -> Found:
-    """The finding as it may be shown. Its kind and its severity are never changed."""
+def published(found: Finding, cells: Mapping[Segment, Cells]) -> Finding:
+    """Returns the finding as it may be shown. Its kind and its severity are never changed."""
     if found.kind in _OF_THE_LAYOUT:
         return found
     hidden_people = _hidden_people(found, cells)
@@ -75,22 +62,22 @@ def published(found: Found, table: str, cells: Mapping[Segment, Cells]) -> Found
         return _coarsened(found) if hidden_people else found
     if found.kind in _OF_FAILING_RECORDS and not is_small(hidden_people):
         return replace(found, paid_impact=None)
-    is_of_a_column = (found.column, found.segment) in cells
-    what = found.without_figures or _WITHOUT_FIGURES[found.kind]
-    what = what.format(claims_in_words(table, None if is_of_a_column else found.segment))
-    what = f"where {found.column} is {found.segment}, {what}" if is_of_a_column else what
-    hidden = replace(found, what=what, observed=None, expected=None, paid_impact=None)
+    hidden = replace(found, what=found.without_figures or found.what, observed=None, expected=None, paid_impact=None)
     if found.kind is FindingKind.VOLUME_DROP and not is_small(_own_cells(found, cells).people.max()):
         # What is missing is estimated from the months of many people.
         return _coarsened(replace(hidden, expected=found.expected, paid_impact=found.paid_impact))
     return replace(hidden, cause=f"{found.cause} The people are too few for figures.")
 
 
-def _people(counts: ClaimCounts | PeopleCounts) -> Series:
-    return np.array(list(map(people_behind, counts.person_count, counts.paid_person_count)))
+def people_in(totals: Totals) -> Series:
+    return totals["people"] if "people" in totals else totals.people("claims")
 
 
-def _are_small(people: Series) -> Mask:
+def _people(totals: Totals) -> Series:
+    return np.array(list(map(people_behind, people_in(totals), totals.people("paid"))))
+
+
+def are_small(people: Series) -> Mask:
     return np.array(list(map(is_small, people)))
 
 
@@ -112,12 +99,12 @@ def _parts(people: Mapping[Segment, Series], all_hidden: Mask) -> dict[Segment, 
     return {name: Cells(people[name], is_hidden[name]) for name in people}
 
 
-def _own_cells(found: Found, cells: Mapping[Segment, Cells]) -> Cells:
+def _own_cells(found: Finding, cells: Mapping[Segment, Cells]) -> Cells:
     return cells.get((str(found.column), str(found.segment))) or cells.get(found.segment) or cells[None]
 
 
-def _hidden_people(found: Found, cells: Mapping[Segment, Cells]) -> float:
-    """The people of the fullest hidden month that the finding covers. The same ones may be in all the others."""
+def _hidden_people(found: Finding, cells: Mapping[Segment, Cells]) -> float:
+    """Returns the people of the fullest hidden month that the finding covers. They may be in all the others too."""
     own = _own_cells(found, cells)
     hidden = own.people * own.is_hidden
     if found.span:
@@ -125,7 +112,7 @@ def _hidden_people(found: Found, cells: Mapping[Segment, Cells]) -> float:
     return float(hidden.max() if is_small(own.people.max()) else 0)
 
 
-def _coarsened(found: Found) -> Found:
+def _coarsened(found: Finding) -> Finding:
     observed, expected, impact = (
         each and coarsened(each) for each in (found.observed, found.expected, found.paid_impact)
     )

@@ -10,12 +10,12 @@ from tuva_dq_assets.results.months import first_day, month_of
 from tuva_dq_assets.results.wording import figure
 from tuva_dq_assets.suite.drawing import drawn
 from tuva_dq_assets.suites.analytical.records import CHARTED_LAGS, ChartPoint, LagCell
-from tuva_dq_assets.suites.analytical.series import Span, months_of
+from tuva_dq_assets.suites.analytical.series import Span
 
 
-def monthly_chart(points: Sequence[ChartPoint], marked: Sequence[Span], runout: Span | None, unit: str) -> bytes:
+def monthly_chart(points: Sequence[ChartPoint], runout: Span | None) -> bytes:
     """Findings differ in shape as well as in colour."""
-    months = [month_of(point.month) for point in points]
+    months, unit = [month_of(point.month) for point in points], points[0].unit or ""
     actual, low, high = np.array([(point.actual, point.low, point.high) for point in points], dtype=float).T
 
     def draw(axes: Axes) -> None:
@@ -30,7 +30,7 @@ def monthly_chart(points: Sequence[ChartPoint], marked: Sequence[Span], runout: 
             )
         axes.fill_between(months, low, high, facecolor="#d6e3f5")
         axes.plot(months, actual, color="#1d4f91", marker="o", markersize=2.5, linewidth=1.2)
-        is_marked = months_of(marked, months[-1] + 1)[months]
+        is_marked = np.array([bool(point.is_marked) for point in points])
         axes.plot(np.array(months)[is_marked], actual[is_marked], "X", color="#b42318", markersize=6, clip_on=False)
         axes.set_ylim(bottom=min(0, np.nanmin(actual)))
         axes.yaxis.set(

@@ -1,13 +1,15 @@
 """A finding while it is being judged, and the words that messages share."""
 
+import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from tuva_dq_assets.engine.view import MEDICAL, PHARMACY
 from tuva_dq_assets.results.wording import dollars
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.analytical.series import Span
 
+_ID_BYTES = 6
 _OF_TOTALS = (
     FindingKind.VOLUME_DROP,
     FindingKind.VOLUME_SPIKE,
@@ -21,7 +23,7 @@ _OF_TOTALS = (
 
 
 @dataclass(frozen=True)
-class Found:
+class Finding:
     kind: FindingKind
     severity: int
     span: Span | None
@@ -31,16 +33,22 @@ class Found:
     observed: float | None = None
     expected: float | None = None
     paid_impact: float | None = None
+    _: KW_ONLY
     segment: str | None = None
     column: str | None = None
-    likewise: tuple[str, ...] = ()
-    """The other columns that have the same fault."""
+    measure: str | None = None
+    touches: str | None = None
+    """What marts may need that it spoils, separated by spaces. By default it is the `column`."""
+    marts: tuple[str, ...] = ()
+    """If any is named, it spoils these and no others."""
+    size: float = 1
+    """The share of its segment that it touches, or by which that is off."""
     is_of_stays: bool = False
     is_correction: bool = False
     people: float = 0
     """The fewest people whom it is sure to be about, if it is not about everyone in its segment and months."""
     without_figures: str | None = None
-    """The sentence that stands for `what` if the people are too few, where its kind's usual one does not fit."""
+    """The sentence that stands for `what` if the people are too few. Without one, `what` has no figure about them."""
 
     @property
     def message(self) -> str:
@@ -49,13 +57,24 @@ class Found:
         what = self.what if self.what.startswith(f"{self.column} ") else self.what[0].upper() + self.what[1:]
         return f"{what}{f' {self.span}' if self.span else ''}{impact}. {self.cause}"
 
+    @property
+    def spoils_totals(self) -> bool:
+        return self.kind in _OF_TOTALS and self.severity < 3
 
-Verdicts = dict[FindingKind, Sequence[Found] | str]
+    def id_in(self, source: str | None, table: str) -> str:
+        """Returns an id that stays the same from run to run, for as long as the finding begins in the same month."""
+        about = (source, table, str(self.kind), self.measure, self.column, self.segment, self.span and self.span.first)
+        return hashlib.blake2b(repr(about).encode(), digest_size=_ID_BYTES).hexdigest()
+
+    def lies_in(self, other: "Finding") -> bool:
+        return bool(self.span and other.span and self.span.lies_in(other.span))
+
+    def overlaps(self, other: "Finding") -> bool:
+        return bool(self.span and other.span and self.span.overlaps(other.span))
+
+
+Verdicts = dict[FindingKind, Sequence[Finding] | str]
 """For each kind its findings, or else why it was not evaluated."""
-
-
-def spoils_totals(found: Found) -> bool:
-    return found.kind in _OF_TOTALS and found.severity < 3
 
 
 def claims_in_words(table: str, segment: str | None) -> str:
@@ -65,10 +84,13 @@ def claims_in_words(table: str, segment: str | None) -> str:
 
 
 def percent(share: float) -> str:
-    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    return "over 99%" if share < 1 and f"{share:.0%}" == "100%" else f"{share:.0%}"
+
+
+def as_multiple(factor: float) -> str | None:
+    """Returns a factor that rounds to two or more, as in "2.5 times"."""
+    return f"{factor:,.{1 if factor < 10 else 0}f} times" if round(factor, 1) >= 2 else None
 
 
 def against_normal(factor: float) -> str:
-    if factor >= 1.95:
-        return f"{factor:,.{1 if factor < 10 else 0}f} times normal"
-    return f"{percent(abs(factor - 1))} {'below' if factor < 1 else 'above'} normal"
+    return f"{as_multiple(factor) or percent(abs(factor - 1)) + (' below' if factor < 1 else ' above')} normal"

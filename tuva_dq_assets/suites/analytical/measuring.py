@@ -2,44 +2,55 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 from more_itertools import map_reduce
 
-from tuva_dq_assets.engine.view import ELIGIBILITY, EVENT_DATES, MEDICAL, OTHER, PHARMACY, View
+from tuva_dq_assets.engine.view import ELIGIBILITY, EVENT_DATES, OTHER, View
+from tuva_dq_assets.errors import QueryError
 from tuva_dq_assets.results.months import month_of
 from tuva_dq_assets.results.small_cells import people_behind
-from tuva_dq_assets.suites.analytical.claim_queries import BIN_FIELDS, claims_query, lags_query, people_query
-from tuva_dq_assets.suites.analytical.column_queries import ColumnScan, sample
-from tuva_dq_assets.suites.analytical.counts import (
-    MAX_LAG,
-    ClaimCounts,
-    Lags,
-    PeopleCounts,
-    TableCounts,
-    counts_of,
-    roster_of,
-    tabulated,
+from tuva_dq_assets.results.vocabulary import QUERY_FAILED
+from tuva_dq_assets.suites.analytical.catalog import (
+    CLAIM_TABLES,
+    Measure,
+    denominator,
+    named_totals,
+    numerator,
+    shipped_measures,
+    totals_of,
 )
+from tuva_dq_assets.suites.analytical.column_queries import ColumnScan, sample
+from tuva_dq_assets.suites.analytical.counts import MAX_LAG, Lags, TableCounts, people_of, roster_of, totals_from
+from tuva_dq_assets.suites.analytical.facts import lags_query, on_row, sums_query
 from tuva_dq_assets.suites.analytical.roster_query import roster_query
 from tuva_dq_assets.warehouse.engines.base import Fetch
-from tuva_dq_assets.warehouse.sql import Expression
+from tuva_dq_assets.warehouse.sql import Expression, literal
 
-_FIELDS = [each.name for each in fields(ClaimCounts)]
+_Group = tuple[TableCounts, str, list[Sequence[Any]]]
+"""One source's counts so far, a segment, and the rest of its rows."""
 
 log = logging.getLogger(__name__)
 
 
 def measure_table(
-    fetch: Fetch, view: View, roster: View | None, row_counts: Mapping[str | None, int], segments: Iterable[str]
+    fetch: Fetch,
+    view: View,
+    roster: View | None,
+    row_counts: Mapping[str | None, int],
+    segments: Iterable[str],
+    measures: Sequence[Measure] = (),
 ) -> dict[str | None, TableCounts]:
-    """`roster` is the table that says who the people are."""
+    """`roster` is the table that says who the people are. By default the measures are the catalog's."""
     log.info("Analysing %s", view.table)
-    count, tables = month_of(view.today) + 1, {source: TableCounts(view.table) for source in row_counts}
+    count, own = (
+        month_of(view.today) + 1,
+        [each for each in measures or shipped_measures() if view.table in each.tables],
+    )
+    tables = {source: TableCounts(view.table, count) for source in row_counts}
 
-    def grouped(query: Expression) -> Iterator[tuple[TableCounts, str, list[Sequence[Any]]]]:
+    def grouped(query: Expression) -> Iterator[_Group]:
         groups = map_reduce(fetch(query), lambda row: tuple(row[:2]), lambda row: row[2:])
         return (
             (tables[source], name, rows)
@@ -60,31 +71,72 @@ def measure_table(
             table.roster = roster_of(rows, count)
         for column in filter(view.has, segments):
             for table, value, rows in grouped(roster_query(view, view.column(column))):
-                table.parts[column, value] = TableCounts(view.table, roster=roster_of(rows, count))
+                table.parts[column, value] = TableCounts(view.table, count, roster=roster_of(rows, count))
     if not (view.has("person_id") and any(map(view.has, EVENT_DATES.get(view.table, ())))):
         return tables
-    for source, rows in map_reduce(fetch(people_query(view, roster or view)), lambda row: row[0]).items():
-        if source in tables:
-            tables[source].people = counts_of(PeopleCounts, (row[1:] for row in rows), count)
-            undated = (people_behind(people, paid) for _, month, people, *_, paid in rows if month is None)
-            tables[source].undated_people = float(sum(undated))
-    if view.table in (MEDICAL, PHARMACY):
-        for table, segment, rows in grouped(claims_query(view, view.claim_type, [*_FIELDS, *BIN_FIELDS])):
-            figures = tabulated(rows, len(_FIELDS) + len(BIN_FIELDS), count)[:, :-1]
-            table.claims[segment] = ClaimCounts(*figures[: len(_FIELDS)])
-            table.amount_bins[segment] = figures[len(_FIELDS) :]
-        for table, segment, rows in grouped(lags_query(view)):
-            table.lags[segment] = _lags(rows, count)
+
+    def summed(segment: Expression, *, of_people: bool) -> tuple[list[_Group], list[str]]:
+        """A mistake in the user's SQL must not keep the other measures from being judged."""
+        wanted = [each for each in own if (each.of == "person" or view.table not in CLAIM_TABLES) == of_people]
+        try:
+            query, names = _sums_query(view, segment, wanted, (roster or view) if of_people else None)
+            return list(grouped(query)), names
+        except QueryError as error:
+            error.raise_if_fatal()
+            if not (refused := dict(_refused(fetch, view, wanted))):
+                raise
+            own[:] = [each for each in own if each.name not in refused]
+            for table in tables.values():
+                table.failures |= refused
+            return summed(segment, of_people=of_people)
+
+    groups, names = summed(literal(OTHER), of_people=True)
+    for table, _, rows in groups:
+        table.people = totals_from(rows, names, count)
+        undated = (dict(zip(names, sums, strict=True)) for month, *sums in rows if month is None)
+        table.undated_people = float(sum(people_behind(each["people"], each[people_of("paid")]) for each in undated))
+    if view.table in CLAIM_TABLES:
+        groups, names = summed(view.claim_type, of_people=False)
+        for table, claim_type, rows in groups:
+            if any(month is not None for month, *_ in rows):
+                table.claims[claim_type] = totals_from(rows, names, count)
+        for table, claim_type, rows in grouped(lags_query(view)):
+            table.lags[claim_type] = _lags(rows, count)
+            if claim_type == "institutional":
+                table.stay_lags = _lags([row for row in rows if row[0]], count)
         for column in filter(view.has, segments):
-            for table, value, rows in grouped(claims_query(view, view.column(column), _FIELDS)):
+            groups, names = summed(view.column(column), of_people=False)
+            for table, value, rows in groups:
                 table.parts[column, value] = TableCounts(
-                    view.table, claims={OTHER: counts_of(ClaimCounts, rows, count)}
+                    view.table, count, claims={OTHER: totals_from(rows, names, count)}
                 )
     return tables
 
 
+def _refused(fetch: Fetch, view: View, measures: Iterable[Measure]) -> Iterator[tuple[str, str]]:
+    """Tries each of the user's measures alone, and yields the names of those that fail, with the reason."""
+    for measure in (each for each in measures if each.dialect):
+        rows = view.rows(own_value=on_row(view, totals_of(measure)[measure.name]))
+        try:
+            fetch(view.query("SELECT SUM(own_value) FROM own_rows", own_rows=rows))
+        except QueryError as error:
+            error.raise_if_fatal()
+            log.warning("The measure %s could not be measured. %s", measure.name, error.cause)
+            yield measure.name, f"{QUERY_FAILED} for the measure {measure.name}. {error.cause}"
+
+
+def _sums_query(
+    view: View, segment: Expression, measures: Sequence[Measure], roster: View | None
+) -> tuple[Expression, list[str]]:
+    totals = named_totals(of_people=bool(roster)) | {
+        name: each for own in measures for name, each in totals_of(own).items()
+    }
+    pairs = dict.fromkeys((numerator(each), denominator(each)) for each in measures)
+    return sums_query(view, segment, totals, pairs, roster)
+
+
 def _lags(rows: Iterable[Sequence[Any]], month_count: int) -> Lags:
     cells = np.zeros((2, month_count, MAX_LAG + 1))
-    for month, paid_month, row_count, paid in rows:
+    for _, month, paid_month, row_count, paid in rows:
         cells[:, int(month), min(int(paid_month - month), MAX_LAG)] += float(row_count), float(paid or 0)
     return Lags(*cells)

@@ -7,32 +7,26 @@ from pathlib import Path
 
 from more_itertools import map_reduce
 
+from tuva_dq_assets.engine.view import ELIGIBILITY
 from tuva_dq_assets.history.history import History
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.results.months import month_of
-from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suite.result import Read
 from tuva_dq_assets.suite.sections import Panel
 from tuva_dq_assets.suite.suite import Judged
 from tuva_dq_assets.suites.analytical.records import (
     CHART_POINTS,
-    CLAIMS,
     FINDINGS,
     FROM_THE_TAIL,
     LAG_CELLS,
-    MEMBERS,
     PERIODS,
-    PMPM,
     RESULTS,
-    AnalyticalFinding,
     AnalyticalPeriod,
     ChartPoint,
 )
 from tuva_dq_assets.suites.analytical.results import worst_failures_first, worst_findings_first
 
 MAX_SOURCES = 6
-
-_OF_COUNTS = (FindingKind.VOLUME_DROP, FindingKind.VOLUME_SPIKE, FindingKind.DUPLICATE_CLAIMS, FindingKind.REVERSALS)
 
 
 @dataclass(frozen=True)
@@ -55,7 +49,7 @@ def analytical_panel(judged: Judged, _: History) -> Iterator[Panel]:
     values = {
         "has_run": bool(judged.results),
         "failures": worst_failures_first(judged),
-        "charts": [_charts(judged.read, name, points[name], findings) for name in sources[:MAX_SOURCES]],
+        "charts": [_charts(judged.read, name, points[name]) for name in sources[:MAX_SOURCES]],
         "uncharted": len(sources[MAX_SOURCES:]),
         "estimated": {
             (each.data_source, each.input_table_name) for each in judged.read(RESULTS) if each.reason == FROM_THE_TAIL
@@ -65,9 +59,7 @@ def analytical_panel(judged: Judged, _: History) -> Iterator[Panel]:
     yield Panel(Path(__file__).with_suffix(".html"), values, pointers, {"believable": "Believability"}, leads=True)
 
 
-def _charts(
-    read: Read, source: str | None, points: Sequence[ChartPoint], findings: Sequence[AnalyticalFinding]
-) -> SourceCharts:
+def _charts(read: Read, source: str | None, points: Sequence[ChartPoint]) -> SourceCharts:
     from tuva_dq_assets.suites.analytical.drawing import lag_triangle, monthly_chart
     from tuva_dq_assets.suites.analytical.series import Span
 
@@ -75,28 +67,12 @@ def _charts(
     series = map_reduce(sorted(points, key=lambda each: each.month), lambda each: (each.input_table_name, each.measure))
     for (table, measure), own in sorted(series.items()):
         if any(each.actual is not None for each in own):
-            marked = [
-                Span(month_of(each.first_month), month_of(each.last_month))
-                for each in findings
-                if each.first_month and each.last_month and (each.data_source, each.input_table_name) == (source, table)
-                if _marks(each, measure)
-            ]
             complete, last = periods[table].complete_through, month_of(periods[table].last_month)
             after = month_of(complete) + 1 if complete else month_of(periods[table].first_month)
-            title = measure if measure not in (CLAIMS, PMPM) else f"{measure}, {table.removesuffix('_claim')}"
-            images[title] = monthly_chart(
-                own, marked, Span(after, last) if after <= last else None, "$" if measure == PMPM else ""
-            )
+            title = measure if table == ELIGIBILITY else f"{measure}, {table.removesuffix('_claim')}"
+            images[title] = monthly_chart(own, Span(after, last) if after <= last else None)
     if cells := [each for each in read(LAG_CELLS) if each.data_source == source]:
         images["When medical claims are paid; darker is more"] = lag_triangle(cells)
     return SourceCharts(
         source, list(periods.values()), {title: b64encode(svg).decode() for title, svg in images.items()}
     )
-
-
-def _marks(finding: AnalyticalFinding, measure: str) -> bool:
-    if measure == MEMBERS:
-        return finding.kind in (FindingKind.ENROLLMENT_SHIFT, FindingKind.AFTER_DEATH)
-    if measure == PMPM:
-        return bool(finding.paid_impact) or finding.kind in (FindingKind.AMOUNT_SHIFT, FindingKind.IMPLAUSIBLE_LEVEL)
-    return finding.kind in _OF_COUNTS and measure in (CLAIMS, f"{CLAIMS}, {finding.segment}")

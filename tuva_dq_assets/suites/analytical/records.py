@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from enum import StrEnum
 from typing import Any
 
 from tuva_dq_assets.results.extents import Extent
@@ -9,8 +10,6 @@ from tuva_dq_assets.results.vocabulary import Exposure, Int32, Relation, Status
 from tuva_dq_assets.settings import FindingKind
 
 FROM_THE_TAIL = "runout is estimated from the shape of the last months, as there are no usable paid dates"
-AS_BEFORE = "as in your last delivery, or else tell us that the change is meant"
-MEMBERS, CLAIMS, PMPM = "Members", "Claims per member", "Paid per member month"
 CHARTED_LAGS = 12
 
 
@@ -37,6 +36,8 @@ class AnalyticalFinding:
     expected: float | None
     paid_impact: float | None
     message: str
+    finding_id: str | None = None
+    measure: str | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,27 @@ class AnalyticalMonth:
     paid_amount: float | None
     member_months: int | None
     completion: float | None
+
+
+class Grade(StrEnum):
+    PASS = "pass"
+    DOUBT = "doubt"
+    FAIL = "fail"
+    NOT_EVALUATED = "not evaluated"
+
+
+@dataclass(frozen=True)
+class AnalyticalMeasure:
+    data_source: str | None
+    input_table_name: str
+    measure: str
+    segment: str | None
+    month: date
+    value: float | None
+    expected: float | None
+    low: float | None
+    high: float | None
+    status: Grade
 
 
 @dataclass(frozen=True)
@@ -73,6 +95,8 @@ class ChartPoint:
     actual: float | None
     low: float | None
     high: float | None
+    is_marked: bool | None = None
+    unit: str | None = None
 
 
 @dataclass(frozen=True)
@@ -89,6 +113,7 @@ class LagCell:
 RESULTS = Relation("analytical_results", AnalyticalResult, Exposure.PUBLIC)
 FINDINGS = Relation("analytical_findings", AnalyticalFinding, Exposure.PUBLIC)
 MONTHS = Relation("analytical_months", AnalyticalMonth, Exposure.PUBLIC)
+MEASURES = Relation("analytical_measures", AnalyticalMeasure, Exposure.PUBLIC)
 PERIODS = Relation("analytical_periods", AnalyticalPeriod, Exposure.PUBLIC)
 CHART_POINTS = Relation("analytical_chart_points", ChartPoint, Exposure.INTERNAL)
 LAG_CELLS = Relation("analytical_lags", LagCell, Exposure.INTERNAL)
@@ -98,5 +123,6 @@ ASSETS: dict[Relation[Any], str] = {
     RESULTS: "Whether each source and table is believable, by kind of fault.",
     FINDINGS: "What is not believable: where, when, how much, and the likely cause.",
     MONTHS: "People, claims, paid amounts and member months by service month.",
+    MEASURES: "Each measure by month, with what was expected of it.",
     PERIODS: "The months that each table covers, and through which it is complete.",
 }

@@ -3,9 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from more_itertools import map_reduce
+
 from tuva_dq_assets.engine.view import MEDICAL
 from tuva_dq_assets.names import counted, some, source_name
 from tuva_dq_assets.results.checks import Subject
+from tuva_dq_assets.results.extents import AS_BEFORE, Examined
+from tuva_dq_assets.results.months import month_of, months_between
 from tuva_dq_assets.results.vocabulary import QUERY_FAILED, Severity, Status
 from tuva_dq_assets.results.wording import tally
 from tuva_dq_assets.settings import FindingKind, Request
@@ -15,10 +19,10 @@ from tuva_dq_assets.suite.result import Read, Result, worst_first
 from tuva_dq_assets.suite.sections import Section
 from tuva_dq_assets.suite.suite import Judged
 from tuva_dq_assets.suites.analytical.records import (
-    AS_BEFORE,
     EXTENTS,
     FINDINGS,
     FROM_THE_TAIL,
+    MONTHS,
     PERIODS,
     RESULTS,
     AnalyticalFinding,
@@ -40,7 +44,8 @@ EXPECTED = {
     FindingKind.CODE_FORMAT: "Codes have the shape of their system.",
     FindingKind.PLACEHOLDER_VALUES: "No column holds stand-ins for null.",
     FindingKind.AFTER_DEATH: "Enrollment and services end at death.",
-    FindingKind.IMPLAUSIBLE_LEVEL: "Rates are within what the payer type allows.",
+    FindingKind.IMPLAUSIBLE_LEVEL: "Each measure is within its plausible range.",
+    FindingKind.MEASURE_SHIFT: "No measure leaves its own normal.",
     FindingKind.RESTATED: "Months that were complete at the last delivery have not changed.",
 }
 
@@ -67,7 +72,27 @@ def analytical_results(read: Read, request: Request) -> Iterator[Result]:
         months = (each.first_month, each.last_month) if each.first_month and each.last_month else None
         columns = [each.column_name] if each.column_name else []
         failure = result(each, Status.FAIL, severity, each.message)
+        failure = replace(failure, finding=each.finding_id or "", measure=each.measure)
         yield replace(failure, tuva_severity=each.severity, months=months, columns=columns)
+
+
+def examined_tables(read: Read) -> Iterator[Examined]:
+    periods = {(each.data_source, each.input_table_name): each for each in read(PERIODS)}
+    shown = (each for each in read(MONTHS) if each.segment is None)
+    months = map_reduce(shown, lambda each: (each.data_source, each.input_table_name))
+    for (source, table), results in map_reduce(
+        read(RESULTS), lambda each: (each.data_source, each.input_table_name)
+    ).items():
+        period, own = periods.get((source, table)), months.get((source, table), [])
+        yield Examined(
+            source,
+            table,
+            months_between(period.first_month, period.last_month) if period else range(0),
+            month_of(period.complete_through) if period and period.complete_through else None,
+            {month_of(each.month): each.paid_amount for each in own if each.paid_amount is not None},
+            {month_of(each.month): each.person_count for each in own if each.person_count is not None},
+            {str(each.kind): str(each.reason) for each in results if each.status is Status.NOT_EVALUATED},
+        )
 
 
 def worst_findings_first(findings: Iterable[AnalyticalFinding]) -> list[AnalyticalFinding]:

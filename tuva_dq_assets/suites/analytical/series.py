@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -14,15 +14,11 @@ Series = NDArray[Any]
 Mask = NDArray[Any]
 
 
-@cache
-def lengths(count: int) -> Series:
-    """Of the first `count` months, as shares of an average one."""
-    return np.array([(first_day(month + 1) - first_day(month)).days / 30.44 for month in range(count)])
-
-
 def ratio(numerator: Series, denominator: Series) -> Series:
-    """Zero where there is nothing to divide by."""
-    return np.divide(numerator, denominator, out=np.zeros(np.shape(numerator)), where=denominator != 0)
+    """Returns zero where there is nothing to divide by."""
+    # A month that is expected to have next to nothing may be infinitely far from that.
+    with np.errstate(over="ignore"):
+        return np.divide(numerator, denominator, out=np.zeros(np.shape(numerator)), where=denominator != 0)
 
 
 @dataclass(frozen=True, order=True)
@@ -59,14 +55,14 @@ class Span:
         return (np.arange(count) >= self.first) & (np.arange(count) <= self.last)
 
     def common(self, other: "Span") -> int:
-        """The number of months that both have."""
+        """Returns the number of months that both have."""
         return max(min(self.last, other.last) - max(self.first, other.first) + 1, 0)
 
     def overlaps(self, other: "Span") -> bool:
         return self.common(other) > 0
 
     def lies_in(self, other: "Span") -> bool:
-        """Give or take a month."""
+        """Says whether it does, give or take a month."""
         return self.first >= other.first - 1 and self.last <= other.last + 1
 
 

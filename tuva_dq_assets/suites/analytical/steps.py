@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 
+from tuva_dq_assets.errors import refuse_unknown_names
+from tuva_dq_assets.plan.location import Location
 from tuva_dq_assets.plan.model import Plan
 from tuva_dq_assets.results.gate import WAIVABLE
+from tuva_dq_assets.settings import Request
 from tuva_dq_assets.suite.context import Context
 from tuva_dq_assets.suite.step import AssetCheck, Contents, Role, Step
 from tuva_dq_assets.suites.analytical.records import ASSETS, BESIDE
 from tuva_dq_assets.suites.analytical.results import EXPECTED
+from tuva_dq_assets.warehouse.engines import engine_of_url
 
 
 def analytical_steps(plan: Plan) -> Iterator[Step]:
@@ -19,8 +23,18 @@ def analytical_steps(plan: Plan) -> Iterator[Step]:
         yield Step(role, ASSETS, _measure, asset_checks=checks, also_writes=BESIDE, fingerprint=(settings, waivers))
 
 
+def refuse_mistaken_measures(request: Request, location: Location) -> None:
+    if request.analytical.measures or any(each.measure for each in request.waivers):
+        from tuva_dq_assets.suites.analytical.catalog import measures_of
+
+        names = [
+            each.name for each in measures_of(request.analytical.measures, engine_of_url(location.address.url).dialect)
+        ]
+        refuse_unknown_names("waivers.measure", [each.measure for each in request.waivers if each.measure], names)
+
+
 def _measure(context: Context) -> Contents:
     # It needs NumPy, for which `--structural-only` should not wait.
-    from tuva_dq_assets.suites.analytical.analysing import analyse_sources
+    from tuva_dq_assets.suites.analytical.running import analyse_sources
 
     return analyse_sources(context)

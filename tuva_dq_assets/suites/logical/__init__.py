@@ -2,6 +2,7 @@
 
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE
 from tuva_dq_assets.suite.suite import Suite, nothing
+from tuva_dq_assets.suites.logical.evidence import EVIDENCE
 from tuva_dq_assets.suites.logical.explaining import explain_tests
 from tuva_dq_assets.suites.logical.loads import LOGICAL_LOADS, LOGICAL_WINDOWS
 from tuva_dq_assets.suites.logical.measuring import LOGICAL_EXTENTS, counts_relation
@@ -25,4 +26,5 @@ SUITE = Suite(
     panels=nothing,
     shared_with=shared_tests,
     explain=explain_tests,
+    evidence=EVIDENCE,
 )

@@ -1,6 +1,7 @@
 """Users' rules and data contracts, turned into the engine's rules and judged."""
 
 from tuva_dq_assets.suite.suite import Suite, nothing, unevaluated
+from tuva_dq_assets.suites.rules.evidence import EVIDENCE
 from tuva_dq_assets.suites.rules.explaining import explain_rules
 from tuva_dq_assets.suites.rules.listing import has_check, quarantining_rules, stated_rules
 from tuva_dq_assets.suites.rules.records import (
@@ -30,4 +31,5 @@ SUITE = Suite(
     unevaluated=unevaluated,
     shared_with=shared_rules,
     explain=explain_rules,
+    evidence=EVIDENCE,
 )

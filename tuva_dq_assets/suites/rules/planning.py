@@ -7,10 +7,10 @@ from datetime import date
 from more_itertools import duplicates_everseen
 
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE, Column
+from tuva_dq_assets.engine.users_sql import parse_query, parse_value, tables_in
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.settings import RuleSettings, Scope
 from tuva_dq_assets.suites.rules.targets import Target, Targets
-from tuva_dq_assets.suites.rules.users_sql import parse_query, parse_value, tables_in
 from tuva_dq_assets.warehouse.sql import Expression
 
 

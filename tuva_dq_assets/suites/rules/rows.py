@@ -11,10 +11,10 @@ from sqlglot import exp
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.engine.rule import Field, NotEvaluated, Readable
+from tuva_dq_assets.engine.users_sql import with_tables
 from tuva_dq_assets.settings import Scope
 from tuva_dq_assets.suites.rules.planning import PlannedRule
 from tuva_dq_assets.suites.rules.targets import Target
-from tuva_dq_assets.suites.rules.users_sql import with_tables
 from tuva_dq_assets.warehouse.engines.base import Engine
 from tuva_dq_assets.warehouse.sql import Expression, is_among, literal, quoted
 

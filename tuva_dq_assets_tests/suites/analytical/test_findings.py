@@ -124,6 +124,10 @@ FAULTS = {
         "UPDATE eligibility SET enrollment_start_date = '2031-01-01', enrollment_end_date = '2031-12-31'",
         {"kind": "coverage_mismatch", "severity": 1, "months": ("2023-01", "2024-12")},
     ),
+    "fills of a third the days": (
+        "UPDATE pharmacy_claim SET days_supply = days_supply // 3 WHERE dispensing_date >= '2024-07-01'",
+        {"kind": "measure_shift", "measure": "days_supply_per_fill", "months": ("2024-07", "2024-12")},
+    ),
     "month missing and no paid dates": (
         f"DELETE FROM medical_claim WHERE {MAY}; UPDATE medical_claim SET paid_date = NULL",
         {"kind": "volume_drop", "months": ("2024-05", "2024-05")},

@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from tuva_dq_assets_tests.suites.analytical.cutting import WINDOWS, cut
+from tuva_dq_assets_tests.generators.cutting import WINDOWS, cut
 from tuva_dq_assets_tests.suites.analytical.deliveries import MEDICARE, check, deliver, months, warehouse
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.statements import before_each_statement
@@ -189,7 +189,7 @@ def stored():
 def test_a_finding_lasts_until_the_original_figures_are_sent_again():
     (found,), kept = findings(check("--json"), "a"), stored()
     assert check("--structural-only").status == 0
-    with before_each_statement(lambda sql: "SELECT no_such_column" if "log_paid_squared" in sql else None):
+    with before_each_statement(lambda sql: "SELECT no_such_column" if "negative_days" in sql else None):
         assert statuses(check("--json"), "a")["medical_claim"] == "not evaluated"
     warehouse.sql(f"UPDATE {warehouse.wrapper('medical_claim')} SET ingest_datetime = '2025-03-02', file_name = 'new'")
     assert (findings(check("--json", "--as-of", "2025-04-15"), "a"), stored()) == ([found], kept)

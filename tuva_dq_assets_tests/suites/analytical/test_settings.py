@@ -62,7 +62,7 @@ def test_a_skipped_kind_is_not_evaluated_and_does_not_block():
 @pytest.mark.slow
 def test_a_query_that_fails_is_no_pass():
     deliver({"a": ""}, FEED)
-    with before_each_statement(lambda sql: "SELECT no_such_column" if "log_paid" in sql else None):
+    with before_each_statement(lambda sql: "SELECT no_such_column" if "negative_days" in sql else None):
         assert check(analytical=BLOCKS).status != 0
         result = check("--json")
     assert {row[3] for row in result.rows("analytical_results") if row[1] == "medical_claim"} == {"not evaluated"}

@@ -9,13 +9,13 @@ import pytest
 import sqlglot
 from sqlglot import exp
 
-from tuva_dq_assets.suites.causes import samples, scans
+from tuva_dq_assets.advice.causes import samples, scans
 from tuva_dq_assets.suites.logical import catalog
 from tuva_dq_assets.warehouse.engines import engine_of_adapter
+from tuva_dq_assets_tests.generators import feeds
+from tuva_dq_assets_tests.generators.feeds import causes
 from tuva_dq_assets_tests.suites.analytical.deliveries import MEDICARE, TABLES, check, deliver, warehouse
 from tuva_dq_assets_tests.suites.analytical.test_engines import copy_to
-from tuva_dq_assets_tests.suites.causes import feeds
-from tuva_dq_assets_tests.suites.causes.feeds import causes
 from tuva_dq_assets_tests.support import claims
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.database import Database
@@ -116,7 +116,7 @@ def test_a_run_names_the_cause_and_lists_what_it_explains_once():
 
 def test_what_is_too_much_work_for_a_run_is_left_to_explain(monkeypatch):
     deliver({"a": LOST_ZEROS}, SMALL)
-    monkeypatch.setattr("tuva_dq_assets.suites.causes._LEAST_WORK", 0)
+    monkeypatch.setattr("tuva_dq_assets.advice.causes._LEAST_WORK", 0)
     assert "LPAD" not in check().stdout
     monkeypatch.setattr(samples, "_LEAST_ROWS", 100)
     monkeypatch.setattr(samples, "_LEAST_FAILURES", 20)
@@ -127,7 +127,7 @@ def test_what_is_too_much_work_for_a_run_is_left_to_explain(monkeypatch):
 def test_a_large_feeds_share_of_the_work_is_enough_to_prove_a_repair_for_two_sources(monkeypatch):
     deliver({"a": LOST_ZEROS, "b": LOST_ZEROS}, replace(MEDICARE, member_count=500))
     # As on millions of lines, where the floor and the first tries count for little.
-    monkeypatch.setattr("tuva_dq_assets.suites.causes._LEAST_WORK", 0)
+    monkeypatch.setattr("tuva_dq_assets.advice.causes._LEAST_WORK", 0)
     monkeypatch.setattr(samples, "_LEAST_ROWS", 50)
     monkeypatch.setattr(samples, "_LEAST_FAILURES", 10)
     check()

@@ -19,15 +19,12 @@ COPY = "INSERT INTO medical_claim SELECT * REPLACE (claim_id || 'x' AS claim_id)
 FAULTS = {
     "unpaid": ("UPDATE medical_claim SET paid_amount = NULL WHERE {}", FAR, "amount_shift"),
     "halved": ("DELETE FROM medical_claim WHERE {} AND hash(claim_id) % 2 = 0", MANY, "volume_drop"),
-    "copied": (COPY, NEAR, "duplicate_claims"),
+    "copied": (COPY, NEAR, "volume_spike"),
     "unlinked": ("UPDATE medical_claim SET person_id = 'x' || person_id WHERE {}", MANY, "linkage_drop"),
     "mistyped": ("UPDATE medical_claim SET diagnosis_code_type = 'x' WHERE {}", FAR, None),
-    "waived": (COPY, FAR, "duplicate_claims"),
+    "waived": (COPY, FAR, "volume_spike"),
 }
-WAIVERS = [
-    {"source": "waived", "check": kind, "months": ["2023-05", "2023-05"], "reason": "Known."}
-    for kind in ("duplicate_claims", "volume_spike")
-]
+WAIVERS = [{"source": "waived", "check": "volume_spike", "months": ["2023-05", "2023-05"], "reason": "Known."}]
 COMPLETE = months("2023-01", "2024-08")
 
 

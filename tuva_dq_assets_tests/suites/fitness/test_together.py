@@ -5,12 +5,12 @@ from datetime import date
 
 import pytest
 
+from tuva_dq_assets.advice.fitness.evidence import Fault, Source
+from tuva_dq_assets.advice.fitness.judging import judge
+from tuva_dq_assets.advice.fitness.ranking import fixes
 from tuva_dq_assets.contract.marts import catalog
-from tuva_dq_assets.results.extents import Extent, Fit
-from tuva_dq_assets.suites.analytical.records import AnalyticalPeriod
-from tuva_dq_assets.suites.fitness.evidence import Fault, Source
-from tuva_dq_assets.suites.fitness.judging import judge
-from tuva_dq_assets.suites.fitness.ranking import fixes
+from tuva_dq_assets.results.extents import Examined, Extent, Fit
+from tuva_dq_assets.results.months import month_of, months_between
 from tuva_dq_assets_tests.suites.analytical.deliveries import check, deliver
 from tuva_dq_assets_tests.suites.fitness.reading import Fitness, months
 
@@ -28,8 +28,8 @@ def null(column, share, table="medical_claim"):
 
 
 def judged(faults, mart="financial_pmpm"):
-    periods = {table: AnalyticalPeriod("a", table, FIRST, LAST, LAST) for table in TABLES}
-    source = Source("a", dict.fromkeys(TABLES, 1000), periods, {}, {}, {}, faults)
+    tables = {table: Examined("a", table, months_between(FIRST, LAST), month_of(LAST), {}, {}, {}) for table in TABLES}
+    source = Source("a", dict.fromkeys(TABLES, 1000), tables, faults)
     return source, judge(source, mart, catalog().marts[mart], 12)
 
 

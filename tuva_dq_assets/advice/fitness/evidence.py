@@ -1,0 +1,178 @@
+"""What the other suites know of each source, as faults with a size for each month."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from operator import attrgetter
+from statistics import median
+
+from more_itertools import map_reduce
+
+from tuva_dq_assets.contract.marts import catalog, first_among
+from tuva_dq_assets.contract.model import DATA_SOURCE
+from tuva_dq_assets.engine.view import MEDICAL, PHARMACY
+from tuva_dq_assets.engine.weights import LEAST_PAID
+from tuva_dq_assets.results.extents import COPIES, ENROLLED, NEGATIVE, RECORDS, Examined, Extent, Fit
+from tuva_dq_assets.results.gate import WAIVERS, WaiverUse
+from tuva_dq_assets.results.months import months_between
+from tuva_dq_assets.results.structural import KEY_FAILURE_COUNTS, MATRIX, QUARANTINED_ROWS, Check, KeyFailure
+from tuva_dq_assets.results.vocabulary import Record
+from tuva_dq_assets.results.wording import share as share_in_words
+from tuva_dq_assets.results.wording import waiver_in_words
+from tuva_dq_assets.settings import FindingKind, Request
+from tuva_dq_assets.suite.result import Read, Result
+from tuva_dq_assets.suite.suite import Suite
+from tuva_dq_assets.suite.waiving import applied_waiver
+
+
+@dataclass(frozen=True, eq=False)
+class Fault:
+    extents: Sequence[Extent]
+    """Alike but for their months and shares."""
+    columns: tuple[str, ...]
+    is_mild: bool = False
+    is_waived: bool = False
+
+    @property
+    def about(self) -> Extent:
+        return self.extents[0]
+
+    @property
+    def is_logical(self) -> bool:
+        return self.about.check_name.startswith(f"{self.about.input_table_name}__")
+
+    @cached_property
+    def subjects(self) -> set[str]:
+        """Its columns, with a code's type and positions as one."""
+        names = self.columns if ENROLLED in self.columns else (*self.columns, *self.about.column_names.split()[:2])
+        return {re.sub(r"(?<=_code)_(\d+|type)$", "", name) for name in names if name != DATA_SOURCE}
+
+    def shares(self, of: str, calendar: range) -> dict[int, float]:
+        """`of` is what a mart weighs."""
+        return {
+            month: {"rows": each.row_share, "paid": each.paid_share, "stays": each.stay_share}[of]
+            for each in self.extents
+            for month in (
+                months_between(each.first_month, each.last_month) if each.first_month and each.last_month else calendar
+            )
+        }
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    row_counts: Mapping[str, int]
+    """Of the tables that have any."""
+    tables: Mapping[str, Examined]
+    faults: Sequence[Fault]
+
+    def examined(self, table: str) -> Examined:
+        return self.tables.get(table) or Examined(self.name, table, range(0), None, {}, {}, {})
+
+    def months(self, table: str) -> range:
+        return self.examined(table).months
+
+    @cached_property
+    def weights(self) -> Mapping[str, float]:
+        """Each claims table's share of a usual month's paid amount."""
+        if PHARMACY not in self.row_counts:
+            return {}
+        usual = {table: abs(median(self.examined(table).paid.values() or [0])) for table in (MEDICAL, PHARMACY)}
+        return {table: max(paid / (sum(usual.values()) or 1), LEAST_PAID[table]) for table, paid in usual.items()}
+
+
+def tables_by_source(read: Read) -> dict[str, dict[str, int]]:
+    rows = map_reduce((row for row in read(MATRIX) if row.data_source is not None), lambda row: str(row.data_source))
+    return {name: {row.input_table_name: row.row_count for row in rows[name] if row.row_count} for name in sorted(rows)}
+
+
+def sources_of(suites: Sequence[Suite], read: Read, request: Request) -> Iterator[Source]:
+    tables, weighed = tables_by_source(read), {suite: suite.evidence for suite in suites if suite.evidence}
+    examined = _by_source(each for evidence in weighed.values() for each in evidence.examined(read))
+    extents = [
+        *(each for evidence in weighed.values() for each in evidence.extents(read, tables)),
+        *_of_the_load(read, tables),
+    ]
+    by_source = _by_source(sorted(extents, key=lambda each: str(each.first_month)))
+    results = cache(lambda: [each for suite in weighed for each in suite.judge(read, request)])
+    for name, row_counts in tables.items():
+        alike = map_reduce(by_source.get(name, ()), lambda each: (each.input_table_name, each.check_name, each.message))
+        faults = [fault for own in alike.values() for fault in _faults(own, read, request, results)]
+        yield Source(name, row_counts, {each.input_table_name: each for each in examined.get(name, ())}, faults)
+
+
+def _by_source(rows: Iterable[Record]) -> dict[str, list[Record]]:
+    return map_reduce(rows, attrgetter("data_source"))
+
+
+def _faults(
+    extents: list[Extent], read: Read, request: Request, results: Callable[[], Sequence[Result]]
+) -> Iterator[Fault]:
+    """Yields one check's failure, in parts if a waiver covers some of its months and not others."""
+    first, tests = extents[0], catalog()
+    name = (first.check_name,)
+    if first_among(name, tests.harmless_tests):
+        return
+    columns = next((names for glob, names in tests.tests.items() if first_among(name, (glob,))), None)
+    fault = Fault(extents, columns or tuple(first.column_names.split()), bool(first_among(name, tests.mild_tests)))
+    if NEGATIVE in fault.columns:
+        # Analytical DQ has sized the harmful part of a mild test, and that test's settings still apply.
+        if first.check_name in request.logical.skip:
+            extents = [replace(each, worst=Fit.CAUTION, is_doubt=True) for each in extents]
+        elif _is_tolerated(first, results, request):
+            return
+        fault = replace(fault, is_mild=False)
+
+    def waiver(extent: Extent) -> WaiverUse | None:
+        months = (extent.first_month, extent.last_month) if extent.first_month and extent.last_month else None
+        about = (extent.data_source, extent.input_table_name, extent.check_name, months)
+        return applied_waiver(*about, request.waivers, read(WAIVERS), extent.measure)
+
+    for use, own in (map_reduce(extents, waiver) if first.check_name in set(FindingKind) else {None: extents}).items():
+        if use:
+            waived = [
+                replace(each, message=f"{each.message} ({waiver_in_words(use)})", worst=Fit.CAUTION) for each in own
+            ]
+            yield replace(fault, extents=waived, is_waived=True)
+        else:
+            yield replace(fault, extents=own)
+
+
+def _is_tolerated(extent: Extent, results: Callable[[], Sequence[Result]], request: Request) -> bool:
+    tolerance = request.logical.tolerance(extent.check_name, extent.data_source)
+    return tolerance is not None and any(
+        each.failed_count and tolerance.allows(each.failed_count, each.tested_count or 0)
+        for each in results()
+        if (each.check_name, each.data_source) == (extent.check_name, extent.data_source)
+    )
+
+
+def _of_the_load(read: Read, tables: Mapping[str, Mapping[str, int]]) -> Iterator[Extent]:
+    """Repeated keys that a waiver has let through, and rows in quarantine. Their months are not known."""
+
+    def extent(source: str | None, table: str, check: str, column: str, message: str, share: float) -> Extent:
+        return Extent(source, table, check, column, message, row_share=share, paid_share=share, stay_share=share)
+
+    for key in read(KEY_FAILURE_COUNTS):
+        total = tables.get(str(key.data_source), {}).get(key.input_table_name)
+        if total and key.failure_type is KeyFailure.DUPLICATE_VALUE:
+            message, copies = f"{key.failed_record_count:,} records share a key.", key.failed_record_count / 2
+            yield extent(
+                key.data_source,
+                key.input_table_name,
+                Check.PRIMARY_KEY_CORRECT,
+                COPIES,
+                message,
+                copies / (total - copies),
+            )
+    lost = map_reduce(
+        read(QUARANTINED_ROWS), lambda each: (each.data_source, each.input_table_name), lambda each: each.row_count, sum
+    )
+    for (owner, table), count in lost.items():
+        # Rows that do not say whose they are may be anyone's.
+        loaded = {name: own[table] for name, own in tables.items() if table in own and owner in (None, name)}
+        share = count / (count + sum(loaded.values()))
+        rows = "rows that may be its own" if owner is None else "rows read"
+        message = f"{share_in_words(share)} of the {rows} are in quarantine."
+        yield from (extent(name, table, "quarantine", RECORDS, message, share) for name in loaded)

@@ -1,0 +1,64 @@
+"""Each source's grid of marts by months, in the report."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from operator import attrgetter
+from pathlib import Path
+
+from more_itertools import map_reduce
+
+from tuva_dq_assets.advice.fitness.records import MONTHS, REASONS, Fitness, FitnessMonth, FitnessReason
+from tuva_dq_assets.advice.fitness.wording import by_source, reasons_in_words
+from tuva_dq_assets.history.history import History
+from tuva_dq_assets.results.extents import Fit
+from tuva_dq_assets.results.lineage import Lineage
+from tuva_dq_assets.results.mapping import MAPPED_COLUMNS
+from tuva_dq_assets.suite.sections import Panel
+from tuva_dq_assets.suite.suite import Judged
+
+MAX_SOURCES, MAX_OPEN, MAX_MONTHS, MAX_REASONS = 50, 2, 48, 8
+
+Why = tuple[tuple[Fit, str], ...]
+
+
+@dataclass(frozen=True)
+class Grid:
+    source: str | None
+    months: Sequence[date]
+    rows: Sequence[tuple[Fitness, int, Sequence[tuple[Fit | None, int]]]]
+    """Each mart, with the place of all its reasons in `whys`, and each month's status and place."""
+    whys: Sequence[tuple[str, Why]]
+    """Each with its mart."""
+
+
+def fitness_panel(judged: Judged, _: History) -> Iterator[Panel]:
+    sources = by_source(judged.read)
+    key = attrgetter("data_source", "mart")
+    months, reasons = map_reduce(judged.read(MONTHS), key), map_reduce(judged.read(REASONS), key)
+    lineage = Lineage(judged.read(MAPPED_COLUMNS))
+    grids = [_grid(name, rows, months, reasons, lineage) for name, rows in list(sources.items())[:MAX_SOURCES]]
+    values = {"grids": grids, "open_count": MAX_OPEN, "unshown": len(sources) - len(grids)}
+    yield Panel(Path(__file__).with_suffix(".html"), values, {}, {"fitness": "Marts by month"}, leads=True)
+
+
+def _grid(
+    source: str | None,
+    marts: Sequence[Fitness],
+    months: Mapping[tuple[str | None, str], Sequence[FitnessMonth]],
+    reasons: Mapping[tuple[str | None, str], Sequence[FitnessReason]],
+    lineage: Lineage,
+) -> Grid:
+    calendar = sorted({each.month for row in marts for each in months.get((source, row.mart), ())})[-MAX_MONTHS:]
+    places: dict[tuple[str, Why], int] = {}
+
+    def place(mart: str, month: date | None) -> int:
+        why = tuple(reasons_in_words(reasons.get((source, mart), ()), lineage, month)[:MAX_REASONS])
+        return places.setdefault((mart, why), len(places))
+
+    rows = []
+    for row in marts:
+        statuses = {each.month: each.status for each in months.get((source, row.mart), ())}
+        cells = [(statuses.get(month), place(row.mart, month)) for month in calendar]
+        rows.append((row, place(row.mart, None), cells))
+    return Grid(source, calendar, rows, list(places))

@@ -1,0 +1,69 @@
+"""What fitness publishes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from tuva_dq_assets.results.extents import Fit
+from tuva_dq_assets.results.vocabulary import Exposure, Relation
+
+UNDATED: Sequence[tuple[date | None, date | None]] = [(None, None)]
+"""The one run of months of a row that is about no months in particular."""
+
+
+@dataclass(frozen=True)
+class Fitness:
+    data_source: str | None
+    mart: str
+    status: Fit
+    usable_from: date | None
+    usable_through: date | None
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class FitnessMonth:
+    data_source: str | None
+    mart: str
+    month: date
+    status: Fit
+
+
+@dataclass(frozen=True)
+class FitnessReason:
+    """Its months are those of the mart that it affects, which may go beyond the fault's own."""
+
+    data_source: str | None
+    mart: str
+    check_name: str
+    input_table_name: str | None
+    column_name: str | None
+    first_month: date | None
+    last_month: date | None
+    effect: Fit
+    message: str
+
+
+@dataclass(frozen=True)
+class FitnessFix:
+    """One cause, with all that it affects. It has a row for each run of its months, and these share its `place`."""
+
+    data_source: str | None
+    input_table_name: str
+    check_name: str
+    column_name: str
+    first_month: date | None
+    last_month: date | None
+    message: str
+    marts: str
+    """Separated by spaces, the worst affected first."""
+    paid_amount: float | None
+    """By which totals are off, or else of the records that it touches."""
+    place: int
+    finding: str | None = None
+
+
+FITNESS = Relation("fitness", Fitness, Exposure.PUBLIC)
+MONTHS = Relation("fitness_months", FitnessMonth, Exposure.PUBLIC)
+REASONS = Relation("fitness_reasons", FitnessReason, Exposure.PUBLIC)
+FIXES = Relation("fitness_fixes", FitnessFix, Exposure.INTERNAL)

@@ -1,0 +1,193 @@
+"""Fitness in words: for the answer that every output leads with, the terminal and `explain`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import partial
+
+from more_itertools import map_reduce
+
+from tuva_dq_assets.advice.fitness.judging import NO_RECORDS
+from tuva_dq_assets.advice.fitness.records import FITNESS, FIXES, REASONS, Fitness, FitnessFix, FitnessReason
+from tuva_dq_assets.contract.marts import catalog
+from tuva_dq_assets.diagnosis.explanation import Advice, Explanation
+from tuva_dq_assets.names import counted, some, source_name
+from tuva_dq_assets.results.extents import AS_BEFORE, COPIES, ENROLLED, RECORDS, RUNOUT, Fit
+from tuva_dq_assets.results.lineage import Lineage
+from tuva_dq_assets.results.mapping import MAPPED_COLUMNS
+from tuva_dq_assets.results.months import month_of, months_between, months_in_words, runs_in_words
+from tuva_dq_assets.results.vocabulary import Status
+from tuva_dq_assets.results.wording import dollars
+from tuva_dq_assets.settings import FindingKind
+from tuva_dq_assets.suite.answer import Headline, Priority, Urgency
+from tuva_dq_assets.suite.explaining import Question
+from tuva_dq_assets.suite.result import Read
+from tuva_dq_assets.suite.sections import Listing, Section
+from tuva_dq_assets.suite.suite import Judged
+
+_LEADING = 4
+_MOST_REPEATED_RUNS = 2
+"""A letter lists a problem's months above its request, which repeats them only if they are few."""
+_REMEDIES = {
+    RECORDS: "in full",
+    COPIES: "with each claim and line once",
+    ENROLLED: "with the ids, payer and plan of the enrollment",
+}
+
+
+def by_source(read: Read) -> dict[str | None, list[Fitness]]:
+    """The worst source first, and its marts in their usual order."""
+    places = {mart: place for place, mart in enumerate(catalog().marts)} if read(FITNESS) else {}
+    rows = map_reduce(sorted(read(FITNESS), key=lambda each: places.get(each.mart, 0)), lambda each: each.data_source)
+
+    def place(source: str | None) -> tuple[int, int, str]:
+        counts = Counter(each.status for each in rows[source])
+        return -counts[Fit.NOT_USABLE], -counts[Fit.CAUTION], str(source)
+
+    return {source: rows[source] for source in sorted(rows, key=place)}
+
+
+def fitness_headlines(judged: Judged) -> Iterator[Headline]:
+    spoiling = (each for each in judged.read(REASONS) if each.effect is Fit.NOT_USABLE and each.check_name != RUNOUT)
+    spoiled = map_reduce(spoiling, lambda each: (each.data_source, each.mart), reducefunc=_months)
+    for source, rows in by_source(judged.read).items():
+        marts = map_reduce(rows, lambda each: each.status)
+        unusable = [each.mart for each in marts.get(Fit.NOT_USABLE, ())]
+        at_times = {
+            each.mart: months
+            for each in rows
+            if each.mart not in unusable and (months := spoiled.get((source, each.mart)))
+        }
+        unknown = marts.get(Fit.NOT_EVALUATED, [])
+        unevaluated = [each.mart for each in unknown if not str(each.reason).endswith(NO_RECORDS)]
+        text = " ".join(_sentences(marts, at_times, len(rows)))
+        yield Headline(source, text, unusable, list(at_times), unevaluated, is_judged=len(unknown) < len(rows))
+
+
+def fitness_priorities(judged: Judged) -> Iterator[Priority]:
+    """The first reason why a required mart is not usable holds the release."""
+    held = [(each.data_source, str(each.observed)) for each in judged.results if each.blocks]
+    for _, runs in sorted(map_reduce(judged.read(FIXES), lambda each: each.place).items()):
+        fix = runs[0]
+        holds = any(source == fix.data_source and fix.message in reason for source, reason in held)
+        urgency = Urgency.HOLDS if holds else Urgency.HARMS
+        months = runs_in_words(_months(runs))
+        remedy = _REMEDIES.get(fix.column_name, f"with {fix.column_name} corrected")
+        remedy = AS_BEFORE if fix.check_name == FindingKind.RESTATED else remedy
+        when = "in those months" if runs[_MOST_REPEATED_RUNS:] else months
+        resend = " ".join(filter(None, [fix.input_table_name, when])) + f", {remedy}."
+        about = (fix.data_source, fix.input_table_name, fix.check_name, fix.message)
+        columns = [] if fix.column_name in _REMEDIES else [fix.column_name]
+        yield Priority(
+            urgency, *about, _stakes(fix), months, resend, fix.paid_amount, columns=columns, finding=fix.finding or ""
+        )
+    yield from (Priority.of(each) for each in judged.results if each.blocks and each.status is Status.NOT_EVALUATED)
+
+
+def fitness_sections(judged: Judged) -> Iterator[Section]:
+    rows = [
+        (source_name(source), each.mart, each.status, usable_months(each), (each.reason or "").partition(": ")[0])
+        for source, own in by_source(judged.read).items()
+        if any(each.status is not Fit.NOT_EVALUATED for each in own)
+        for each in own
+    ]
+    if rows:
+        listing = Listing(("source", "mart", "status", "usable", "why not"), rows)
+        yield Section("Fitness", most=68, listing=listing, rest="are in `fitness`.", brief=None)
+
+
+def explain_marts(question: Question) -> Iterator[Explanation]:
+    """Without a subject, the required ones that hold the release."""
+    read, held = (
+        question.context.read,
+        {(each.data_source, each.check_name) for each in question.results if each.blocks},
+    )
+    reasons = map_reduce(read(REASONS), lambda each: (each.data_source, each.mart))
+    lineage = Lineage(read(MAPPED_COLUMNS))
+    for row in (each for own in by_source(read).values() for each in own):
+        key = (row.data_source, row.mart)
+        if question.source in (None, row.data_source) and (
+            question.subject == row.mart if question.subject else key in held
+        ):
+            usable = f"; usable {usable_months(row)}" if row.usable_from else ""
+            lines = [f"{effect}: {words}" for effect, words in reasons_in_words(reasons.get(key, ()), lineage)]
+            yield Explanation(
+                row.mart, f"{row.mart}, {source_name(row.data_source)}: {row.status}{usable}", partial(Advice, lines)
+            )
+
+
+def usable_months(row: Fitness) -> str:
+    return months_in_words(row.usable_from, row.usable_through) if row.usable_from and row.usable_through else ""
+
+
+def reasons_in_words(
+    reasons: Iterable[FitnessReason], lineage: Lineage, month: date | None = None
+) -> list[tuple[Fit, str]]:
+    """Returns one mart's reasons, the worst first, each once with all its runs of months.
+
+    Given a `month`, it returns only those that bear on it.
+    """
+    alike = map_reduce(reasons, lambda each: replace(each, first_month=None, last_month=None), reducefunc=_months)
+
+    def place(reason: FitnessReason) -> tuple[bool, int, int, str]:
+        return reason.check_name == RUNOUT, -reason.effect.rank, -len(alike[reason]), reason.check_name
+
+    bearing = (each for each, months in alike.items() if not month or not months or month_of(month) in months)
+    return [(each.effect, _reason_in_words(each, alike[each], lineage)) for each in sorted(bearing, key=place)]
+
+
+def _reason_in_words(reason: FitnessReason, months: set[int], lineage: Lineage) -> str:
+    place, column = (reason.data_source, reason.input_table_name), reason.column_name
+    ours = lineage.our_part(*place, [column] if column and column not in _REMEDIES else [])
+    message = f"{lineage.worded(reason.message, *place)} {ours}".strip()
+    check = reason.check_name if "__" in reason.check_name else f"{reason.input_table_name}, {reason.check_name}"
+    return f"{check}, {runs_in_words(months)}: {message}" if months else message
+
+
+def _months(rows: Iterable[FitnessReason | FitnessFix]) -> set[int]:
+    runs = (months_between(each.first_month, each.last_month) for each in rows if each.first_month and each.last_month)
+    return set[int]().union(*runs)
+
+
+def _usable_spans(rows: Iterable[Fitness]) -> list[tuple[date, date, list[str]]]:
+    """Groups the marts by a span of months in which all of the group are usable. Most sources have one group."""
+    groups: list[tuple[date, date, list[str]]] = []
+    for row in rows:
+        assert row.usable_from and row.usable_through
+        for place, (first, last, marts) in enumerate(groups):
+            if (start := max(first, row.usable_from)) <= (end := min(last, row.usable_through)):
+                groups[place] = (start, end, [*marts, row.mart])
+                break
+        else:
+            groups.append((row.usable_from, row.usable_through, [row.mart]))
+    return groups
+
+
+def _sentences(marts: Mapping[Fit, Sequence[Fitness]], at_times: Mapping[str, set[int]], count: int) -> Iterator[str]:
+    """`at_times` has the months in which a mart is not usable, though its status is better."""
+
+    def named(names: Sequence[str]) -> str:
+        """The leading marts are always named, so that nobody has to look up whether PMPM can be shown."""
+        leading = len(set(names).intersection(list(catalog().marts)[:_LEADING]))
+        return f"all {count} marts" if len(names) == count else some(names, max(leading, 1) if names[2:] else 2)
+
+    names = {fit: [each.mart for each in rows] for fit, rows in marts.items()}
+    for first, last, usable in _usable_spans(marts.get(Fit.USABLE, ())):
+        yield f"Usable {months_in_words(first, last)}: {named(usable)}."
+    yield from (f"{fit.capitalize()}: {named(names[fit])}." for fit in (Fit.CAUTION, Fit.NOT_USABLE) if fit in marts)
+    if at_times:
+        mart, months = next(iter(at_times.items()))
+        more = f"; in some months, {counted(len(at_times) - 1, 'more mart')}" if len(at_times) > 1 else ""
+        yield f"Not usable {runs_in_words(months)}: {mart}{more}."
+    if unknown := marts.get(Fit.NOT_EVALUATED):
+        reason, *others = {str(each.reason).removesuffix(".") for each in unknown}
+        which = counted(len(unknown), "mart") if others else f"{named(names[Fit.NOT_EVALUATED])} ({reason})"
+        yield f"Not evaluated: {which}."
+
+
+def _stakes(fix: FitnessFix) -> str:
+    marts = fix.marts.split()
+    is_told = fix.paid_amount and f"about {dollars(fix.paid_amount)}" in fix.message
+    money = f", and about {dollars(fix.paid_amount)} of claims" if fix.paid_amount and not is_told else ""
+    return f"It affects {counted(len(marts), 'mart') if marts[2:] else ' and '.join(marts)}{money}."

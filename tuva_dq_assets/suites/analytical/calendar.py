@@ -1,0 +1,67 @@
+"""What the calendar does to claims: the length of a month, the seasons, working days, the lockdown and deductibles."""
+
+from datetime import date
+from functools import cache
+
+import numpy as np
+
+from tuva_dq_assets.results.months import first_day, month_of
+from tuva_dq_assets.suites.analytical.series import Mask, Series, ratio
+from tuva_dq_assets.suites.analytical.thresholds import thresholds
+
+_TUNED = thresholds("calendar")
+_HOLIDAYS = np.array([1, 0, 0, 0, 1, 0, 1, 0, 1, 0, 2, 2])
+"""The weekdays of each month on which most offices close, with the day after Thanksgiving and Christmas Eve."""
+_LOCKDOWN = (date(2020, 3, 1), (0.88, 0.62, 0.71, 0.86, 0.91, 0.90, 0.95))
+"""Medicaid's claims per member from that month on, as a share of 2019's mean: T-MSIS over CMS's enrollment counts."""
+
+
+@cache
+def month_lengths(count: int) -> Series:
+    """Returns the lengths of the first `count` months, as shares of an average one."""
+    days = np.diff(_first_days(count)).astype(float)
+    return np.asarray(days / days.mean())
+
+
+@cache
+def covariates(count: int) -> tuple[Series, Series, Series, Series]:
+    """Returns a wave that peaks in winter, one that peaks in spring, and the logarithms of two factors.
+
+    These are the share of working days against its mean, and the lockdown's depth.
+    """
+    months, starts = np.arange(count), _first_days(count)
+    angle = 2 * np.pi * (months - _TUNED.winter_peak) / 12
+    working = (np.busday_count(starts[:-1], starts[1:]) - _HOLIDAYS[months % 12]) / month_lengths(count)
+    first, shares = month_of(_LOCKDOWN[0]), _LOCKDOWN[1]
+    lockdown = np.concatenate([np.zeros(first), np.log(shares), np.zeros(count)])[:count]
+    return np.cos(angle), np.sin(angle), np.log(working / working.mean()), lockdown
+
+
+def under_deductible(unpaid: Series, claims: Series, judged: Mask) -> Series:
+    """Returns the share of each month's claims that a deductible leaves unpaid, beyond those of the year's end.
+
+    It is what recurs in every benefit year, as far as it falls through the year as fast as a deductible is met.
+    """
+    shares, months = ratio(unpaid, claims), np.arange(len(claims))
+    known = judged & (claims >= _TUNED.least_claims) & (shares < _TUNED.all_unpaid)
+    if not known.any():
+        return np.zeros(len(claims))
+    ages = (months - _first_month_of_benefits(shares, known)) % 12
+    by_age = [np.sort(shares[known & (ages == age)]) for age in range(12)]
+    # A month of one year that is at fault is the higher one.
+    usual = np.array([each[(len(each) - 1) // 2] if len(each) else np.inf for each in by_age])
+    excess = np.minimum.accumulate(usual) - usual.min()
+    most = min(excess[0], 1) * _TUNED.slowest_decay ** np.arange(12)
+    return np.asarray(np.minimum(excess, most)[ages] * (shares < _TUNED.all_unpaid))
+
+
+def _first_month_of_benefits(shares: Series, known: Mask) -> int:
+    """It is January, unless the unpaid share has jumped in another month in each of several years."""
+    jumps, has_jump = np.diff(shares, prepend=0), known & np.roll(known, 1)
+    by_month = [jumps[month::12][has_jump[month::12]] for month in range(12)]
+    least = [each.min() if len(each) > 1 else 0 for each in by_month]
+    return int(np.argmax(least)) if max(least) >= _TUNED.least_jump else 0
+
+
+def _first_days(count: int) -> Series:
+    return np.array([first_day(month) for month in range(count + 1)], "datetime64[D]")

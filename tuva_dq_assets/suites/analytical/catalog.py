@@ -1,0 +1,316 @@
+"""Reads the measures and totals in `catalog/`, and makes measures of the same form of the user's own."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from more_itertools import duplicates_everseen
+from pydantic import BeforeValidator
+from sqlglot import exp
+
+from tuva_dq_assets.contract.marts import catalog as marts
+from tuva_dq_assets.engine.users_sql import parse_value
+from tuva_dq_assets.engine.view import EVENT_DATES, MEDICAL, PHARMACY
+from tuva_dq_assets.errors import TuvaDqError, refuse_unknown_names
+from tuva_dq_assets.settings import FindingKind, OwnMeasure
+from tuva_dq_assets.settings.fields import Section
+from tuva_dq_assets.settings.yaml_text import read_own_yaml
+from tuva_dq_assets.suites.analytical.thresholds import thresholds
+from tuva_dq_assets.warehouse.sql import Expression
+
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda names: names.split() if isinstance(names, str) else names)]
+Grain = Literal["row", "claim", "repeated claim", "refunded service", "person", "roster"]
+ScaleName = Literal["rate", "share", "mean", "logarithm"]
+
+CLAIM_TABLES = (MEDICAL, PHARMACY)
+_FOLDER = Path(__file__).with_name("catalog")
+_OWN = thresholds("own_measures")
+
+
+class Priors(Section):
+    """What is assumed of a series before its months are seen. All but the last are standard deviations."""
+
+    drift: float = thresholds("model").drift
+    """Of the trend, per year."""
+    season: float | None = None
+    """Of the height of the yearly wave. By default it is that of the scale."""
+    noise: float = thresholds("model").noise
+    """Of a month about the rest of the model, however many people there are."""
+    benefit_year: float = 0
+    """Of the effect that it would have if every claim fell under a deductible."""
+    normal_share: float = 1
+    """If more than this share of the months lie well above the others, they are the normal ones."""
+
+
+class Test(Section):
+    kind: FindingKind = FindingKind.MEASURE_SHIFT
+    cause: str = ""
+    severe: float | None = None
+    """From this size on, a finding has severity 1."""
+    touches: str | None = None
+    column: str | None = None
+    """These take the place of the measure's."""
+
+
+class Shift(Test):
+    """A test against the measure's own normal, in one direction. Each bound must be passed beyond chance."""
+
+    beyond: float | None = None
+    lasting: float | None = None
+    """The bound for a span that is longer than any season."""
+    doubt: float | None = None
+    hundredfold: str | None = None
+    """The cause of a shift by about that factor."""
+
+
+class Ceiling(Test):
+    """A test of a share that is next to nothing in sound data."""
+
+    share: float
+    least: int = thresholds("ceilings").least_count
+    least_people: int = 0
+    """In the fullest month."""
+    of_people: float = 0
+    of_claims: float = 0
+    """The least shares of all the people and of all the claims that it must be about."""
+    severe_paid: float | None = None
+    """From this share of the paid amount on, a finding has severity 1."""
+    normal_in: str | None = None
+    """A claim type in which it is no fault unless the others have it too."""
+
+
+class Range(Test):
+    """A test against what is plausible. `severe` is a factor beyond the bound."""
+
+    kind: FindingKind = FindingKind.IMPLAUSIBLE_LEVEL
+    min: float | None = None
+    max: float | None = None
+    by_payer_type: Mapping[str, tuple[float, float]] | None = None
+    margins: tuple[float, float] = (1, 1)
+    """The factors by which the measure may lie below and above the range."""
+    says: str
+    if_low: str = ""
+    if_high: str = ""
+
+
+class Measure(Section):
+    name: str
+    title: str
+    tables: Names = CLAIM_TABLES
+    of: Grain = "claim"
+    where: str | None = None
+    value: str = ""
+    """SQL on one unit of the grain, or the name of a total."""
+    less: Names = ()
+    """Totals that are taken off it, since they have findings of their own."""
+    per: str | None = None
+    """`member_month`, `month` where there are no members, or a total. By default, each unit that has a value."""
+    times: float = 1
+    unit: str = ""
+    scale: ScaleName | None = None
+    """By default it follows from `value` and `per`."""
+    priors: Priors = Priors()
+    believable: tuple[float, float] | None = None
+    """Where some months lie within these values, others that are far above them are not normal, however many."""
+    segment: str | None = None
+    """It is measured for the whole table alone, and its findings name this claim type."""
+    is_of_stays: bool = False
+    is_charted: bool = False
+    """Any other is charted only if it has a finding."""
+    needs_roster: bool = False
+    needs: str | None = None
+    """It is not judged in months in which this column has emptied."""
+    explained_by: Names = ()
+    """It is not judged in the months of these measures' findings."""
+
+    falls: Shift | None = None
+    rises: Shift | None = None
+    ceiling: Ceiling | None = None
+    range: Range | None = None
+
+    says: str = ""
+    says_none: str | None = None
+    says_typical: str | None = None
+    """For a shift of the logarithms that the `shown` figure does not bear out."""
+    shown: tuple[str, str] | None = None
+    """The two totals whose ratio a finding gives, if the one that is judged is not what a user would count."""
+    column: str | None = None
+    touches: str | None = None
+    """What marts may need that a finding spoils. By default it is the `column`."""
+    marts: Names = ()
+    """If any is named, these are spoiled, and no others."""
+    impact: str | None = None
+    """A total, or how `readings.py` estimates the dollars: by `volume`, `price` or `proportional`."""
+    paid: str = "paid"
+    """The total that holds the dollars of what it counts."""
+    dialect: str | None = None
+    """Only a user's measure has one."""
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    @property
+    def kinds(self) -> list[FindingKind]:
+        shifts = (each for each in (self.falls, self.rises) if each and each.beyond)
+        return [each.kind for each in (*shifts, self.ceiling, self.range) if each]
+
+    @property
+    def is_rate(self) -> bool:
+        return self.per in ("member_month", "month")
+
+
+@dataclass(frozen=True)
+class Total:
+    """Something that is summed over the units of a grain."""
+
+    grain: Grain
+    value: Expression
+    is_users: bool = False
+    """Its columns are then the warehouse's, as the user typed them."""
+
+    @property
+    def is_condition(self) -> bool:
+        return isinstance(self.value.unnest(), exp.Predicate | exp.Connector | exp.Not | exp.Boolean)
+
+    @property
+    def number(self) -> Expression:
+        return exp.case().when(self.value, "1").else_("0") if self.is_condition else self.value
+
+
+@cache
+def shipped_measures() -> tuple[Measure, ...]:
+    entries = read_own_yaml(_FOLDER / "measures.yml")
+    return tuple(Measure.model_validate({"name": name, **each}) for name, each in entries.items())
+
+
+def measures_of(own: Sequence[OwnMeasure], dialect: str) -> list[Measure]:
+    """Returns the catalog's measures and then the user's. It refuses a mistaken one."""
+    measures = [*shipped_measures(), *(_own_measure(each, dialect) for each in own)]
+    totals = {*named_totals(of_people=True), *named_totals(of_people=False)}
+    for name in duplicates_everseen([*totals, *(each.name for each in measures)]):
+        raise _mistaken(name, "another measure, or a total of the catalog, has this name")
+    return measures
+
+
+@cache
+def named_totals(*, of_people: bool) -> dict[str, Total]:
+    """Returns those of the scan by person and month, or else those of the scan by claim type."""
+    by_grain = _written()["totals"].items()
+    return {
+        name: Total(grain, parsed(text))
+        for grain, totals in by_grain
+        if (grain == "person") == of_people
+        for name, text in totals.items()
+    }
+
+
+@cache
+def totals_of(measure: Measure) -> dict[str, Total]:
+    """Returns those that its own SQL gives, under the names that `numerator`, `denominator` and `rest` return."""
+    if measure.of == "roster" or numerator(measure) != measure.name:
+        return {}
+    value, *wheres = (
+        Total(
+            measure.of, parse_value(text, measure.dialect) if measure.dialect else parsed(text), bool(measure.dialect)
+        )
+        for text in filter(None, [measure.value, measure.where])
+    )
+    number = value.number
+    has_value = exp.true() if value.is_condition else exp.paren(number).is_(exp.null()).not_()
+    sums = {measure.name: number} | ({} if measure.per else {denominator(measure): exp.case().when(has_value, "1")})
+    for where in wheres:
+        sums = {name: exp.case().when(where.value, each) for name, each in sums.items()}
+        sums[rest(measure)] = exp.case().when(where.value, "0").else_("1")
+    return {name: Total(measure.of, each, value.is_users) for name, each in sums.items()}
+
+
+def numerator(measure: Measure) -> str:
+    is_named = not measure.dialect and measure.value in named_totals(of_people=measure.of == "person")
+    return measure.value if is_named else measure.name
+
+
+def denominator(measure: Measure) -> str:
+    return measure.per or f"{measure.name} units"
+
+
+def rest(measure: Measure) -> str:
+    """Returns the name of the total of the units that its `where` leaves out."""
+    return f"{measure.name} rest"
+
+
+@cache
+def scale_of(measure: Measure) -> ScaleName:
+    if measure.scale or measure.is_rate:
+        return measure.scale or "rate"
+    if numerator(measure) != measure.name:
+        return "share"
+    value = parse_value(measure.value, measure.dialect) if measure.dialect else parsed(measure.value)
+    return "share" if Total(measure.of, value).is_condition else "mean"
+
+
+@cache
+def parsed(text: str) -> Expression:
+    """Returns the catalog's SQL with its terms written out."""
+    while "{" in text:
+        text = text.format_map({name: f"({each})" for name, each in _written()["terms"].items()})
+    return exp.condition(text)
+
+
+@cache
+def _written() -> dict[str, Any]:
+    return read_own_yaml(_FOLDER / "totals.yml")
+
+
+def _own_measure(own: OwnMeasure, dialect: str) -> Measure:
+    refuse_unknown_names(f"analytical.measures.{own.name}.marts", own.marts, marts().marts)
+    tables = CLAIM_TABLES if own.per == "member_month" else EVENT_DATES
+    if own.table not in tables:
+        raise _mistaken(own.name, f"per {own.per}, its `table` must be one of {', '.join(tables)}")
+    columns = list(dict.fromkeys(_columns(own, dialect)))
+    valued = [each.name.lower() for each in parse_value(own.value, dialect).find_all(exp.Column)]
+    measure = Measure(
+        name=own.name,
+        title=own.name,
+        tables=(own.table,),
+        of="row",
+        where=own.where,
+        value=own.value,
+        per=own.per if own.per == "member_month" else None,
+        dialect=dialect,
+    )
+    scale = scale_of(measure)
+    bounds = _OWN.share if scale == "share" else _OWN.ratio
+    says = f"the measure {own.name} is {{figure}}"
+    limits = Range(min=own.min, max=own.max, says=f"{says}, which is {{outside}},")
+    changes = {
+        "priors": Priors(**_OWN.priors),
+        "is_charted": True,
+        "unit": "$" if scale != "share" and any(each.endswith("_amount") for each in valued) else "",
+        "falls": Shift(**bounds["falls"], cause=_OWN_CAUSE),
+        "rises": Shift(**bounds["rises"], cause=_OWN_CAUSE),
+        "range": limits.model_copy(update={"if_low": _OWN_CAUSE, "if_high": _OWN_CAUSE}) if own.has_range else None,
+        "says": f"{says} among the {{claims}}, against {{expected}} as normal,",
+        "touches": " ".join(columns) or "records",
+        "marts": own.marts,
+    }
+    return measure.model_copy(update=changes)
+
+
+_OWN_CAUSE = "Did the source or its mapping change?"
+
+
+def _columns(own: OwnMeasure, dialect: str) -> Iterator[str]:
+    for key, text in (("value", own.value), ("where", own.where)):
+        try:
+            sql = parse_value(text or "NULL", dialect)
+        except ValueError as error:
+            raise _mistaken(own.name, f"`{key}` {error}") from None
+        if sql.find(exp.AggFunc, exp.Window, exp.Query):
+            raise _mistaken(own.name, f"`{key}` must be SQL on one row, with no aggregate, window or subquery")
+        yield from (each.name.lower() for each in sql.find_all(exp.Column))
+
+
+def _mistaken(name: str, problem: str) -> TuvaDqError:
+    return TuvaDqError(f"The measure {name}: {problem}.", "Correct it and run again; see docs/measures.md.")

@@ -1,0 +1,58 @@
+# What is summed over each month, for the measures and for the kinds that are none. `facts.py` has the grains.
+#
+# A value is SQL on one unit of its grain. It reads the input's columns, inside an aggregate unless the unit is a row.
+# A condition counts as 1 or 0. A name in braces is one of the `terms`.
+terms:
+  paid: COALESCE(SUM(paid_amount), 0)
+  # Half a cent keeps a sum of floats that cancel from passing for a payment.
+  is_paid: "{paid} > 0.005"
+  is_negative: "{paid} < -0.005"
+  is_unpaid: ABS({paid}) <= 0.005
+  is_stay: MAX(stay_flag) = 1
+  is_unpriced: COUNT(paid_amount) = 0
+  is_even: COUNT(paid_amount) > 1 AND MIN(paid_amount) = MAX(paid_amount) AND MAX(paid_amount) <> 0
+  is_varied: CASE WHEN MIN(code) <> MAX(code) OR MIN(charge_amount) <> MAX(charge_amount) THEN 1 ELSE 0 END = 1
+  is_twin: COUNT(*) <= 3 AND {is_even} AND NOT {is_varied}
+  # Each reversal cancels one payment, and the first that is left is the original.
+  is_copy: "{is_paid} AND place > negatives + 1 AND (spread < 0.005 OR MIN(code) IS NOT NULL)"
+  excess: CASE WHEN SUM(allowed_amount) > 0 AND COUNT(allowed_amount) >= COUNT(paid_amount) THEN {paid} - SUM(allowed_amount) END
+  is_unlinked: is_enrolled = 0 AND COALESCE(months_dead, 0) <= 0
+  is_dead: months_dead > 1
+
+totals:
+  claim:
+    claims: "1"
+    lines: COUNT(*)
+    paid: "{paid}"
+    paid_squared: "{paid} * {paid}"
+    paid_claims: "{is_paid}"
+    log_paid: CASE WHEN {is_paid} THEN LN({paid}) END
+    unpaid_claims: "{is_unpaid}"
+    negative_claims: "{is_negative}"
+    repeated_excess: CASE WHEN {is_even} AND {is_varied} THEN {paid} - {paid} / COUNT(*) END
+    twins: "{is_twin}"
+    twin_lines: CASE WHEN {is_twin} THEN COUNT(*) END
+    stay_claims: "{is_stay}"
+    stay_claims_paid: CASE WHEN {is_stay} THEN {paid} END
+    unpaid_stays: "{is_stay} AND {is_unpaid}"
+    unpriced_claims: "{is_unpriced}"
+    unpriced_stays: "{is_stay} AND {is_unpriced}"
+    excess_paid: CASE WHEN {excess} > 0.005 THEN {excess} END
+  repeated claim:
+    copies: "{is_copy}"
+    copies_paid: CASE WHEN {is_copy} THEN {paid} END
+    stay_copies: "{is_copy} AND {is_stay}"
+    reversals: "{is_negative} AND place <= positives"
+  refunded service:
+    negative_paid: CASE WHEN {is_negative} THEN -{paid} END
+  person:
+    people: "1"
+    records: COUNT(*)
+    paid: "{paid}"
+    # Interim bills and the doctors' claims of one stay are not further stays.
+    stays: "{is_stay}"
+    stays_paid: SUM(paid_amount * stay_flag)
+    unlinked: "{is_unlinked}"
+    unlinked_paid: CASE WHEN {is_unlinked} THEN -{paid} END
+    dead: "{is_dead}"
+    dead_paid: CASE WHEN {is_dead} THEN {paid} END

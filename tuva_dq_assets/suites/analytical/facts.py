@@ -1,0 +1,260 @@
+"""The grains that totals are summed over, and the queries that sum them: first for each person, and then by month.
+
+| Grain | One unit is | Beside aggregates, its SQL can read |
+|---|---|---|
+| row | An input row | |
+| claim | A claim's lines of one month | `segment` |
+| repeated claim | A claim, on a day with two for one service | `place`, `positives`, `negatives`, `spread` |
+| refunded service | A person's lines of one day and code, on a day with a negative line | |
+| person | A person's rows of one month | `is_enrolled`, `months_dead` |
+
+Beside the input's columns, a row has `code`, `provider`, `stay_flag`, `service_day` and `load_day`.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from more_itertools import map_reduce
+from sqlglot import exp
+
+from tuva_dq_assets.contract.families import Family
+from tuva_dq_assets.contract.model import LOAD_TIMES
+from tuva_dq_assets.engine.binding import UNIT
+from tuva_dq_assets.engine.view import View, month_number, sql
+from tuva_dq_assets.suites.analytical.catalog import Grain, Total, parsed
+from tuva_dq_assets.suites.analytical.counts import AMOUNT_BINS, bin_of, people_of, product_of, squares_of
+from tuva_dq_assets.suites.analytical.roster_query import roster_rows, spans_of
+from tuva_dq_assets.suites.analytical.thresholds import thresholds
+from tuva_dq_assets.warehouse.sql import Expression
+
+_PLACE = "{source}, segment, service_month"
+_SERVICE = ("MIN(service_day)", "MIN(provider)", "MIN(code)", "MAX(code)", "COUNT(*)")
+"""A person's claims that agree in these, and in their type, are for one service."""
+_ARRIVAL = ("MIN(load_day)", "MIN(paid_date)")
+# Few days have a repeated service, so the join spares most claims the sorting.
+_REPEATED = """
+    SELECT claims.*, SUM(CASE WHEN {paid} > 0.005 THEN 1 ELSE 0 END) OVER (PARTITION BY {service}) AS positives,
+        SUM(CASE WHEN {paid} < -0.005 THEN 1 ELSE 0 END) OVER (PARTITION BY {service}) AS negatives,
+        MAX(ABS({paid})) OVER (PARTITION BY {service}) - MIN(ABS({paid})) OVER (PARTITION BY {service}) AS spread,
+        ROW_NUMBER() OVER (
+            PARTITION BY {service}, CASE WHEN {paid} > 0.005 THEN 1 WHEN {paid} < -0.005 THEN -1 ELSE 0 END
+            ORDER BY {arrival}, claim_id
+        ) AS place
+    FROM claims JOIN (
+        SELECT DISTINCT person_id AS repeating_person, {day} AS repeating_day FROM claims
+        GROUP BY {service} HAVING COUNT(*) > 1
+    ) AS repeating_days ON person_id = repeating_person AND {day} = repeating_day
+"""
+_ON_NEGATIVE_DAYS = """
+    SELECT input_rows.* FROM input_rows JOIN (
+        SELECT DISTINCT person_id AS negative_person, {day} AS negative_day FROM input_rows WHERE {paid} < 0
+    ) AS negative_days ON person_id = negative_person AND {day} = negative_day
+"""
+_WITH_ROSTER = """
+    SELECT people.*, CASE WHEN spans.person_id IS NULL THEN 0 ELSE 1 END AS is_enrolled,
+        people.service_month - deaths.death_month AS months_dead
+    FROM people
+    LEFT JOIN spans ON {same_span} AND people.service_month BETWEEN spans.first_new_month AND spans.last_month
+    LEFT JOIN deaths ON {same_death}
+"""
+_DEATHS = """
+    SELECT {source}, person_id, MAX(death_month) AS death_month FROM roster WHERE death_month IS NOT NULL
+    GROUP BY {source}, person_id
+"""
+_BIN = f"(CAST(FLOOR(ABS({{paid}}) * 100 + 0.5) AS BIGINT) + CAST({{claims}} AS BIGINT)) % {AMOUNT_BINS}"
+_LAGS = """
+    SELECT source_0, segment, is_stay, service_month, paid_month, COUNT(*),
+        SUM(CASE WHEN ABS(paid) > :cap THEN :cap ELSE ABS(paid) END)
+    FROM claim_lines WHERE paid_month >= service_month GROUP BY {source}, segment, is_stay, service_month, paid_month
+"""
+
+
+@dataclass
+class Units:
+    """A table's rows in groups. Each aggregate that a total asks for is computed once, as a column of the groups."""
+
+    view: View
+    segment: Expression
+    _inputs: dict[Expression, str] = field(default_factory=dict)
+    _aggregates: dict[Expression, str] = field(default_factory=dict)
+
+    def value(self, total: Total) -> Expression:
+        """Returns the total's value for one group."""
+        if total.grain == "row":
+            return self._aggregate(exp.Sum(this=on_row(self.view, total)))
+
+        def grouped(node: Expression) -> Expression:
+            if not isinstance(node, exp.AggFunc):
+                return node
+            return self._aggregate(node if node.is_star or node.this.is_star else _bound(self.view, node))
+
+        return total.number.transform(grouped)
+
+    def of(self, grain: Grain, roster: View | None = None, claims: Expression | None = None) -> Expression:
+        """Returns the units, once every value has been asked for. `claims` stands for them where a query has them."""
+        if grain == "repeated claim":
+            text = self._repeated()
+            query = self.view.query(text)
+            return query if claims else self.view.query(text, claims=self.of("claim"))
+        if grain == "refunded service":
+            day, code, paid = (
+                self._input(_bound(self.view, parsed(each))) for each in ("service_day", "code", "paid_amount")
+            )
+            rows = sql(
+                _ON_NEGATIVE_DAYS.format(day=day, paid=paid), input_rows=self._rows(self.view.column("person_id"))
+            )
+            return self._grouped(rows, [day, code])
+        if grain == "person":
+            return self._with_roster(self._grouped(self._rows(person_key(self.view)), []), roster or self.view)
+        return self._grouped(self._rows(self.view.column("person_id")), ["claim_id"])
+
+    def _repeated(self) -> str:
+        day, *service = (self.value(Total("claim", parsed(each))).name for each in _SERVICE)
+        arrival = ", ".join(self.value(Total("claim", parsed(each))).name for each in _ARRIVAL)
+        service_keys = ", ".join([_PLACE, "person_id", day, *service])
+        paid = self.value(Total("claim", parsed("SUM(paid_amount)"))).name
+        return _REPEATED.format(service=service_keys, day=day, arrival=arrival, paid=f"COALESCE({paid}, 0)")
+
+    def _aggregate(self, aggregate: Expression) -> Expression:
+        if not aggregate.this.is_star:
+            aggregate = aggregate.copy()
+            aggregate.set("this", exp.column(self._input(aggregate.this)))
+        return exp.column(self._aggregates.setdefault(aggregate, f"fact_{len(self._aggregates)}"))
+
+    def _input(self, value: Expression) -> str:
+        return self._inputs.setdefault(value, f"input_{len(self._inputs)}")
+
+    def _rows(self, person: Expression) -> Expression:
+        keys = {"segment": self.segment, "service_month": month_number(self.view.event_day), "person_id": person}
+        inputs = {name: value for value, name in self._inputs.items()}
+        return self.view.rows(**keys, claim_id=self.view.column("claim_id"), **inputs)
+
+    def _grouped(self, rows: Expression, more_keys: Sequence[str]) -> Expression:
+        keys = [*_PLACE.format(source=self.view.source_keys).split(", "), "person_id", *more_keys]
+        aggregates = (aggregate.as_(name) for aggregate, name in self._aggregates.items())
+        groups = exp.select(*keys, *aggregates, copy=False).group_by(*keys, copy=False)
+        return groups.from_(
+            exp.Subquery(this=rows, alias=exp.TableAlias(this=exp.to_identifier("ungrouped"))), copy=False
+        )
+
+    def _with_roster(self, people: Expression, roster: View) -> Expression:
+        keys = [*self.view.source_keys.split(", "), "person_id"]
+        same = {
+            f"same_{name}": " AND ".join(f"people.{key} = {name}s.{key}" for key in keys) for name in ("span", "death")
+        }
+        others = {"spans": spans_of(roster), "deaths": roster.query(_DEATHS, roster=roster_rows(roster))}
+        for name in (each for query in others.values() for each in query.find_all(exp.Identifier) if each.name == UNIT):
+            # A repair that is tried on the claims' columns must leave the roster's alone.
+            name.set("this", "roster_rows")
+        return sql(_WITH_ROSTER.format(**same), people=people, **others)
+
+
+def sums_query(
+    view: View,
+    segment: Expression,
+    totals: Mapping[str, Total],
+    pairs: Collection[tuple[str, str]],
+    roster: View | None = None,
+) -> tuple[Expression, list[str]]:
+    """Returns a query and the names of its sums, which follow the source, the segment and the month in its rows.
+
+    With a `roster`, the units are people. Otherwise each grain gives rows of its own, which are to be added up.
+    `pairs` are the totals whose products are summed too.
+    """
+    main, refunded = Units(view, segment), Units(view, segment)
+    columns = {name: f"total_{place}" for place, name in enumerate(totals)}
+    by_grain = map_reduce(totals, lambda name: "person" if roster else totals[name].grain.replace("row", "claim"))
+    people, sums = {}, {}
+    for grain, names in by_grain.items():
+        units = refunded if grain == "refunded service" else main
+        people[grain] = [
+            sql("CAST(COALESCE(SUM(:value), 0) AS DOUBLE)", value=units.value(totals[name])).as_(columns[name])
+            for name in names
+        ]
+        sums[grain] = dict(_sums({name: columns[name] for name in names}, pairs))
+    every = [name for own in sums.values() for name in own]
+
+    def branch(grain: Grain, units: Expression) -> exp.Select:
+        keys = _PLACE.format(source=view.source_keys).split(", ")
+        by_person = exp.select(*keys, *people[grain], copy=False).group_by(*keys, "person_id", copy=False)
+        if not isinstance(units, exp.Table):
+            units = exp.Subquery(this=units, alias=exp.TableAlias(this=exp.to_identifier("units")))
+        figures = (f"CAST({sums[grain].get(name, 0)} AS DOUBLE) AS sum_{place}" for place, name in enumerate(every))
+        text = f"SELECT source_0, segment, service_month, {', '.join(figures)} FROM people GROUP BY {_PLACE}"
+        query = view.query(text, people=by_person.from_(units, copy=False))
+        assert isinstance(query, exp.Select)
+        return query
+
+    if roster:
+        return branch("person", main.of("person", roster)), every
+    claims = exp.table_("claims")
+    query = exp.union(
+        branch("claim", claims),
+        branch("repeated claim", main.of("repeated claim", claims=claims)),
+        branch("refunded service", refunded.of("refunded service")),
+        distinct=False,
+        copy=False,
+    )
+    return query.with_("claims", main.of("claim"), copy=False), every
+
+
+def _sums(columns: Mapping[str, str], pairs: Collection[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    for name, column in columns.items():
+        yield name, f"SUM({column})"
+        yield squares_of(name), f"SUM({column} * {column})"
+        yield people_of(name), f"COUNT(CASE WHEN ABS({column}) > 0.005 THEN 1 END)"
+    for one, other in (pair for pair in pairs if {*pair} <= {*columns}):
+        yield product_of(one, other), f"SUM({columns[one]} * {columns[other]})"
+    if "claims" in columns:
+        amount_bin = _BIN.format(paid=columns["paid"], claims=columns["claims"])
+        yield from ((bin_of(at), f"COUNT(CASE WHEN {amount_bin} = {at} THEN 1 END)") for at in range(AMOUNT_BINS))
+
+
+def lags_query(view: View) -> Expression:
+    """Selects the source, the claim type, whether it is a stay, the months of service and payment, and `Lags`."""
+    months = {"service_month": month_number(view.event_day), "paid_month": month_number(view.day("paid_date"))}
+    is_stay = _bound(view, parsed("stay_flag"))
+    lines = view.rows(segment=view.claim_type, is_stay=is_stay, paid=view.amount("paid_amount"), **months)
+    return view.query(_LAGS, claim_lines=lines, cap=exp.convert(thresholds("runout").line_cap))
+
+
+def person_key(view: View) -> Expression:
+    return view.engine.exact(view.column("person_id"))[0]
+
+
+def on_row(view: View, total: Total) -> Expression:
+    """Returns the value of a total of rows. As in an amount, NaN and infinity count as null."""
+    value = exp.cast(total.number if total.is_users else _bound(view, total.number), "double")
+    return sql("CASE WHEN ABS(:value) < 1e12 THEN :value END", value=value)
+
+
+def _bound(view: View, value: Expression) -> Expression:
+    """Returns the catalog's SQL on the table's own columns. One that the table lacks is null."""
+
+    def first(*names: str) -> Expression:
+        return view.engine.compact(exp.func("coalesce", *map(view.column, names)))
+
+    def column(node: Expression) -> Expression:
+        if not isinstance(node, exp.Column):
+            return node
+        match name := node.name:
+            case "code":
+                return first("hcpcs_code", "revenue_center_code", "ndc_code")
+            case "provider":
+                return first("rendering_npi", "billing_npi", "dispensing_provider_npi")
+            case "stay_flag":
+                return exp.case().when(view.is_inpatient, "1").else_("0")
+            case "service_day":
+                return view.event_day
+            case "load_day":
+                return exp.func("coalesce", *(view.column(each, "date") for each in LOAD_TIMES))
+        family = view.readable.fields[name].family if view.has(name) else None
+        if (
+            name.endswith("_amount")
+            or family in (Family.INTEGER, Family.NUMERIC)
+            or not (family or name.endswith("_date"))
+        ):
+            return view.amount(name)
+        return view.column(name, "date" if name.endswith("_date") else "text")
+
+    return value.transform(column)

@@ -1,0 +1,181 @@
+"""A measure on one segment's totals: its series, its dollars, and the words of a finding about it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE
+from tuva_dq_assets.results.wording import dollars, figure
+from tuva_dq_assets.suites.analytical.analysis import Analysis, Graded
+from tuva_dq_assets.suites.analytical.calendar import under_deductible
+from tuva_dq_assets.suites.analytical.catalog import Measure, ScaleName, Test, denominator, numerator, rest, scale_of
+from tuva_dq_assets.suites.analytical.counts import Totals
+from tuva_dq_assets.suites.analytical.disclosure import Segment
+from tuva_dq_assets.suites.analytical.finding import Finding, against_normal, claims_in_words, percent
+from tuva_dq_assets.suites.analytical.model import Term
+from tuva_dq_assets.suites.analytical.scales import Observed
+from tuva_dq_assets.suites.analytical.series import Mask, Series, Span, ratio
+from tuva_dq_assets.suites.analytical.thresholds import thresholds
+
+_TUNED = thresholds("readings")
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    measure: Measure
+    analysis: Analysis
+    totals: Totals
+    members: Series | None
+    completion: Series
+    judged: Mask
+    segment: Segment = None
+    by_type: Mapping[str, "Reading"] = field(default_factory=dict)
+    """The claim types that it is the sum of, if there are several."""
+
+    @property
+    def parts(self) -> Iterable["Reading"]:
+        return self.by_type.values() or [self]
+
+    @cached_property
+    def observed(self) -> Observed:
+        totals, name, per = self.totals, numerator(self.measure), denominator(self.measure)
+        total = totals[name] - sum(totals[each] for each in self.measure.less)
+        if self.measure.is_rate:
+            members = np.ones(len(total)) if self.members is None else self.members
+            scatter = totals.squares(name) - (0 if self.members is None else ratio(totals[name] ** 2, members))
+            # The claims of people who are not members would leave too little of it.
+            scatter = np.maximum(scatter, totals.squares(name) / 2)
+            # A user's rate that is negative, or nothing in most months, has no logarithm to fit.
+            scale: ScaleName = (
+                "mean" if self.measure.dialect and 2 * (total[self.judged] > 0).sum() <= self.judged.sum() else "rate"
+            )
+            people = totals.people(name) if scale == "rate" else members
+            return Observed(scale, total, members, scatter * ratio(total, totals[name]) ** 2, people)
+        value = ratio(total, totals[per])
+        scatter = totals.squares(name) - 2 * value * totals.product(name, per) + value**2 * totals.squares(per)
+        return Observed(scale_of(self.measure), total, totals[per], np.maximum(scatter, 0), totals.people(per))
+
+    @cached_property
+    def graded(self) -> Graded:
+        observed, measure = self.observed, self.measure
+        value = self.as_published(np.where(observed.exposure > 0, ratio(observed.total, observed.exposure), np.nan))
+        # Failing records may be counted, however few people have them.
+        names = [denominator(measure), *([] if measure.ceiling else [numerator(measure), rest(measure)])]
+        people = [self.totals.people(name) for name in names if name in self.totals]
+        # What is expected of a few people in their other months would describe them too.
+        is_of_few = np.any(
+            [((each > 0) | (each.max() < MIN_PEOPLE and each.any())) & (each < MIN_PEOPLE) for each in people], axis=0
+        )
+        return Graded(measure, self.segment, value, np.asarray(is_of_few))
+
+    @cached_property
+    def benefit_year(self) -> Series | None:
+        counts = self.analysis.counts
+        claims = self.totals if "claims" in self.totals else counts.whole if counts.claims else None
+        if claims is None or not self.measure.priors.benefit_year:
+            return None
+        return under_deductible(claims["unpaid_claims"], claims["claims"], self.judged)
+
+    def terms(self) -> Iterator[Term]:
+        if self.benefit_year is not None:
+            yield self.benefit_year, self.measure.priors.benefit_year
+        if self.measure.is_rate and self.members is not None:
+            steps = np.diff(np.log(np.maximum(self.members, 1)), prepend=0) * self.judged * np.roll(self.judged, 1)
+            for month in np.flatnonzero(abs(steps) >= _TUNED.least_group):
+                spread = _TUNED.group_effect[self.analysis.counts.table] * min(abs(steps[month]), 1)
+                yield (np.arange(len(steps)) >= month).astype(float), spread
+
+    @property
+    def explained(self) -> list[Finding]:
+        """The findings of this segment that account for what the measure would show in their months."""
+        found = (each for each in self.analysis.found() if each.measure in self.measure.explained_by)
+        return [each for each in found if self.segment is None or each.segment in (None, self.segment)]
+
+    def as_published(self, value: Series) -> Series:
+        return np.asarray(np.exp(value) if self.observed.scale == "logarithm" else value * self.measure.times)
+
+    def mark(self, span: Span, *, is_doubt: bool = False) -> None:
+        for graded in (each.graded for each in (self, *self.by_type.values())):
+            (graded.is_doubted if is_doubt else graded.is_failed)[span.first : span.last + 1] = True
+
+    def figure(self, months: Mask) -> float:
+        """Returns what a user would count in the rows of these months."""
+        shown = [self.totals[name] for name in self.measure.shown or ()] or [
+            self.observed.total,
+            self.observed.exposure,
+        ]
+        return float(self.measure.times * shown[0][months].sum() / (shown[1][months].sum() or 1))
+
+    def usual_price(self, units: Series, paid: Series) -> float:
+        """Returns the mean of the complete, sound months' prices, without those that are furthest from the others."""
+        months = self.judged & (self.completion >= _TUNED.settled) & ~(self.graded.is_failed | self.graded.is_doubted)
+        prices = ratio(paid, units)[months & (units > 0)]
+        middle = np.median(prices) if len(prices) else 0
+        near = prices[(prices <= _TUNED.price_ratio * middle) & (prices >= middle / _TUNED.price_ratio)]
+        return float(near.mean()) if len(near) else 0
+
+    def usual_paid(self, span: Span) -> float | None:
+        """Returns what the span's claims would have been paid at their usual prices, if any month shows those."""
+        paid, claims = self.measure.shown or ("paid", "claims")
+        prices = {part: part.usual_price(part.totals[claims], part.totals[paid]) for part in self.parts}
+        return sum(price * span.sum(part.totals[claims]) for part, price in prices.items()) or None
+
+    def paid_impact(self, span: Span, factor: float) -> float | None:
+        """Returns by how much the paid amount is overstated."""
+        measure = self.measure
+        if measure.impact == "volume":
+            name, gaps = numerator(measure), ((part, part.observed.total - part.expected_total) for part in self.parts)
+            return sum(
+                span.sum(gap * np.isfinite(part.graded.expected))
+                * part.usual_price(part.totals[name], part.totals[measure.paid])
+                for part, gap in gaps
+            )
+        if measure.impact == "price":
+            paid, usual = span.sum(self.totals[(measure.shown or ["paid"])[0]]), self.usual_paid(span)
+            # With no month to go by, a negative total is still known to be short by twice itself.
+            return paid - usual if usual else 2 * min(paid, 0)
+        if measure.impact == "proportional":
+            return span.sum(self.totals["paid"]) * (1 - 1 / factor) if factor > 0 else None
+        return span.sum(self.totals[measure.impact]) if measure.impact else None
+
+    @property
+    def expected_total(self) -> Series:
+        return np.asarray(np.nan_to_num(self.graded.expected) / self.measure.times * self.observed.exposure)
+
+    def in_words(self, value: float) -> str:
+        if self.observed.scale == "share":
+            return percent(value) if value >= _TUNED.least_whole_percent or not value else f"{value:.2%}"
+        return f"{'-' if value < 0 else ''}{dollars(abs(value))}" if self.measure.unit == "$" else figure(value)
+
+    def finding(
+        self, test: Test, span: Span, says: str, observed: float, expected: float, *, size: float, **words: str
+    ) -> Finding:
+        """Returns one of severity 2, whose dollars follow from how far `observed` is from `expected`."""
+        measure, factor = self.measure, observed / expected if expected else 0
+        column, segment = self.segment if isinstance(self.segment, tuple) else (None, self.segment or measure.segment)
+        words["claims"] = claims_in_words(self.analysis.counts.table, None if column else segment)
+        figures = {"share": percent(observed), "against_normal": against_normal(factor)}
+        figures |= {"figure": self.in_words(observed), "expected": self.in_words(expected)}
+        side = "below" if observed < expected else "above"
+        few = (
+            f"for {{claims}}, the measure {measure.name} is far {side} what is expected" if "{figure}" in says else says
+        )
+        scope = f"where {column} is {segment}, " if column else ""
+        people = (
+            span.max(self.totals.people(name)) for name in (numerator(measure), rest(measure)) if name in self.totals
+        )
+        return Finding(
+            *(test.kind, 2, span, scope + says.format(**figures, **words), test.cause, observed, expected),
+            self.paid_impact(span, factor) or None,
+            segment=segment,
+            column=column or test.column or measure.column,
+            measure=measure.name,
+            touches=test.touches or measure.touches or test.column or measure.column,
+            marts=measure.marts,
+            size=size,
+            is_of_stays=measure.is_of_stays,
+            people=min(filter(None, people), default=0),
+            without_figures=scope + few.format(share="some", against_normal=f"{side} normal", **words),
+        )

@@ -1,0 +1,1 @@
+"""Feeds, faults and mistakes that the tests and the benchmarks share."""

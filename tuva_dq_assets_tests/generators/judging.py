@@ -1,0 +1,51 @@
+"""Measures and judges copies of a generated feed, each with its own fault, without the rest of a check."""
+
+from collections import defaultdict
+
+import duckdb
+from sqlglot import exp
+
+from tuva_dq_assets.demo.feeds import create_feeds
+from tuva_dq_assets.engine.view import View
+from tuva_dq_assets.suites.analytical.judging import analyse
+from tuva_dq_assets.suites.analytical.measuring import measure_table
+from tuva_dq_assets.suites.analytical.publishing import Rows
+from tuva_dq_assets.suites.rules.tables import readable
+from tuva_dq_assets.warehouse.engines.base import PhysicalColumn
+from tuva_dq_assets.warehouse.engines.duckdb import DuckDB
+
+TABLES = ("eligibility", "medical_claim", "pharmacy_claim")
+
+
+def counts_in(database, today):
+    """By source and table, the counts of the tables `all_eligibility` and so on."""
+    engine, views, sources = DuckDB(), {}, defaultdict(dict)
+    for table in TABLES:
+        columns = [PhysicalColumn(*row[:2]) for row in database.sql(f"DESCRIBE all_{table}").fetchall()]
+        views[table] = View(table, readable(exp.table_(f"all_{table}"), columns), engine, today)
+    for table, view in views.items():
+        rows = dict(database.sql(f"SELECT data_source, count(*) FROM all_{table} GROUP BY ALL").fetchall())
+        counts = measure_table(
+            lambda query: database.sql(engine.render(query)).fetchall(), view, views["eligibility"], rows, ()
+        )
+        for source, each in counts.items():
+            sources[source][table] = each
+    return sources
+
+
+def analysed(feed, faults, today):
+    """`faults` has the SQL for each source's copy. Returns each source's rows, by table."""
+    with duckdb.connect() as database:
+        create_feeds(database, [feed])
+        for table in TABLES:
+            database.execute(
+                f"CREATE TABLE clean_{table} AS FROM feed_{table}; CREATE TABLE all_{table} AS FROM clean_{table} LIMIT 0"
+            )
+        for source, sql in faults.items():
+            for table in TABLES:
+                database.execute(f"CREATE OR REPLACE TABLE {table} AS FROM clean_{table}")
+            database.execute(sql or "SELECT 1")
+            for table in TABLES:
+                database.execute(f"INSERT INTO all_{table} SELECT * REPLACE (? AS data_source) FROM {table}", [source])
+        sources = counts_in(database, today)
+    return {source: [Rows(source, each, ()) for each in analyse(own).values()] for source, own in sources.items()}

@@ -54,11 +54,11 @@ def test_a_roster_needs_a_date_in_its_name():
 @pytest.mark.slow
 def test_postgres_ends_the_same_spans(postgres, monkeypatch):
     header = "MBR_ID|DOB|ELIG_EFF_DT|ELIG_TERM_DT"
-    rows = [f"{name}|1950-01-01|2024-01-01|" for name in ("M100", "M200")]
+    rows = [f"{name}|1950-01-01|2024-01-01|" for name in ("M100", "M200", "M300", "M400")]
     for month in ("01", "02"):
         deliver(f"ELIG_2024{month}.txt", header, *rows)
     tuva_dq("map", "in")
-    deliver("ELIG_202403.txt", header, rows[0])
+    deliver("ELIG_202403.txt", header, *rows[:3])
     assert tuva_dq("map", "--dbt", "connector", "--adapter", "postgres").status == 0
     url, prefix = sa.make_url(postgres.url), postgres.prefix
     for name, value in {"HOST": url.host, "PORT": url.port, "USER": url.username, "DBNAME": url.database}.items():
@@ -67,4 +67,4 @@ def test_postgres_ends_the_same_spans(postgres, monkeypatch):
     load_copies(postgres)
     assert dbt_build("--vars", f"{{tuva_schema_prefix: {prefix}, landed_schema: {prefix}_landed}}").status == 0
     query = f"SELECT person_id, enrollment_end_date::text FROM {prefix}_input_layer.input_layer__eligibility ORDER BY 1"
-    assert postgres.sql(query) == [("M100", None), ("M200", "2024-02-29")]
+    assert postgres.sql(query) == [("M100", None), ("M200", None), ("M300", None), ("M400", "2024-02-29")]

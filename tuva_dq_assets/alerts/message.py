@@ -53,20 +53,20 @@ DAMAGED = Message(
 def message(alert: Alert, min_severity: Severity, fits: Callable[[Message], bool] = lambda _: True) -> Message | None:
     """The fullest wording that fits, or else the shortest.
 
-    None if nothing in it is of that severity. A run that could not evaluate is always told.
+    None if nothing in it is of that severity. A run that could not evaluate is always reported.
     """
     could_evaluate = alert.run.state is not State.ERROR
     changes = worst_changes_first(each for each in alert.changes if each.incident.severity.rank >= min_severity.rank)
     if could_evaluate and not changes:
         return None
     counts = Counter(each.turn for each in changes)
-    told = ", ".join(f"{counts[turn]} {turn}" for turn in Turn if counts[turn])
+    tally = ", ".join(f"{counts[turn]} {turn}" for turn in Turn if counts[turn])
     failing = [each.incident.severity for each in changes if not each.turn.closes]
     is_well = not failing and not alert.unusable_count and alert.run.state is State.READY
     tone = "failure" if Severity.ERROR in failing or not could_evaluate else "success" if is_well else "warning"
     # The title is the one part that is never shortened.
     unusable = f"; {unusable_in_words(alert.unusable_count)}" if alert.unusable_count else ""
-    title = f"tuva-dq: {told if could_evaluate else 'could not evaluate'}{unusable}"
+    title = f"tuva-dq: {tally if could_evaluate else 'could not evaluate'}{unusable}"
     for body in _bodies(alert, [each for each in changes if could_evaluate or each.incident.kind != Kind.RUN]):
         if fits(worded := Message(title, body, tone)):
             break

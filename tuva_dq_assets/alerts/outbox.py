@@ -93,11 +93,11 @@ def _catch_up(number: int, channel: Channel, owed: Sequence[Path]) -> None:
     service = service_of(channel)
     for done, path in enumerate(owed):
         alert = _read(path)
-        told = message(alert, Severity(channel.min_severity), partial(fits, service)) if alert else DAMAGED
+        worded = message(alert, Severity(channel.min_severity), partial(fits, service)) if alert else DAMAGED
         if alert and is_pager(service):
             answer = page(channel, path.parent.name, alert, partial(_offer, alert=alert))
         else:
-            answer = _offer(service, told, alert) if told else Answer.TAKEN
+            answer = _offer(service, worded, alert) if worded else Answer.TAKEN
         if answer is Answer.BUSY:
             log.warning(
                 "Alert channel %d is down or its URL is wrong; its alerts are kept for the next run (%d waiting).",
@@ -117,14 +117,14 @@ def _catch_up(number: int, channel: Channel, owed: Sequence[Path]) -> None:
         _receipt(path, channel).touch()
 
 
-def _offer(service: "Apprise", told: Message, alert: Alert | None) -> Answer:
+def _offer(service: "Apprise", worded: Message, alert: Alert | None) -> Answer:
     """FAILED only if the channel takes another message, and still not this one. No outage, however long, does that."""
-    if (answer := send(service, told)) is not Answer.FAILED:
+    if (answer := send(service, worded)) is not Answer.FAILED:
         return answer
-    if not alert or send(service, stand_in(alert, told)) in (Answer.BUSY, Answer.FAILED):
+    if not alert or send(service, stand_in(alert, worded)) in (Answer.BUSY, Answer.FAILED):
         return Answer.BUSY
     # The channel may only just have come back.
-    return send(service, told)
+    return send(service, worded)
 
 
 def _read(path: Path) -> Alert | None:

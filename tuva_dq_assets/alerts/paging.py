@@ -40,8 +40,8 @@ def page(channel: Channel, results: str, alert: Alert, offer: Callable[["Apprise
         return Answer.BUSY
     trigger = service("trigger", _ERRORS if alert.run.state is State.ERROR else alert.run.run_id)
     opening = replace(alert, changes=[each for each in alert.changes if not each.turn.closes])
-    told = message(opening, least, partial(fits, trigger))
-    return offer(trigger, told) if told else Answer.TAKEN
+    worded = message(opening, least, partial(fits, trigger))
+    return offer(trigger, worded) if worded else Answer.TAKEN
 
 
 def open_by_run(incidents: Iterable[Incident]) -> dict[str, Severity]:
@@ -66,9 +66,9 @@ def runs_to_resolve(alert: Alert, least: Severity) -> Iterator[str]:
     closed = [each.incident for each in alert.changes if each.turn.closes]
     if any(each.kind == Kind.RUN for each in closed):
         yield _ERRORS
-    told = (each for each in closed if each.kind != Kind.RUN and each.worst_severity.rank >= least.rank)
+    announced = (each for each in closed if each.kind != Kind.RUN and each.worst_severity.rank >= least.rank)
     eased = (run_id for run_id, severity in alert.eased.items() if severity.rank >= least.rank)
-    for run_id in dict.fromkeys([*flatten(map(_announcing_runs, told)), *eased]):
+    for run_id in dict.fromkeys([*flatten(map(_announcing_runs, announced)), *eased]):
         if alert.still_open is not None and (
             run_id not in alert.still_open or alert.still_open[run_id].rank < least.rank
         ):

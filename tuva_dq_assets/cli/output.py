@@ -86,11 +86,11 @@ def exiting_on_error(json_run_id: str | None = None) -> Iterator[None]:
     try:
         yield
     except (Exception, KeyboardInterrupt) as error:
-        told = sanitize_error(error)
-        message = Text.assemble(("Error: ", "bold red"), printable(str(told)))
+        sanitized = sanitize_error(error)
+        message = Text.assemble(("Error: ", "bold red"), printable(str(sanitized)))
         _console(stderr=True).print(message, soft_wrap=True)
         if json_run_id:
-            print(json.dumps({"ready": False, "run_id": json_run_id, "error": str(told)}))
+            print(json.dumps({"ready": False, "run_id": json_run_id, "error": str(sanitized)}))
         sys.exit(2)
 
 

@@ -80,8 +80,8 @@ def invoke(project: Project, command: Sequence[str], *, private: bool = False) -
         # Leaving the block would close it too, while dbt may still be ending.
         process.wait()
     if process.returncode not in ((0, 1) if command[0] == "test" else (0,)):
-        told = "\n".join(dict.fromkeys(errors or printed[-10:])) or f"It ended with status {process.returncode}."
-        raise TuvaDqError(f"dbt {command[0]} failed:\n{told}", "Correct what dbt reports, then run again.")
+        reported = "\n".join(dict.fromkeys(errors or printed[-10:])) or f"It ended with status {process.returncode}."
+        raise TuvaDqError(f"dbt {command[0]} failed:\n{reported}", "Correct what dbt reports, then run again.")
 
 
 def invoke_on(

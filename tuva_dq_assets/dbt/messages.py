@@ -63,25 +63,25 @@ def without_values(error: str, project_words: Collection[str]) -> str:
     # A macro's own message may well say that a member does not exist.
     is_from_the_database = headings and _FROM_THE_DATABASE.match(headings[-1])
     if is_from_the_database and _ABOUT_THE_WAREHOUSE.match(first):
-        told = first
+        text = first
     elif _ABOUT_THE_CODE.match(first) or (is_from_the_database and _ABOUT_NO_RECORD.search(_QUOTED.sub("", first))):
-        told = _known_words(" ".join([first, *rest[:1]]) if first.endswith(":") else first, project_words)
+        text = _known_words(" ".join([first, *rest[:1]]) if first.endswith(":") else first, project_words)
     else:
         known = _BEFORE_ANY_VALUE.match(first)
-        told = f"{known[0].rstrip() if known else ''} {WITHHELD}"
-    return "\n  ".join([*shown, told.strip()])
+        text = f"{known[0].rstrip() if known else ''} {WITHHELD}"
+    return "\n  ".join([*shown, text.strip()])
 
 
 def _with_a_heading(error: str) -> str:
     """dbt 1.12 puts a tag before it. dbt 2 begins with a code instead, and names the file at the end."""
     if not (coded := _CODED.match(error)):
         return _TAG.sub("", error)
-    code, told = coded.groups()
-    if _HEADING.fullmatch(told.splitlines()[0]):
-        return told
-    files = re.findall(r"--> (\S+\.(?:sql|py|ya?ml)):", told)
+    code, text = coded.groups()
+    if _HEADING.fullmatch(text.splitlines()[0]):
+        return text
+    files = re.findall(r"--> (\S+\.(?:sql|py|ya?ml)):", text)
     place = f" in model {PurePath(files[-1]).stem} ({files[-1]})" if files else ""
-    return f"{'Database' if code == 'DbDriverFailed' else 'Compilation'} Error{place}\n{told}"
+    return f"{'Database' if code == 'DbDriverFailed' else 'Compilation'} Error{place}\n{text}"
 
 
 def _known_words(line: str, project_words: Collection[str]) -> str:

@@ -42,8 +42,8 @@ def silent_level(program: str) -> str:
     """The log level at which nothing is logged. Its help tells, whereas `--version` would call the package index."""
     # If it cannot start, the real call says so.
     with suppress(OSError):
-        told = subprocess.run([program, "parse", "--help"], capture_output=True, stdin=subprocess.DEVNULL, check=False)
-        if b"possible values: off" in told.stdout:
+        usage = subprocess.run([program, "parse", "--help"], capture_output=True, stdin=subprocess.DEVNULL, check=False)
+        if b"possible values: off" in usage.stdout:
             return "off"
     return "none"
 

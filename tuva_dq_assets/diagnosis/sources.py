@@ -22,7 +22,7 @@ def empty_sources(empty: Sequence[MatrixRow], matrix: Sequence[MatrixRow]) -> It
     filled = map_reduce(
         (row for row in matrix if row.row_count), lambda row: row.data_source, lambda row: row.input_table_name
     )
-    told = set[frozenset[str | None]]()
+    already_reported = set[frozenset[str | None]]()
     for source, tables in map_reduce(empty, lambda row: row.data_source, lambda row: row.input_table_name).items():
         problem = f"{some(tables, _NAMED)}, {source_name(source)}: no records for this source"
         if source is None:
@@ -35,8 +35,8 @@ def empty_sources(empty: Sequence[MatrixRow], matrix: Sequence[MatrixRow]) -> It
             )
             continue
         twins = [other for other in _alike(source, filled) if set(filled[other]) & set(tables)]
-        if twins and frozenset([source, twins[0]]) not in told:
-            told.add(frozenset([source, twins[0]]))
+        if twins and frozenset([source, twins[0]]) not in already_reported:
+            already_reported.add(frozenset([source, twins[0]]))
             places = (f"{name!r} is in {some(filled[name], _NAMED)}" for name in (source, twins[0]))
             advice = f"These look like one source: {'; '.join(places)}. Give it one data_source everywhere."
             yield Fix(source, ", ".join(tables), Check.TABLE_POPULATED, problem, advice, names_other_sources=True)

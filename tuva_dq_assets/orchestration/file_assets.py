@@ -41,15 +41,15 @@ def file_assets(plan: Plan, names: Names) -> dg.AssetsDefinition:
     def files(context: dg.AssetExecutionContext) -> Iterator[Any]:
         with current_run(context, names, builds=True) as run:
             database = getattr(context.resources, names.of(_DUCKDB))
-            told = load_files(run, database.get_connection, known=run.build.unbuilt)
-        for each in told[FILE_LOADS]:
+            accounts = load_files(run, database.get_connection, known=run.build.unbuilt)
+        for each in accounts[FILE_LOADS]:
             metadata = {"dagster/row_count": each.rows_loaded, "read": each.rows_read}
             metadata["quarantined"] = each.rows_quarantined
             if mapped := [
-                column for column in told[MAPPED_COLUMNS] if column.input_table_name == each.input_table_name
+                column for column in accounts[MAPPED_COLUMNS] if column.input_table_name == each.input_table_name
             ]:
                 metadata["turned into null by the mapping"] = sum(column.nulled_count for column in mapped)
-            totals = (total for total in told[SHOWN_TOTALS] if total.input_table_name == each.input_table_name)
+            totals = (total for total in accounts[SHOWN_TOTALS] if total.input_table_name == each.input_table_name)
             rows = map_reduce(totals, lambda total: total.outcome, lambda total: total.row_count, sum)
             if mapped or LoadOutcome.REPLACED in rows:
                 metadata["replaced by a later file"] = rows.get(LoadOutcome.REPLACED, 0)

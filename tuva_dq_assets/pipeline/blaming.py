@@ -24,8 +24,8 @@ def by_blame(found: Sequence[Explanation], outcome: Outcome, source: str | None)
     """By heading. What is no failure of a mapped table, such as a mart's status, has none."""
     parts: dict[str, list[Explanation]] = {heading: [] for heading in ("", *Blame)}
     for explanation in found:
-        heading, told = _blamed(explanation, outcome, source) if outcome.lineage else ("", explanation)
-        parts[heading].append(told)
+        heading, blamed = _blamed(explanation, outcome, source) if outcome.lineage else ("", explanation)
+        parts[heading].append(blamed)
     return {heading: own for heading, own in parts.items() if own}
 
 

@@ -46,10 +46,10 @@ def load_files(
             shutil.rmtree(folder, ignore_errors=True)
             write_demo(folder, plan.contract)
         loader = Loader(database, plan.location.schema, plan.request, run.run_id, run.started_at)
-        told = loader.load(folder, plan.contract, code_set_files(), partial(_quarantining, run.context))
-        run.store.put(told)
+        accounts = loader.load(folder, plan.contract, code_set_files(), partial(_quarantining, run.context))
+        run.store.put(accounts)
         run.built(FILES)
-    return told
+    return accounts
 
 
 def _quarantining(context: Context, table: str, staged: Mapping[str, Readable]) -> Iterator[Rule]:

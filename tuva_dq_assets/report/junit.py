@@ -32,8 +32,8 @@ def _document(checks: Sequence[CheckResult], failed: str) -> bytes:
             case = SubElement(suite, "testcase", classname=kind, name=printable(subject_in_words(result)))
             if result.status is not Status.PASS:
                 tag = failed if result.status is Status.FAIL and result.severity is not Severity.INFO else "skipped"
-                told = SubElement(case, tag, message=printable(result.observed or result.status), type=result.severity)
-                told.text = printable("\n".join(filter(None, [result.observed, result.expected, result.runbook])))
+                why = SubElement(case, tag, message=printable(result.observed or result.status), type=result.severity)
+                why.text = printable("\n".join(filter(None, [result.observed, result.expected, result.runbook])))
     for element in (root, *root):
         for total, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
             element.set(total, str(len(element.findall(f".//{tag}"))))

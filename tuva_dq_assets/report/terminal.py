@@ -45,8 +45,8 @@ def summary(outcome: Outcome, *, verbose: bool = False) -> Iterator[RenderableTy
     for part in parts:
         yield from section(part) if verbose else brief_section(part)
     if counts := Counter(each.turn for each in outcome.changes):
-        told = ", ".join(f"{counts[turn]:,} {turn}" for turn in Turn if counts[turn])
-        yield Text(f"Incidents: {told}. See `tuva-dq history show`.")
+        tally = ", ".join(f"{counts[turn]:,} {turn}" for turn in Turn if counts[turn])
+        yield Text(f"Incidents: {tally}. See `tuva-dq history show`.")
     yield ""
     yield from _answer(outcome, verbose)
     status = outcome.status

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import NamedTuple
 
 from more_itertools import map_reduce
 
@@ -19,6 +20,15 @@ class CauseKind(StrEnum):
     JOIN = "join"
     CODE_SET = "code set"
     SEGMENT = "segment"
+
+
+class Failure(NamedTuple):
+    """What tells one failure from another, and so joins a result to its causes."""
+
+    data_source: str | None
+    table_name: str | None
+    check_name: str
+    finding: str
 
 
 @dataclass(frozen=True)
@@ -43,8 +53,8 @@ class Cause:
     place: int = 0
 
     @property
-    def failure(self) -> tuple[str | None, str, str, str]:
-        return self.data_source, self.input_table_name, self.check_name, self.finding
+    def failure(self) -> Failure:
+        return Failure(self.data_source, self.input_table_name, self.check_name, self.finding)
 
     @property
     def key(self) -> tuple[str | None, str, str]:
@@ -66,8 +76,10 @@ CAUSES = Relation("causes", Cause, Exposure.INTERNAL)
 
 def as_one(causes: Iterable[Cause]) -> list[Cause]:
     """Each cause once, under the first check that it explains."""
-    told = []
+    merged = []
     for first, *rest in map_reduce(sorted(causes, key=lambda each: each.place), lambda each: each.key).values():
         others = list(dict.fromkeys(each.check_name for each in rest if each.check_name != first.check_name))
-        told.append(replace(first, message=f"{first.message} It also explains {some(others, 4)}.") if others else first)
-    return told
+        merged.append(
+            replace(first, message=f"{first.message} It also explains {some(others, 4)}.") if others else first
+        )
+    return merged

@@ -8,7 +8,7 @@ from typing import Self
 from more_itertools import map_reduce
 
 from tuva_dq_assets.names import counted, some, source_name
-from tuva_dq_assets.results.causes import Cause, as_one
+from tuva_dq_assets.results.causes import Cause, Failure, as_one
 from tuva_dq_assets.results.gate import Fix
 from tuva_dq_assets.results.vocabulary import Status
 from tuva_dq_assets.suite.result import Result
@@ -75,6 +75,10 @@ class Priority:
         return priority if result.status is Status.FAIL else replace(priority, resend="")
 
     @property
+    def failure(self) -> Failure:
+        return Failure(self.data_source, self.table_name, self.check_name, self.finding)
+
+    @property
     def subject(self) -> str:
         table = None if self.check_name.startswith(f"{self.table_name}__") else self.table_name
         source = None if self.data_source is None else source_name(self.data_source)
@@ -118,14 +122,14 @@ def ranked(priorities: Iterable[Priority]) -> list[Priority]:
 
 def with_causes(priorities: Iterable[Priority], causes: Sequence[Cause]) -> Iterator[Priority]:
     """Those that one repair fixes are one thing to fix."""
-    main, told = sorted((each for each in causes if each.is_main), key=lambda each: each.place), set[object]()
+    main = sorted((each for each in causes if each.is_main), key=lambda each: each.place)
+    already_reported = set[object]()
     for priority in priorities:
-        about = (priority.data_source, priority.table_name, priority.check_name, priority.finding)
-        cause = next((each for each in main if each.failure == about), None)
+        cause = next((each for each in main if each.failure == priority.failure), None)
         # Without counts it only repeats the finding's months.
         if cause is None or cause.failed_count is None:
             yield priority
-        elif not (cause.fix and cause.key in told):
-            told.add(cause.key)
+        elif not (cause.fix and cause.key in already_reported):
+            already_reported.add(cause.key)
             alike = [replace(each, place=int(each is not cause)) for each in main if each.key == cause.key]
             yield replace(priority, cause=as_one(alike)[0].message)

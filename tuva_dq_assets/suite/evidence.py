@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.engine.rule import Rule
 from tuva_dq_assets.engine.view import View
-from tuva_dq_assets.results.causes import Cause, CauseKind
+from tuva_dq_assets.results.causes import Cause, CauseKind, Failure
 from tuva_dq_assets.results.extents import Examined, Extent
 from tuva_dq_assets.results.vocabulary import Relation, Status
 from tuva_dq_assets.suite.context import Context
@@ -74,6 +74,9 @@ class Case:
     def compares_rows(self) -> bool:
         """Whether a record's flag depends on others, which a sample would leave out."""
         return any(each.find(exp.Window) for each in self.conditions)
+
+    def failure_in(self, source: str | None) -> Failure:
+        return Failure(source, self.records.view.table, self.check_name, self.finding)
 
     def cause(self, source: str | None, kind: CauseKind | None, column: str | None) -> partial[Cause]:
         table = self.records.view.table

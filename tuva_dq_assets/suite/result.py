@@ -7,6 +7,7 @@ from typing import Protocol
 
 from more_itertools import map_reduce
 
+from tuva_dq_assets.results.causes import Failure
 from tuva_dq_assets.results.checks import CheckResult, Kind
 from tuva_dq_assets.results.vocabulary import Record, Relation, RunStatus, Severity, State, Status
 
@@ -49,6 +50,10 @@ class Result(CheckResult):
     @property
     def blocks(self) -> bool:
         return self.is_required and self.status is not Status.PASS
+
+    @property
+    def failure(self) -> Failure:
+        return Failure(self.data_source, self.table_name, self.check_name, self.finding)
 
     @property
     def hold(self) -> str:

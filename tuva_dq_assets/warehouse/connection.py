@@ -230,12 +230,12 @@ class Warehouse:
             cause = _unwrapped(error)
             if is_interruption(cause):
                 raise KeyboardInterrupt from None
-            told = self._tell(cause)
+            reported = self._tell(cause)
             if self._is_alive(connection):
-                raise _refusal(told) from None
+                raise _refusal(reported) from None
             self._disconnect()
             logins.note_loss(self.address)
-            lost = f"The connection to {self.address} was lost: {told}"
+            lost = f"The connection to {self.address} was lost: {reported}"
             raise TuvaDqError(lost, "Check the server, then run again.") from None
 
     def _as_private_as_its_file(self) -> AbstractContextManager[None]:
@@ -270,9 +270,9 @@ class Warehouse:
         except (ImportError, sa.exc.NoSuchModuleError):
             raise missing_driver(self.engine.name) from None
         except Exception as error:
-            told = self.address.redact(" ".join(str(_unwrapped(error)).split()))
+            reported = self.address.redact(" ".join(str(_unwrapped(error)).split()))
             raise TuvaDqError(
-                f"Cannot connect to {self.address}: {told}",
+                f"Cannot connect to {self.address}: {reported}",
                 "Check that the server is running, and the host, user and password.",
             ) from None
         return connection
@@ -298,13 +298,13 @@ class Warehouse:
         return f"{kind.strip()} (its text is withheld, because it may quote a record)."
 
 
-def _refusal(told: str) -> QueryError:
+def _refusal(reported: str) -> QueryError:
     # In claims data, a table or a column may well be named `denied`.
-    words = _NAMES.sub("", told)
+    words = _NAMES.sub("", reported)
     for pattern, next_step, is_fatal in _CAUSES:
         if re.search(pattern, words, re.IGNORECASE):
-            return QueryError(f"The warehouse refused a query: {told}", next_step, is_fatal=is_fatal)
-    return QueryError(f"The warehouse refused a query: {told}", "Check that the relation builds and can be read.")
+            return QueryError(f"The warehouse refused a query: {reported}", next_step, is_fatal=is_fatal)
+    return QueryError(f"The warehouse refused a query: {reported}", "Check that the relation builds and can be read.")
 
 
 def _unwrapped(error: BaseException) -> BaseException:

@@ -13,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from tuva_dq_assets.advice.causes.inquiry import causes_of, failure_of, is_rare, results_of, worst_failures_first
+from tuva_dq_assets.advice.causes.inquiry import causes_of, is_rare, results_of, worst_failures_first
 from tuva_dq_assets.advice.causes.scans import Scans
 from tuva_dq_assets.history.history import History
 from tuva_dq_assets.plan.model import Plan
@@ -57,19 +57,17 @@ def causes_in(suites: Sequence[Suite], fitness: Suite, after: Relation[Any]) -> 
 
 
 def _measure(suites: Sequence[Suite], fitness: Suite, context: Context) -> Contents:
-    results, weighed = (
-        results_of(suites, context),
-        fitness.priorities(fitness.judged(context.read, context.plan.request)),
-    )
-    failures = [(each.data_source, each.table_name, each.check_name, each.finding) for each in weighed]
+    results = results_of(suites, context)
+    weighed = fitness.priorities(fitness.judged(context.read, context.plan.request))
+    failures = [each.failure for each in weighed]
     places, every = {each: failures.index(each) for each in failures}, [*chain(*results.values())]
 
     def is_pressing(result: Result) -> bool:
         """So that a healthy source's run spends nothing here."""
-        return result.blocks or failure_of(result) in places or (result.level < 3 and not is_rare(result))
+        return result.blocks or result.failure in places or (result.level < 3 and not is_rare(result))
 
     pressing = list(filter(is_pressing, worst_failures_first(every)))
-    pressing.sort(key=lambda each: (not each.blocks, places.get(failure_of(each), len(failures))))
+    pressing.sort(key=lambda each: (not each.blocks, places.get(each.failure, len(failures))))
     checks = {(str(each.table_name), each.check_name) for each in every if each.tested_count is not None}
     work = sum(
         count * sum(context.row_counts(table).values())

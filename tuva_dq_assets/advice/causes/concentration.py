@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 from more_itertools import consecutive_groups
 
+FAIR_SHARE = 0.02
+"""A cell with less of the failures is part of no segment."""
 _MOST = 0.6
 _CONTRAST = 4
+"""A segment holds most of the failures, at so many times the rate outside it."""
 _BEYOND_CHANCE = 12
 """A log-likelihood ratio that the best of some thousand random segments reaches about once in a hundred times."""
 
@@ -41,17 +44,17 @@ class Segment:
         outside = _fit(self.whole.failed - self.failed, self.whole.tested - self.tested)
         return _fit(self.failed, self.tested) + outside - _fit(self.whole.failed, self.whole.tested)
 
-    def stands_out(self, bunch: float) -> bool:
-        """Records fail `bunch` at a time, as the lines of a claim do."""
+    def stands_out(self, overdispersion: float) -> bool:
+        """`overdispersion` is the number of records that fail together, as the lines of a claim do."""
         if not self.failed or self.failed < _MOST * self.whole.failed or self.tested == self.whole.tested:
             return False
-        return self.rate >= _CONTRAST * self.rate_outside and self.evidence >= _BEYOND_CHANCE * bunch
+        return self.rate >= _CONTRAST * self.rate_outside and self.evidence >= _BEYOND_CHANCE * overdispersion
 
 
 def worst_cells(cells: Iterable[Cell], whole: Cell, most: int) -> Iterator[Segment]:
     """The worst one, the worst two, and so on."""
     worst = sorted((each for each in cells if each.failed), key=lambda each: (-each.failed / each.tested, each.label))
-    return _growing([each for each in worst if 50 * each.failed >= whole.failed][:most], whole)
+    return _growing([each for each in worst if each.failed >= FAIR_SHARE * whole.failed][:most], whole)
 
 
 def ranges(cells: Sequence[Cell], whole: Cell) -> Iterator[Segment]:
@@ -61,7 +64,7 @@ def ranges(cells: Sequence[Cell], whole: Cell) -> Iterator[Segment]:
             yield from _growing(cells[first:], whole)
 
 
-def separate_runs(cells: Sequence[Cell], whole: Cell, bunch: float) -> Segment | None:
+def separate_runs(cells: Sequence[Cell], whole: Cell, overdispersion: float) -> Segment | None:
     """Returns several runs of the ordered `cells`, if they set the failures apart better than any one range does.
 
     The worst cells always fit better than a range, so each further run has to be beyond chance by itself.
@@ -72,7 +75,7 @@ def separate_runs(cells: Sequence[Cell], whole: Cell, bunch: float) -> Segment |
         return sum(1 for _ in consecutive_groups(sorted(places[label] for label in segment.labels)))
 
     def merit(segment: Segment) -> float:
-        return segment.evidence - (run_count(segment) - 1) * _BEYOND_CHANCE * bunch
+        return segment.evidence - (run_count(segment) - 1) * _BEYOND_CHANCE * overdispersion
 
     worst = sorted((each for each in cells if each.failed), key=lambda each: -each.failed / each.tested)
     best = max((*ranges(cells, whole), *_growing(worst, whole)), key=merit, default=None)

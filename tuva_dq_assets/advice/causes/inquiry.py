@@ -49,10 +49,6 @@ def is_rare(result: Result) -> bool:
     return 0 < result.rate < _RARE
 
 
-def failure_of(result: Result) -> tuple[str | None, str | None, str, str]:
-    return result.data_source, result.table_name, result.check_name, result.finding
-
-
 def causes_of(
     context: Context, results: Witnessed, failures: Sequence[Result], scans: Scans, *, is_thorough: bool
 ) -> list[Cause]:
@@ -66,8 +62,8 @@ def causes_of(
             found += _of_table(context, of_table, own, scans, is_thorough)
         except Exception as error:
             # Not even a cancelled query stops a run here: its verdict needs no cause.
-            log.warning("No cause could be sought in %s. %s", table, told := sanitize_error(error).cause)
-            unknown = (None, None, f"None could be sought. {told}", None, None, None, table)
+            log.warning("No cause could be sought in %s. %s", table, reason := sanitize_error(error).cause)
+            unknown = (None, None, f"None could be sought. {reason}", None, None, None, table)
             found += [Cause(each.check_name, each.data_source, *unknown, each.finding) for each in own]
     return _best_first(found, failures)
 
@@ -75,16 +71,16 @@ def causes_of(
 def _of_table(
     context: Context, results: Witnessed, failures: Sequence[Result], scans: Scans, is_thorough: bool
 ) -> list[Cause]:
-    wanted, table = {*map(failure_of, failures)}, str(failures[0].table_name)
+    wanted, table = {each.failure for each in failures}, str(failures[0].table_name)
     records = _records(context, table, results)
     tests = [case for evidence, own in results.items() for case in evidence.cases(context, records, own)]
-    asked = {evidence: [each for each in own if failure_of(each) in wanted] for evidence, own in results.items()}
+    asked = {evidence: [each for each in own if each.failure in wanted] for evidence, own in results.items()}
     anomalies = [each for evidence, own in asked.items() for each in evidence.anomalies(context, records, own)]
     every = [*tests, *(each.case for each in anomalies if each.case)]
     sought = {
         case: sources
         for case in every
-        if (sources := [each for each in case.sources if (each, table, case.check_name, case.finding) in wanted])
+        if (sources := [each for each in case.sources if case.failure_in(each) in wanted])
     }
     search = Search(scans, sought, every, is_thorough)
     with suppress(OverBudgetError):
@@ -94,7 +90,7 @@ def _of_table(
         if anomaly.paid_factor and is_thorough:
             whole = {each.failure: each for each in rescaled(scans, anomaly, records, tests)}
             found = [each for each in found if not _is_outdone(each, whole.get(each.failure))] + list(whole.values())
-        if all(each.failure != failure_of(anomaly.result) for each in found):
+        if all(each.failure != anomaly.result.failure for each in found):
             found.append(_as_segment(anomaly, table))
     return found
 
@@ -131,7 +127,7 @@ def _is_outdone(cause: Cause, repair: Cause | None) -> bool:
 
 def _best_first(causes: Sequence[Cause], failures: Sequence[Result]) -> list[Cause]:
     """Each failure's best cause, in the failures' order, comes before any second best."""
-    places = {failure_of(each): place for place, each in enumerate(failures)}
+    places = {each.failure: place for place, each in enumerate(failures)}
 
     def place_of(cause: Cause) -> int:
         return places.get(cause.failure, len(failures))

@@ -112,8 +112,7 @@ class Search:
         return bool(segment and segment[1].rate >= _NEARLY_ALL)
 
     def _causes(self, case: Case, source: str | None) -> list[Cause]:
-        failure = (source, case.records.view.table, case.check_name, case.finding)
-        return [each for each in self.found if each.failure == failure]
+        return [each for each in self.found if each.failure == case.failure_in(source)]
 
     def _unexplained(self, case: Case) -> dict[str | None, int]:
         """The failures of each source in which no repair fixes most of them."""

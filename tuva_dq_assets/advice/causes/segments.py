@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from tuva_dq_assets.advice.causes.concentration import Cell, Segment, ranges, separate_runs, worst_cells
+from tuva_dq_assets.advice.causes.concentration import FAIR_SHARE, Cell, Segment, ranges, separate_runs, worst_cells
 from tuva_dq_assets.advice.causes.dimensions import Dimension
 from tuva_dq_assets.advice.causes.samples import Sample
 from tuva_dq_assets.advice.causes.scans import Scans, flags_of, work_per_row
@@ -70,7 +70,9 @@ def spreads_of(scans: Scans, cases: Sequence[Case], dimensions: Sequence[Dimensi
         **{name: ", ".join(parts) for name, parts in lists.items()},
         whens=" ".join(f"WHEN {place} THEN CAST({name} AS TEXT)" for place, name in enumerate(labels))
         or "WHEN 0 THEN ''",
-        telling=" OR ".join(f"(failed_{index} > 0 AND failed_{index} >= 0.02 * all_{index})" for index in indexes),
+        telling=" OR ".join(
+            f"(failed_{index} > 0 AND failed_{index} >= {FAIR_SHARE} * all_{index})" for index in indexes
+        ),
     )
     spreads = {case: defaultdict[str | None, Spread](Spread) for case in cases}
     work = (work_per_row([case.rule for case in cases]) + 1) * sample.row_count
@@ -107,15 +109,15 @@ def segment_cause(case: Case, source: str | None, dimension: Dimension, segment:
     return case.cause(source, CauseKind.SEGMENT, dimension.column)(message, failed, segment.failed, identity=identity)
 
 
-def _standing_out(case: Case, dimension: Dimension, spread: Spread, bunch: int) -> Iterator[Segment]:
+def _standing_out(case: Case, dimension: Dimension, spread: Spread, overdispersion: int) -> Iterator[Segment]:
     cells, whole, order = spread.cells.get(dimension, []), spread.whole, dimension.order
     if order:
         cells = sorted(cells, key=lambda each: order(each.label))
-        apart = separate_runs(cells, whole, bunch) if dimension.may_have_gaps else None
+        apart = separate_runs(cells, whole, overdispersion) if dimension.may_have_gaps else None
         segments = iter([apart]) if apart else ranges(cells, whole)
     else:
         segments = worst_cells(cells, whole, dimension.most)
-    segments = (each for each in segments if each.stands_out(bunch))
+    segments = (each for each in segments if each.stands_out(overdispersion))
     if dimension.is_of_delivery:
         return segments
     # That a test fails at one value of its own column says only that the value is wrong.

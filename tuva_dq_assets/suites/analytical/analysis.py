@@ -67,12 +67,12 @@ class Analysis:
         return cells_of(self.counts, self.period)
 
     def unjudged(self) -> dict[Measure, str]:
-        """Returns the user's measures of which no month was judged, with the reason. The others' passes hide them."""
+        """Returns the measures that are relied on, and of which no month was judged, with the reason."""
         judged = {each.measure for each in self.graded if each.is_judged.any()}
         return {
             each: self.counts.failures.get(each.name, f"there is too little data for the measure {each.name}")
             for each in self.measures
-            if each.dialect and each not in judged
+            if each.is_relied_on and each not in judged
         }
 
     def found(self, *kinds: FindingKind) -> list[Finding]:

@@ -27,6 +27,7 @@ ScaleName = Literal["rate", "share", "mean", "logarithm"]
 CLAIM_TABLES = (MEDICAL, PHARMACY)
 _FOLDER = Path(__file__).with_name("catalog")
 _OWN = thresholds("own_measures")
+_ANY_CAUSE = "Did the source or its mapping change?"
 
 
 class Priors(Section):
@@ -46,7 +47,7 @@ class Priors(Section):
 
 class Test(Section):
     kind: FindingKind = FindingKind.MEASURE_SHIFT
-    cause: str = ""
+    cause: str = _ANY_CAUSE
     severe: float | None = None
     """From this size on, a finding has severity 1."""
     touches: str | None = None
@@ -77,6 +78,8 @@ class Ceiling(Test):
     """The least shares of all the people and of all the claims that it must be about."""
     severe_paid: float | None = None
     """From this share of the paid amount on, a finding has severity 1."""
+    in_any_table: bool = False
+    """It is tested even in a table that has too few claims for the other tests."""
     normal_in: str | None = None
     """A claim type in which it is no fault unless the others have it too."""
 
@@ -90,9 +93,9 @@ class Range(Test):
     by_payer_type: Mapping[str, tuple[float, float]] | None = None
     margins: tuple[float, float] = (1, 1)
     """The factors by which the measure may lie below and above the range."""
-    says: str
-    if_low: str = ""
-    if_high: str = ""
+    says: str = "the measure {name} is {figure}, which is {outside},"
+    if_low: str = _ANY_CAUSE
+    if_high: str = _ANY_CAUSE
 
 
 class Measure(Section):
@@ -119,6 +122,8 @@ class Measure(Section):
     is_of_stays: bool = False
     is_charted: bool = False
     """Any other is charted only if it has a finding."""
+    by_paid_month: bool = False
+    """Its medical claims are judged by the month of their payment too."""
     needs_roster: bool = False
     needs: str | None = None
     """It is not judged in months in which this column has emptied."""
@@ -130,7 +135,8 @@ class Measure(Section):
     ceiling: Ceiling | None = None
     range: Range | None = None
 
-    says: str = ""
+    says: str = "the measure {name} is {figure} among the {claims}, against {expected} as normal,"
+    """`Reading.finding` has the names that may stand in braces."""
     says_none: str | None = None
     says_typical: str | None = None
     """For a shift of the logarithms that the `shown` figure does not bear out."""
@@ -146,7 +152,7 @@ class Measure(Section):
     paid: str = "paid"
     """The total that holds the dollars of what it counts."""
     dialect: str | None = None
-    """Only a user's measure has one."""
+    """That of a user's SQL. The catalog's is carried over to every warehouse."""
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -155,6 +161,15 @@ class Measure(Section):
     def kinds(self) -> list[FindingKind]:
         shifts = (each for each in (self.falls, self.rises) if each and each.beyond)
         return [each.kind for each in (*shifts, self.ceiling, self.range) if each]
+
+    @property
+    def is_users(self) -> bool:
+        return self.dialect is not None
+
+    @property
+    def is_relied_on(self) -> bool:
+        """Whether it must be said if it was not judged, however the other measures of its kinds did."""
+        return self.is_users or bool(self.marts)
 
     @property
     def is_rate(self) -> bool:
@@ -208,26 +223,24 @@ def named_totals(*, of_people: bool) -> dict[str, Total]:
 
 @cache
 def totals_of(measure: Measure) -> dict[str, Total]:
-    """Returns those that its own SQL gives, under the names that `numerator`, `denominator` and `rest` return."""
+    """Returns those that its own SQL gives, under the names that the next four functions return."""
     if measure.of == "roster" or numerator(measure) != measure.name:
         return {}
-    value, *wheres = (
-        Total(
-            measure.of, parse_value(text, measure.dialect) if measure.dialect else parsed(text), bool(measure.dialect)
-        )
-        for text in filter(None, [measure.value, measure.where])
-    )
+    value, *wheres = (_total(measure, text) for text in filter(None, [measure.value, measure.where]))
     number = value.number
     has_value = exp.true() if value.is_condition else exp.paren(number).is_(exp.null()).not_()
     sums = {measure.name: number} | ({} if measure.per else {denominator(measure): exp.case().when(has_value, "1")})
     for where in wheres:
         sums = {name: exp.case().when(where.value, each) for name, each in sums.items()}
         sums[rest(measure)] = exp.case().when(where.value, "0").else_("1")
+    if measure.is_relied_on:
+        is_known = exp.or_(value.value, exp.not_(value.value)) if value.is_condition else has_value
+        sums[known(measure)] = exp.case().when(is_known, "1")
     return {name: Total(measure.of, each, value.is_users) for name, each in sums.items()}
 
 
 def numerator(measure: Measure) -> str:
-    is_named = not measure.dialect and measure.value in named_totals(of_people=measure.of == "person")
+    is_named = not measure.is_users and measure.value in named_totals(of_people=measure.of == "person")
     return measure.value if is_named else measure.name
 
 
@@ -240,14 +253,20 @@ def rest(measure: Measure) -> str:
     return f"{measure.name} rest"
 
 
+def known(measure: Measure) -> str:
+    """Returns the name of the total of the units on which its `value` is not null."""
+    return f"{measure.name} known"
+
+
 @cache
 def scale_of(measure: Measure) -> ScaleName:
     if measure.scale or measure.is_rate:
         return measure.scale or "rate"
-    if numerator(measure) != measure.name:
-        return "share"
-    value = parse_value(measure.value, measure.dialect) if measure.dialect else parsed(measure.value)
-    return "share" if Total(measure.of, value).is_condition else "mean"
+    return "share" if numerator(measure) != measure.name or _total(measure, measure.value).is_condition else "mean"
+
+
+def _total(measure: Measure, text: str) -> Total:
+    return Total(measure.of, parse_value(text, measure.dialect) if measure.dialect else parsed(text), measure.is_users)
 
 
 @cache
@@ -282,23 +301,17 @@ def _own_measure(own: OwnMeasure, dialect: str) -> Measure:
     )
     scale = scale_of(measure)
     bounds = _OWN.share if scale == "share" else _OWN.ratio
-    says = f"the measure {own.name} is {{figure}}"
-    limits = Range(min=own.min, max=own.max, says=f"{says}, which is {{outside}},")
     changes = {
         "priors": Priors(**_OWN.priors),
         "is_charted": True,
         "unit": "$" if scale != "share" and any(each.endswith("_amount") for each in valued) else "",
-        "falls": Shift(**bounds["falls"], cause=_OWN_CAUSE),
-        "rises": Shift(**bounds["rises"], cause=_OWN_CAUSE),
-        "range": limits.model_copy(update={"if_low": _OWN_CAUSE, "if_high": _OWN_CAUSE}) if own.has_range else None,
-        "says": f"{says} among the {{claims}}, against {{expected}} as normal,",
+        "falls": Shift(**bounds["falls"]),
+        "rises": Shift(**bounds["rises"]),
+        "range": Range(min=own.min, max=own.max) if own.has_range else None,
         "touches": " ".join(columns) or "records",
         "marts": own.marts,
     }
     return measure.model_copy(update=changes)
-
-
-_OWN_CAUSE = "Did the source or its mapping change?"
 
 
 def _columns(own: OwnMeasure, dialect: str) -> Iterator[str]:

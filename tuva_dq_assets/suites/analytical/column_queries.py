@@ -18,6 +18,8 @@ from tuva_dq_assets.warehouse.sql import Expression, count_rows, is_among, is_nu
 
 SAMPLE_ROWS = 200_000
 _READ_WHOLE = 20_000
+_LEAST_SAMPLED = 2_000
+"""A source is read whole if it has no more rows than the first, or its part of the sample no more than the second."""
 _HAVE_MANY_VALUES = (
     *("birth_date", "death_date", "social_security_number", "diagnosis_code_1", "hcpcs_code", "ndc_code"),
     *("rendering_npi", "prescribing_provider_npi", "claim_start_date", "dispensing_date", "paid_date"),
@@ -37,8 +39,7 @@ def sample(view: View, row_counts: Mapping[str | None, int]) -> Expression | Non
     one_in = 2 ** math.floor(math.log2(sum(large.values()) / SAMPLE_ROWS))
     name = next(name for name in ("claim_id", "person_id", *view.readable.fields) if view.has(name))
     chosen = view.engine.sampled([view.column(name)], one_in)
-    # Its share of the sample would be too few rows to judge.
-    small = [source for source, count in row_counts.items() if count <= max(_READ_WHOLE, 2_000 * one_in)]
+    small = [source for source, count in row_counts.items() if count <= max(_READ_WHOLE, _LEAST_SAMPLED * one_in)]
     return exp.or_(chosen, is_among(source_of(view.engine, view.readable)[0], small)) if small else chosen
 
 

@@ -36,7 +36,7 @@ def _exact_extents(source: str | None, analysis: Analysis, skip: Collection[Find
     doubts = [
         replace(each, severity=3, cause="It may be chance.")
         for each in analysis.doubts
-        if not _is_already_reported(each, findings)
+        if not any(found.kind is each.kind and found.overlaps(each) for found in findings)
     ]
     for found in (*findings, *doubts):
         shown, is_doubt = published(found, analysis.cells), found in doubts or found.kind in skip
@@ -62,12 +62,6 @@ def _adds_nothing(found: Finding, findings: Iterable[Finding]) -> bool:
     faults = (each.span for each in findings if each.spoils_totals and each.span)
     return found.kind is FindingKind.RESTATED and (
         found.is_correction or any(found.span and found.span.lies_in(span) for span in faults)
-    )
-
-
-def _is_already_reported(doubt: Finding, findings: Iterable[Finding]) -> bool:
-    return any(
-        each.kind is doubt.kind and each.span and doubt.span and each.span.overlaps(doubt.span) for each in findings
     )
 
 

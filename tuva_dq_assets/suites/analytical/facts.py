@@ -94,8 +94,7 @@ class Units:
         """Returns the units, once every value has been asked for. `claims` stands for them where a query has them."""
         if grain == "repeated claim":
             text = self._repeated()
-            query = self.view.query(text)
-            return query if claims else self.view.query(text, claims=self.of("claim"))
+            return self.view.query(text) if claims else self.view.query(text, claims=self.of("claim"))
         if grain == "refunded service":
             day, code, paid = (
                 self._input(_bound(self.view, parsed(each))) for each in ("service_day", "code", "paid_amount")

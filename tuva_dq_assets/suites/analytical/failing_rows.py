@@ -59,7 +59,7 @@ def _counted_by(measure: Measure, view: View, source: str | None) -> Expression 
     if (
         measure.of in ("person", "roster")
         or measure.column == "claim_type"
-        or (measure.is_rate and not measure.dialect)
+        or (measure.is_rate and not measure.is_users)
     ):
         return None
     total = (named_totals(of_people=False) | totals_of(measure))[numerator(measure)]

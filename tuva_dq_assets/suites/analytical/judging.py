@@ -7,7 +7,7 @@ from tuva_dq_assets.engine.view import ELIGIBILITY, MEDICAL, OTHER, PATIENT
 from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.analytical.analysis import Analysis
-from tuva_dq_assets.suites.analytical.catalog import CLAIM_TABLES, Measure, numerator, shipped_measures
+from tuva_dq_assets.suites.analytical.catalog import CLAIM_TABLES, Measure, known, numerator, shipped_measures
 from tuva_dq_assets.suites.analytical.counts import TableCounts, Totals
 from tuva_dq_assets.suites.analytical.finding import Finding
 from tuva_dq_assets.suites.analytical.kinds.ceilings import judge_ceiling
@@ -19,7 +19,7 @@ from tuva_dq_assets.suites.analytical.kinds.paid_months import unpaid_months
 from tuva_dq_assets.suites.analytical.kinds.shifts import judge_shifts
 from tuva_dq_assets.suites.analytical.overlaps import report_once, report_roster_faults_once
 from tuva_dq_assets.suites.analytical.readings import Reading
-from tuva_dq_assets.suites.analytical.runout import period_of, runout_of
+from tuva_dq_assets.suites.analytical.runout import SETTLED, period_of, runout_of
 from tuva_dq_assets.suites.analytical.series import Mask, Series, Span
 from tuva_dq_assets.suites.analytical.thresholds import thresholds
 
@@ -96,7 +96,10 @@ class _TableJudge:
 
     def _applies(self, measure: Measure) -> bool:
         """A rate is per member where there are members, and else per month."""
-        is_measured = numerator(measure) in self._totals(measure)
+        totals = self._totals(measure)
+        # What is null everywhere adds up to a steady nothing, which can fail a minimum but must not pass for sound.
+        is_null = known(measure) in totals and not totals[known(measure)].any()
+        is_measured = numerator(measure) in totals and (not is_null or bool(measure.range and measure.range.min))
         has_its_exposure = not measure.is_rate or (measure.per == "month") == (self.members is None)
         return is_measured and has_its_exposure and (bool(self.eligibility) or not measure.needs_roster)
 
@@ -130,15 +133,14 @@ class _TableJudge:
         analysis, measure = self.analysis, reading.measure
         for each in (reading, *reading.by_type.values()):
             analysis.graded.append(each.graded)
-        is_wanted = measure.ceiling and (is_enough or measure.ceiling.kind is FindingKind.HEADER_AMOUNT_REPEATED)
-        if measure.ceiling and is_wanted and (found := judge_ceiling(reading, measure.ceiling)) is not None:
-            analysis.add(found, measure.ceiling.kind)
+        ceiling = measure.ceiling
+        if ceiling and (is_enough or ceiling.in_any_table) and (found := judge_ceiling(reading, ceiling)) is not None:
+            analysis.add(found, ceiling.kind)
         if is_enough and (measure.falls or measure.rises):
             found, doubts, kinds = judge_shifts(reading, self.period)
             analysis.add(found, *kinds)
             analysis.doubts += doubts
-            is_volume = numerator(measure) == "claims" and kinds and self.counts.table == MEDICAL
-            if is_volume and self.runout.last_paid_month:
+            if measure.by_paid_month and kinds and self.counts.table == MEDICAL and self.runout.last_paid_month:
                 for hole, dents in unpaid_months(reading, self.period, self.runout.last_paid_month):
                     analysis.add([replace(hole, measure=measure.name)])
                     analysis.withdraw(dents, "")
@@ -147,14 +149,15 @@ class _TableJudge:
         """They are judged on complete months that no grave finding is about."""
         analysis, kind = self.analysis, FindingKind.IMPLAUSIBLE_LEVEL
         faulty = analysis.months_of(each for each in analysis.found() if each.severity == 1)
-        complete = self.runout.paid >= _TUNED.least_completion_of_a_level
+        complete = self.runout.paid >= SETTLED
         sound, roster = self.enrolled & complete & ~faulty, self.eligibility.counts.roster if self.eligibility else None
         is_sizeable = self.members is not None and self.members[sound].sum() >= _TUNED.least_member_months
         for reading in readings:
-            test, is_users = reading.measure.range, bool(reading.measure.dialect)
+            test, is_users = reading.measure.range, reading.measure.is_users
             months: Mask = reading.judged & (sound if not is_users else complete if reading.measure.is_rate else True)
-            # Of the catalog's levels, the first that fails explains the rest.
-            if test and months.any() and (is_users or (is_sizeable and not analysis.found(kind))):
+            # Of the catalog's levels, the first that fails explains the rest, unless they name marts of their own.
+            is_explained = bool(analysis.found(kind)) and not reading.measure.marts
+            if test and months.any() and (is_users or (is_sizeable and not is_explained)):
                 analysis.add(judge_level(reading, test, months, self.period, roster), kind)
         if faulty.any() and self.counts.claims:
             analysis.verdicts.setdefault(kind, "another finding leaves too few sound months")

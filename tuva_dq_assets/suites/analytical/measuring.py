@@ -115,7 +115,7 @@ def measure_table(
 
 def _refused(fetch: Fetch, view: View, measures: Iterable[Measure]) -> Iterator[tuple[str, str]]:
     """Tries each of the user's measures alone, and yields the names of those that fail, with the reason."""
-    for measure in (each for each in measures if each.dialect):
+    for measure in (each for each in measures if each.is_users):
         rows = view.rows(own_value=on_row(view, totals_of(measure)[measure.name]))
         try:
             fetch(view.query("SELECT SUM(own_value) FROM own_rows", own_rows=rows))

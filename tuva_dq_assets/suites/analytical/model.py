@@ -177,7 +177,7 @@ def _start(levels: Series, years: Series, usable: Mask, tolerance: Series, prior
     count, steepest = int(usable.sum()), _steepest(priors)
     if not count:
         return 0, 0
-    half = max(min(3, count), int(np.ceil(_TUNED.densest_share * count)))
+    half = max(min(_TUNED.least_start_months, count), int(np.ceil(_TUNED.densest_share * count)))
     slopes = np.linspace(-steepest, steepest, _TUNED.slopes_tried)[:, None] if count >= 12 else np.zeros((1, 1))
     flat = np.sort(levels[usable] - slopes * years[usable])
     # A slope has to earn its place.

@@ -34,11 +34,11 @@ class Rows:
     skip: Collection[FindingKind]
 
     def results(self) -> Iterator[records.AnalyticalResult]:
-        counts, runout = self.analysis.counts, self.analysis.runout
+        counts, runout, unjudged = self.analysis.counts, self.analysis.runout, self.analysis.unjudged()
         for kind in self._kinds:
             verdict = SKIPPED if kind in self.skip else self.analysis.verdicts.get(kind, TOO_LITTLE)
             if kind not in self.skip and not self.analysis.found(kind):
-                verdict = next((why for each, why in self.analysis.unjudged().items() if kind in each.kinds), verdict)
+                verdict = next((why for each, why in unjudged.items() if kind in each.kinds), verdict)
             if isinstance(verdict, str):
                 yield records.AnalyticalResult(*self._about, kind, Status.NOT_EVALUATED, verdict)
             elif verdict:
@@ -168,7 +168,7 @@ class Rows:
 
     def _figures(self, graded: Graded) -> Iterator[tuple[int, tuple[Any, Any, Any, Any]]]:
         """Yields each month with its value, what was expected, and its band."""
-        digits = _DIGITS_OF_A_PART if graded.measure.where and not graded.measure.dialect else _DIGITS
+        digits = _DIGITS_OF_A_PART if graded.measure.where and not graded.measure.is_users else _DIGITS
         table = np.where(self._hidden(graded), np.nan, [graded.value, graded.expected, graded.low, graded.high])
         for month in self._months:
             value, expected, low, high = (

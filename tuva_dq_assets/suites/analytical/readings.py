@@ -15,6 +15,7 @@ from tuva_dq_assets.suites.analytical.counts import Totals
 from tuva_dq_assets.suites.analytical.disclosure import Segment
 from tuva_dq_assets.suites.analytical.finding import Finding, against_normal, claims_in_words, percent
 from tuva_dq_assets.suites.analytical.model import Term
+from tuva_dq_assets.suites.analytical.runout import SETTLED
 from tuva_dq_assets.suites.analytical.scales import Observed
 from tuva_dq_assets.suites.analytical.series import Mask, Series, Span, ratio
 from tuva_dq_assets.suites.analytical.thresholds import thresholds
@@ -49,7 +50,7 @@ class Reading:
             scatter = np.maximum(scatter, totals.squares(name) / 2)
             # A user's rate that is negative, or nothing in most months, has no logarithm to fit.
             scale: ScaleName = (
-                "mean" if self.measure.dialect and 2 * (total[self.judged] > 0).sum() <= self.judged.sum() else "rate"
+                "mean" if self.measure.is_users and 2 * (total[self.judged] > 0).sum() <= self.judged.sum() else "rate"
             )
             people = totals.people(name) if scale == "rate" else members
             return Observed(scale, total, members, scatter * ratio(total, totals[name]) ** 2, people)
@@ -110,7 +111,7 @@ class Reading:
 
     def usual_price(self, units: Series, paid: Series) -> float:
         """Returns the mean of the complete, sound months' prices, without those that are furthest from the others."""
-        months = self.judged & (self.completion >= _TUNED.settled) & ~(self.graded.is_failed | self.graded.is_doubted)
+        months = self.judged & (self.completion >= SETTLED) & ~(self.graded.is_failed | self.graded.is_doubted)
         prices = ratio(paid, units)[months & (units > 0)]
         middle = np.median(prices) if len(prices) else 0
         near = prices[(prices <= _TUNED.price_ratio * middle) & (prices >= middle / _TUNED.price_ratio)]
@@ -155,13 +156,15 @@ class Reading:
         """Returns one of severity 2, whose dollars follow from how far `observed` is from `expected`."""
         measure, factor = self.measure, observed / expected if expected else 0
         column, segment = self.segment if isinstance(self.segment, tuple) else (None, self.segment or measure.segment)
-        words["claims"] = claims_in_words(self.analysis.counts.table, None if column else segment)
+        words |= {
+            "name": measure.name,
+            "claims": claims_in_words(self.analysis.counts.table, None if column else segment),
+        }
         figures = {"share": percent(observed), "against_normal": against_normal(factor)}
         figures |= {"figure": self.in_words(observed), "expected": self.in_words(expected)}
         side = "below" if observed < expected else "above"
-        few = (
-            f"for {{claims}}, the measure {measure.name} is far {side} what is expected" if "{figure}" in says else says
-        )
+        has_figures = "{figure}" in says or "{expected}" in says
+        few = f"for {{claims}}, the measure {{name}} is far {side} what is expected" if has_figures else says
         scope = f"where {column} is {segment}, " if column else ""
         people = (
             span.max(self.totals.people(name)) for name in (numerator(measure), rest(measure)) if name in self.totals

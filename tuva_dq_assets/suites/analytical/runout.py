@@ -15,7 +15,7 @@ from tuva_dq_assets.suites.analytical.series import Series, Span
 from tuva_dq_assets.suites.analytical.thresholds import thresholds
 
 _TUNED, _PERIOD, _TAIL = thresholds("runout"), thresholds("period"), thresholds("tail")
-COMPLETE = float(_TUNED.complete)
+COMPLETE, SETTLED = float(_TUNED.complete), float(_TUNED.settled)
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,8 @@ def period_of(counts: Series, members: Series | None) -> Span | None:
     dense = Span.around(is_dense)
     assert dense
     # Runout is thin too, and so is a feed that has collapsed, but they follow without a gap.
-    follows = counts > np.where(months <= dense.last + 3, 0, max(_PERIOD.straggler_share * typical, 3))
+    stragglers = max(_PERIOD.straggler_share * typical, _PERIOD.stragglers)
+    follows = counts > np.where(months <= dense.last + _PERIOD.thin_months, 0, stragglers)
     last = dense.last + int(np.argmin(np.append(follows[dense.last + 1 :], False)))
     return Span.around((months >= max(dense.first, last - _PERIOD.most_months)) & (months <= last))
 
@@ -77,7 +78,7 @@ def _by_chain_ladder(table: TableCounts, period: Span) -> Runout | None:
     # A few payments that are dated long after the rest do not make the months before them complete.
     recent = np.median(paid[max(period.first, period.last - _TAIL.months) : period.last + 1])
     cutoff = max(period.last, int(np.flatnonzero(paid >= max(_TUNED.stray_share * recent, 1))[-1]))
-    before = np.median(paid[max(cutoff - 3, 0) : cutoff]) if cutoff == period.last else 0
+    before = np.median(paid[max(cutoff - _TUNED.months_before_a_cut, 0) : cutoff]) if cutoff == period.last else 0
     part = paid[cutoff] / before if before and paid[cutoff] < _TUNED.partial_month * before else 1
     ages = np.clip(cutoff - np.arange(len(triangle)), -1, MAX_LAG) + part
 
@@ -109,9 +110,9 @@ def _from_the_tail(table: TableCounts, members: Series | None, period: Span) -> 
     counts = claims["claims"] - claims["copies"] - 2 * claims["reversals"] if claims else table.people["records"]
     ages, exposure = period.last - months, np.ones(len(months)) if members is None else members
     is_slow = table.table == MEDICAL and table.month_count - period.last <= _TAIL.most_age
-    completion = np.where(months <= max(period.last - 3, period.first + 2), 1, 0)
     observed = Observed("rate", counts, exposure, _TAIL.overdispersion * counts, counts)
-    settled = period.mask(len(months)) & (completion > 0)
+    last_settled = max(period.last - _TAIL.unsettled_months, period.first + _TAIL.least_settled_months - 1)
+    settled = period.mask(len(months)) & (months <= last_settled)
     usual = expect(observed, settled, np.ones(len(months)), Priors()).expected_total
     tail = period.mask(len(months)) & (ages < _TAIL.months) & (usual > 0)
     variance, prior = _TAIL.overdispersion / usual[tail] + _TAIL.noise**2, _TAIL.slow if is_slow else _TAIL.quick

@@ -21,7 +21,8 @@ model:
   steepest_drifts: 2.5  # A steeper trend would swallow a step.
   step_deviations: 3.5  # A step that scores higher is not left to the trend.
   densest_share: 0.45  # The start is the line through this share of the months.
-  slopes_tried: 9
+  least_start_months: 3  # Any two lie on a line.
+  slopes_tried: 9  # An odd number, so that the flat line is among them.
   least_width: 0.02  # Months that agree more closely than this do so by chance.
   slope_penalty: 0.5  # The steepest line must be this much narrower than a flat one.
   start_tolerance: 0.25  # Months within this of the start are not a second level.
@@ -36,7 +37,7 @@ calendar:
 
 spans:
   significant: 4.5  # In standard deviations. It is high because every span of every measure is tried.
-  doubtful: 3.2
+  doubtful: 3.2  # Lower, since a doubt wakes nobody.
   lasting_months: 7  # No season lasts so long.
   persistence: 0.25  # Errors last for months, so a span counts as at most the inverse of this in months.
   slight_share: 0.33  # A month with less of a span's shift may be a normal one between two faults.
@@ -49,9 +50,8 @@ spans:
   most_spans: 3  # More are one fault that sinks into chance now and then.
 
 readings:
-  settled: 0.9  # The completion from which a month's prices are the usual ones.
   price_ratio: 3  # A month whose price is further from the median has a huge claim, or a fault.
-  least_whole_percent: 0.01
+  least_whole_percent: 0.01  # A smaller share is written with decimals.
   least_group: 0.08  # A step of the members by this share is a group that joins or leaves.
   # The prior's standard deviation of its effect on a rate, in such steps. It may be sicker, or have no drug benefit.
   group_effect: {medical_claim: 0.25, pharmacy_claim: 0.7}
@@ -67,23 +67,22 @@ shifts:
   shared: 0.45  # A claim type with this much of the worst one's shift has it too.
   unbelievable_ratio: 30  # Between cents and dollars.
   least_shown_change: 0.15  # A mean that has moved less does not bear out a shift of the typical claim.
-  months_beside: 3
+  months_beside: 3  # Each side of a dip is judged by so many.
   least_return: 1.28  # Without members, a dip must differ by this factor from both its sides,
   collapse: 0.3  # unless no more than this share is left.
 
 ceilings:
-  least_count: 12
+  least_count: 12  # Fewer failing units may be chance, whatever their share.
   most_concentration: 2  # Those who have copies have at most so many times the usual person's claims.
 
 levels:
   deviations: 1.5  # Few, since the ranges have wide margins.
-  rounding: 1.0e-9
+  rounding: 1.0e-9  # A sum of floats that lies on its bound is within it.
 
 paid_months:
   priors: {noise: 0.15, normal_share: 0.42}  # Payers pay in runs, of which a month has four or five.
   most_left: 0.45  # A month with more of its payments is slow, and not missing.
   least_dent: 0.12  # A month of service that has lost less is not named.
-  settled: 0.9
 
 overlaps:
   doubled_share: 0.4  # If so many of the claims are copies, the file came twice.
@@ -91,9 +90,8 @@ overlaps:
   most_left: 1.35  # if the members' own are then no higher than this.
 
 judging:
-  least_records: 100
+  least_records: 100  # A smaller table shows no normal.
   least_member_months: 300  # For a level.
-  least_completion_of_a_level: 0.9
   least_segment_share: 0.02  # A smaller claim type is not named.
   segment_ratio: 1.5  # A segment whose shift is so many times the table's has its own finding.
 
@@ -101,25 +99,31 @@ period:
   typical_quantile: 0.3  # Of the months, each weighted by its records.
   dense_share: 0.15  # Of the typical month,
   dense_rate_share: 0.25  # or of the usual records per member.
-  straggler_share: 0.02
-  most_months: 180
+  thin_months: 3  # After the last dense month, so many are runout however thin.
+  straggler_share: 0.02  # A later one with less of the typical month,
+  stragglers: 3  # or with no more records than these, has only wrong dates.
+  most_months: 180  # The scan of all spans grows with the square of it.
 
 runout:
-  complete: 0.95
+  complete: 0.95  # A month with so much of its paid amount can be used.
+  settled: 0.9  # From this completion on, a month shows the usual prices and levels.
   line_cap: 30000  # In dollars, so that one claim cannot set the pattern.
   least_lines: 100  # For a claim type to have a pattern of its own.
   credible_lines: 2000  # With so many, the pattern of their amounts counts as much as that of their number.
   months_of_factors: 36  # Payers get faster.
   most_in_one_month: 0.95  # If more are paid in their month of service, the paid date is a copy.
-  least_paid_months: 4
+  least_paid_months: 4  # With fewer, the paid date is that of the extract.
   stray_share: 0.03  # A month with less of the usual payments has only strays.
-  partial_month: 0.7  # A last month with less was cut short.
+  partial_month: 0.7  # A last month with less was cut short,
+  months_before_a_cut: 3  # against the median of so many.
 
 tail:
-  months: 6
+  months: 6  # The curve is fitted to so many,
+  unsettled_months: 3  # against a normal that leaves out the last of them,
+  least_settled_months: 3  # unless it would then rest on fewer than these.
   most_age: 18  # Claims whose last month is older have had time to be paid.
-  overdispersion: 3
-  noise: 0.1
+  overdispersion: 3  # Of claims, since a person has several.
+  noise: 0.1  # Of a month about the curve.
   step: 0.05  # Of the grid that is searched.
   # The means and standard deviations of the last month's shortfall, and of its decay from month to month.
   slow: {priors: [[0.75, 0.3], [0.45, 0.15]], most_decay: 0.66}
@@ -127,44 +131,49 @@ tail:
 
 enrollment:
   thin_share: 0.05  # Of the largest month. Fewer members are the tail of wrong dates.
-  stray_early_starts: 0.02
-  stray_late_starts: 0.002
+  stray_early_starts: 0.02  # So many of the spans may begin before the data does,
+  stray_late_starts: 0.002  # and so many after it ends,
+  stray_starts: 3  # or at least this number.
+  least_months: 3  # A step and its undoing take so many.
   months_with_joiners: 0.75  # In a roster that is kept up, people join in more of the months.
   least_members: 6  # Of a step,
   least_step: 0.1  # as a share too,
   least_step_of_spans: 0.35  # since spans are split for many reasons,
   usual_steps: 4  # and in times the median step.
-  severe_step: 0.2
+  severe_step: 0.2  # From this share on, severity 1.
   most_of_a_step: 0.6  # So much undoes it.
   shortest_group: 6  # In months, of one that comes and goes outside a plan year.
   claims_follow: 0.35  # A real group takes more of its claims along,
   claims_deviations: 1.5  # give or take so much chance.
-  unexplained_share: 0.5  # Of Medicare's members under 65.
+  unexplained_share: 0.5  # Of Medicare's members under 65,
+  least_unexplained: 3  # and how many.
 
 coverage:
   least_members: 0.25  # Of the usual month's, for months that should have claims,
   least_claims: 30  # and how many.
-  severe_without_claims: 0.15
+  months_to_come: 2  # The claims of the last months need not have come yet.
+  severe_without_claims: 0.15  # From this share of the member months on, severity 1.
   severities_without_enrollment: [0.02, 0.1]  # From these shares on, severity 2 and 1.
 
 deaths:
-  least_people: 3
-  least_share_of_the_dead: 0.1
-  least_share_of_people: 0.001
-  severe_share: 0.1
+  least_people: 3  # Payers hear of some deaths late, so more must stay enrolled than these,
+  least_share_of_the_dead: 0.1  # and than this share.
+  least_share_of_people: 0.001  # Of those with services. A few death dates are wrong in any feed.
+  severe_share: 0.1  # From this share on, severity 1.
 
 columns:
-  least_rows: 30
+  least_rows: 30  # Fewer show no share.
+  least_filler_rows: 90  # In a table of events, where one person's rows may all agree.
   least_people: 5  # A month, for a shift.
   design_effect: 1.4  # One person's rows are alike.
   priors: {drift: 0.02, noise: 0.05, normal_share: 0.2}  # The emptier months are taken for the fault.
   short_bounds: [-0.4, 0.5]  # On the arcsine scale.
-  lasting_bounds: [-0.35, 0.45]
+  lasting_bounds: [-0.35, 0.45]  # For a span that is longer than any season.
   least_change: 0.2  # Of the share that is filled,
   vanished_share: 0.1  # unless only this much of the usual share is left,
   least_filled: 0.04  # and that is at least this.
   malformed_shares: [0.03, 0.05]  # For a finding, and for severity 2.
-  placeholder_shares: [0.02, 0.04]
+  placeholder_shares: [0.02, 0.04]  # Likewise.
   common_months: 0.6  # Columns whose faults share so much of their months are one finding.
 
 own_measures:
@@ -174,7 +183,7 @@ own_measures:
 
 reservations:
   denied_share: 0.3  # Of the stays. Some are rightly paid nothing.
-  least_denied: 5
+  least_denied: 5  # Fewer may be chance.
   stays_paid: 0.3  # The share of the paid amount that is off if all stays are.
   copied_share: 0.05  # Of a month's paid amount or stays.
   towering: 5  # Times the usual month's paid per claim. A real transplant seldom takes a month so high.
@@ -188,15 +197,20 @@ restated:
   runout_margin: 1.5  # Completion is only an estimate.
   late_growth: 0.3  # The newest month may grow by this, whatever the lags say. It falls with the square of the age.
   churn: 0.01  # The share of any month's claims that may be added or voided.
-  few: 3  # People, large claims, or deviations.
-  one_person_margin: 1.1
+  deviations: 3  # Of that churn, which a change must pass.
+  few_people: 3  # So many may be dropped or added, with all their claims.
+  few_claims: 3  # So many may change by any amount.
+  many_people: 33  # Beside a month of so many, one that is hidden for its 1 to 10 counts as empty.
+  one_person_margin: 1.1  # The sums of squares that bound one person's claims are rounded.
+  going_on: 0.25  # Months between two changes belong to them, if they have this much of the smaller.
+  unshared: 0.333  # A claim type is named if the others have less of its change.
   log_spread: 2  # How far from the mean the logarithm of a claim that comes or goes may lie.
   grave: 0.095  # Of the table's totals in the months that changed,
   grave_of_all: 0.045  # or in all that were complete.
   roster_completion: [0.85, 0.9, 0.93, 0.97, 0.98, 0.99, 1]  # By age. Most late changes come within three months.
   same_rows: 0.001  # A few records that are mended make no new delivery,
   same_month: 0.01  # nor do they move a month by more.
-  same_dollars: 0.1
+  same_dollars: 0.1  # Threads add in any order.
   gone: 0.25  # Of a usual month. A window that is cut by paid date leaves a few claims of the months before it.
   least_window: 12  # A delivery of fewer months, and under half of the last, has lost its history.
   clipped: 0.01  # A first month that has lost more was cut by the window.

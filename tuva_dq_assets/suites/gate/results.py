@@ -125,10 +125,10 @@ def _settled(read: Read) -> Iterator[Result]:
     """Most tables have no mapping, so a pass serves only to close an incident."""
     holds = map_reduce(read(GATE_HOLDS), lambda each: (each.input_table_name, each.data_source))
     for table, source in dict.fromkeys([*holds, *((row.input_table_name, row.data_source) for row in read(MATRIX))]):
-        told = " ".join(
+        doubts = " ".join(
             f"{each.reason.removesuffix('.')}. {each.next_step}".strip() for each in holds.get((table, source), ())
         )
-        status, expected = Status.FAIL if told else Status.PASS, "The mapping leaves no total in doubt."
+        status, expected = Status.FAIL if doubts else Status.PASS, "The mapping leaves no total in doubt."
         yield Result(
             Kind.STRUCTURAL,
             MAPPING_SETTLED,
@@ -136,9 +136,9 @@ def _settled(read: Read) -> Iterator[Result]:
             source,
             status,
             Severity.ERROR,
-            told or None,
+            doubts or None,
             expected,
-            is_routine=not told,
+            is_routine=not doubts,
         )
 
 

@@ -90,8 +90,8 @@ class BigQuery(Engine):
 
     def message(self, error: BaseException) -> str:
         # The exception's own text begins with the request's address, and ends with the query.
-        told = [each["message"] for each in getattr(error, "errors", None) or [] if "message" in each]
-        return str(told[0] if told else error).partition("\n")[0]
+        messages = [each["message"] for each in getattr(error, "errors", None) or [] if "message" in each]
+        return str(messages[0] if messages else error).partition("\n")[0]
 
     def distinct_count(self, value: Expression) -> Expression:
         return exp.ApproxDistinct(this=exp.cast(value, "text"))

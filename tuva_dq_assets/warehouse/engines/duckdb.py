@@ -148,11 +148,11 @@ def open_file(path: Path, read_only: bool = False) -> duckdb.DuckDBPyConnection:
         try:
             return duckdb.connect(path, read_only=read_only)
         except duckdb.Error as error:
-            told = str(error)
-        if not any(words in told for words in ("Could not set lock", "already open in")):
-            next_step = RESTORE if re.search(DAMAGE, told) else "Check that it is a DuckDB file that you may use."
-            raise TuvaDqError(f"DuckDB cannot open {path}: {told.splitlines()[0]}", next_step)
-        named = re.search(r"(?:held|open) in\s+(.*?\(?PID \d+\)?(?: by user [\w-]+)?)", told)
+            reported = str(error)
+        if not any(words in reported for words in ("Could not set lock", "already open in")):
+            next_step = RESTORE if re.search(DAMAGE, reported) else "Check that it is a DuckDB file that you may use."
+            raise TuvaDqError(f"DuckDB cannot open {path}: {reported.splitlines()[0]}", next_step)
+        named = re.search(r"(?:held|open) in\s+(.*?\(?PID \d+\)?(?: by user [\w-]+)?)", reported)
         holder = named[1] if named else "another program"
         if time.monotonic() > deadline:
             raise LockedError(

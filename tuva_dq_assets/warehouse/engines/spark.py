@@ -83,7 +83,7 @@ class Spark(Engine):
 
     def message(self, error: BaseException) -> str:
         response = error.args[0] if error.args else None
-        told = getattr(response, "errorMessage", None) or getattr(
+        reported = getattr(response, "errorMessage", None) or getattr(
             getattr(response, "status", None), "errorMessage", None
         )
-        return str(told or error).split("Error running query: ", 1)[-1].partition("\n")[0]
+        return str(reported or error).split("Error running query: ", 1)[-1].partition("\n")[0]

@@ -10,7 +10,7 @@ repeated_header_share:
   column: paid_amount
   impact: repeated_excess
   ceiling:
-    {kind: header_amount_repeated, share: 0.15, least: 4, severe_paid: 0.1, cause: "Was the claim's total joined to its lines?"}
+    {kind: header_amount_repeated, share: 0.15, least: 4, in_any_table: true, severe_paid: 0.1, cause: "Was the claim's total joined to its lines?"}
 
 exact_copy_share: &copies
   title: Claims that repeat a service at the same amount
@@ -114,6 +114,7 @@ claims_per_member: &volume
   value: claims
   less: copies reversals reversals
   per: member_month
+  by_paid_month: true
   priors: &losses {normal_share: 0.42}
   says: "{claims} per member are {against_normal}"
   says_none: there are no {claims}
@@ -135,6 +136,7 @@ records_per_month:
   title: Records per month
   tables: appointment condition encounter lab_result medication observation procedure
   is_charted: false
+  by_paid_month: false
   of: person
   value: records
   less: ""

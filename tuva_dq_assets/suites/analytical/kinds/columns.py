@@ -110,7 +110,7 @@ def _placeholders(table: TableCounts, period: Span | None) -> list[Finding]:
         about = (kind, _severity(name, share >= serious), span, what, "Does the export write them for null?")
         found.append(Finding(*about, share, 0, column=name, size=share))
     for name, (most, filled) in table.commonest.items():
-        is_filler = 2 * most >= filled and most >= _TUNED.least_rows * (3 if table.people else 1)
+        is_filler = 2 * most >= filled and most >= (_TUNED.least_filler_rows if table.people else _TUNED.least_rows)
         if is_filler and all(each.column != name for each in found):
             # A small practice has one clinician, and a delivery of one month may have one day of payment.
             severity = _severity(name, not name.endswith("_npi") and name != "paid_date")

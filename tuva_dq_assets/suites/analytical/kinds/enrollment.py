@@ -29,7 +29,7 @@ def judge_roster(analysis: Analysis, roster: Roster, claims: Sequence[Analysis])
         analysis.add(_without_enrollment(period or after, medical), *[FindingKind.COVERAGE_MISMATCH] * bool(period))
     if not period:
         return None
-    is_judged = len(period) >= 3 and roster.members.max() >= MIN_PEOPLE
+    is_judged = len(period) >= _TUNED.least_months and roster.members.max() >= MIN_PEOPLE
     shifts = _shifts(roster, period, medical.counts.people if medical else None)
     if is_judged:
         analysis.add(shifts, FindingKind.ENROLLMENT_SHIFT)
@@ -65,7 +65,8 @@ def without_claims(eligibility: Analysis, claims: Analysis) -> Iterator[Finding]
         claims.counts.whole["claims"].sum() / (covered or np.inf),
     )
     # The claims of the last two months need not have come yet, unless others were paid since.
-    gaps = {Span(enrolled.first, period.first - 1): 1, Span(period.last + 1, horizon): 2 if last_paid >= horizon else 3}
+    overdue = _COVERAGE.months_to_come + (last_paid < horizon)
+    gaps = {Span(enrolled.first, period.first - 1): 1, Span(period.last + 1, horizon): overdue}
     for gap in (gap for gap, least in gaps.items() if gap.last - gap.first + 1 >= least):
         members = gap.sum(roster.members)
         if (
@@ -179,7 +180,7 @@ def _shift(series: Series, span: Span, noun: str) -> Finding:
 
 def _unexplained_entitlement(roster: Roster) -> Iterator[Finding]:
     count, share = roster.unexplained_count, roster.unexplained_count / (roster.under_65_count or 1)
-    if count >= 3 and share >= _TUNED.unexplained_share:
+    if count >= _TUNED.least_unexplained and share >= _TUNED.unexplained_share:
         what = "Medicare members are under 65 and have no entitlement reason"
         cause, column = "Is {} mapped? Risk scores need it.", "original_reason_entitlement_code"
         about = (FindingKind.IMPLAUSIBLE_LEVEL, 2, None, f"{count:,} {what}", cause.format(column), share, 0)
@@ -191,7 +192,9 @@ def _unexplained_entitlement(roster: Roster) -> Iterator[Finding]:
 def _last_start(roster: Roster) -> int:
     """A stray start in the future does not count."""
     later = np.cumsum(roster.starts[::-1])[::-1]
-    return int(np.flatnonzero(later >= min(later[0], max(3, _TUNED.stray_late_starts * later[0])))[-1])
+    return int(
+        np.flatnonzero(later >= min(later[0], max(_TUNED.stray_starts, _TUNED.stray_late_starts * later[0])))[-1]
+    )
 
 
 def _last_closed(roster: Roster) -> int:

@@ -24,7 +24,7 @@ def judge_level(reading: Reading, test: Range, months: Mask, period: Span, roste
     if measure.needs and not reading.analysis.counts.fills(measure.needs):
         least = -np.inf
     # A user's bound is meant as it is written.
-    months, deviations = months & (observed.exposure > 0), 0 if measure.dialect else _TUNED.deviations
+    months, deviations = months & (observed.exposure > 0), 0 if measure.is_users else _TUNED.deviations
     reading.graded.allow(months, *(each if np.isfinite(each) else np.nan for each in (least, most)))
     for side, bound, stated, cause in ((-1, least, low, test.if_low), (1, most, high, test.if_high)):
         if not np.isfinite(bound):

@@ -15,7 +15,7 @@ from tuva_dq_assets.suites.analytical.finding import Finding, claims_in_words
 from tuva_dq_assets.suites.analytical.kinds.shifts import one_per_cause
 from tuva_dq_assets.suites.analytical.model import Expectation, expect, pooled
 from tuva_dq_assets.suites.analytical.readings import Reading
-from tuva_dq_assets.suites.analytical.runout import paid_by_month
+from tuva_dq_assets.suites.analytical.runout import SETTLED, paid_by_month
 from tuva_dq_assets.suites.analytical.scales import Observed
 from tuva_dq_assets.suites.analytical.series import Series, Span
 from tuva_dq_assets.suites.analytical.spans import SIGNIFICANT, Bar
@@ -57,7 +57,7 @@ def unpaid_months(volume: Reading, period: Span, last_paid_month: int) -> Iterat
         ]
         if dented and _is_by_payment(reading, lost * dented.mask(count), drops):
             reading.mark(dented)
-            settled = reading.judged & ~reading.graded.is_failed & (reading.completion >= _TUNED.settled)
+            settled = reading.judged & ~reading.graded.is_failed & (reading.completion >= SETTLED)
             usual = np.median(reading.totals["paid"][settled]) if settled.any() else 0
             claims = claims_in_words(analysis.counts.table, name)
             what = f"under half of the usual {claims} were paid {hole}, so claims are missing"

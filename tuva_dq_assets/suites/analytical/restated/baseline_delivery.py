@@ -49,7 +49,7 @@ def judge_delivery(
     findings = [
         _without_figures(each) if is_small(each.people) else each
         for each in ([] if isinstance(verdict, str) else verdict)
-        if not any(each.span and one.span and each.span.overlaps(one.span) for one in remembered)
+        if not any(map(each.overlaps, remembered))
     ]
     findings = sorted([*findings, *remembered], key=lambda each: each.span.first if each.span else 0)
     return findings or verdict, [*_without_small_differences(by_segment, before, current, findings), *kept]

@@ -78,7 +78,7 @@ class Change:
         return self._months(
             span
             for span, size in self._material(_beyond(new - old, np.zeros(len(old)), self.runout * old), old)
-            if size > _TUNED.few * max(span.sum(per_person), np.sqrt(span.sum(variance)))
+            if size > max(_TUNED.few_people * span.sum(per_person), _TUNED.deviations * np.sqrt(span.sum(variance)))
             and size > _TUNED.one_person_margin * span.sum(self._of_one_person)
         )
 
@@ -88,11 +88,11 @@ class Change:
         beyond = _beyond(after.paid - before.paid, np.zeros(len(old)), self.runout * old)
         squares = abs(after.paid_squared - before.paid_squared)
         for span, size in self._material(beyond, old):
-            are_many = abs(span.sum(after.people - before.people)) >= max(MIN_PEOPLE, _TUNED.few * len(span))
+            are_many = abs(span.sum(after.people - before.people)) >= max(MIN_PEOPLE, _TUNED.few_people * len(span))
             theirs = np.maximum((after.count - before.count) * np.sign(beyond), 0) * (not are_many)
             # No n claims move a sum by more than the root of n times what they move its squares, nor over n months.
-            is_large = size**2 > (_TUNED.few + span.sum(theirs)) * span.sum(squares)
-            if is_large or span.sum((abs(beyond) > _TUNED.material * old) & (theirs == 0)) > _TUNED.few:
+            is_large = size**2 > (_TUNED.few_claims + span.sum(theirs)) * span.sum(squares)
+            if is_large or span.sum((abs(beyond) > _TUNED.material * old) & (theirs == 0)) > _TUNED.few_claims:
                 yield span
 
     def _repriced(self) -> Iterator[Span]:
@@ -104,7 +104,8 @@ class Change:
         turnover = abs(after.positive_count - before.positive_count)
         of_one_person = _TUNED.log_spread * np.minimum(turnover, self._of_one_person)
         for span, size in self._material(beyond, count):
-            chance = _TUNED.few * _TUNED.log_spread * np.sqrt(_TUNED.few + span.sum(turnover + _TUNED.churn * count))
+            changing = _TUNED.few_claims + span.sum(turnover + _TUNED.churn * count)
+            chance = _TUNED.deviations * _TUNED.log_spread * np.sqrt(changing)
             in_sum = span.sum(after.paid - before.paid) * np.sign(span.sum(beyond))
             if size > max(chance, span.sum(of_one_person)) and in_sum > _TUNED.material_if_long * abs(
                 span.sum(before.paid)
@@ -139,7 +140,7 @@ def changes(before: Snapshot, after: Snapshot) -> dict[str | None, Change]:
 
 def _are_comparable(before: Figures, after: Figures) -> Mask:
     """A month that is hidden for its few people counts as empty, but only beside one of many people."""
-    is_many = np.maximum(before.people, after.people) >= _TUNED.few * MIN_PEOPLE
+    is_many = np.maximum(before.people, after.people) >= _TUNED.many_people
     return np.asarray((is_many | ~(before.is_hidden | after.is_hidden)) & ~(before.is_complement | after.is_complement))
 
 

@@ -54,7 +54,9 @@ def _goes_on(change: Change, gap: Span) -> bool:
         if changed[sides].all():
             around = ratio(new - old, abs(old))[sides]
             within = gap.sum((new - old) * change.judged) / (gap.sum(abs(old) * change.judged) or 1)
-            if not gap.sum(change.judged) or ((within * around > 0).all() and abs(within) > abs(around).min() / 4):
+            if not gap.sum(change.judged) or (
+                (within * around > 0).all() and abs(within) > _TUNED.going_on * abs(around).min()
+            ):
                 return True
     return False
 
@@ -88,7 +90,7 @@ def _segment(by_segment: Changes, span: Span, *, of_paid: bool) -> tuple[str | N
         return min(shifts, key=shifts.__getitem__), True
     size, whole_size = (abs(_totals(by_segment[each], span, of_paid=of_paid)[1].sum()) for each in (name, None))
     rest = abs(whole - shifts[name]) / max(whole_size - size, 1)
-    return (name if rest < abs(shifts[name]) / max(size, 1) / 3 else None), False
+    return (name if rest < _TUNED.unshared * abs(shifts[name]) / max(size, 1) else None), False
 
 
 def _found(by_segment: Changes, span: Span, table: str) -> Finding:

@@ -18,8 +18,8 @@ from measuring import TUVA_DQ, quickest, workspace
 
 from tuva_dq_assets.demo.feeds import Feed
 from tuva_dq_assets_tests.generators import feeds
+from tuva_dq_assets_tests.generators.deliveries import check
 from tuva_dq_assets_tests.generators.mistakes import MISTAKES, SCATTERED
-from tuva_dq_assets_tests.suites.analytical.deliveries import check
 
 PLANTED, PLANTED_SCATTERED = 16, 3
 FAULTS = """UPDATE raw.medical_claim SET revenue_center_code = ltrim(revenue_center_code, '0');

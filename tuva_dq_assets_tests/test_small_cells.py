@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tuva_dq_assets_tests.suites.analytical.deliveries import MEDICARE, deliver, warehouse
+from tuva_dq_assets_tests.generators.deliveries import MEDICARE, deliver, warehouse
 from tuva_dq_assets_tests.support.claims import configure
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.listeners import webhook

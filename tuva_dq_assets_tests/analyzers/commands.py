@@ -17,8 +17,8 @@ from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.publishing import add_columns
 from tuva_dq_assets_tests.analyzers.stand_in import DATABASE
 from tuva_dq_assets_tests.generators import feeds
+from tuva_dq_assets_tests.generators.deliveries import MEDICARE, TABLES, warehouse
 from tuva_dq_assets_tests.generators.mistakes import MISTAKES
-from tuva_dq_assets_tests.suites.analytical.deliveries import MEDICARE, TABLES, warehouse
 from tuva_dq_assets_tests.suites.rules.test_dialects import RULES
 from tuva_dq_assets_tests.support.claims import configure
 from tuva_dq_assets_tests.support.commands import tuva_dq

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from tuva_dq_assets_tests.generators import feeds
+from tuva_dq_assets_tests.generators.deliveries import MEDICARE, check
 from tuva_dq_assets_tests.proposal.test_map import propose
-from tuva_dq_assets_tests.suites.analytical.deliveries import MEDICARE, check
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.extracts import send
 

@@ -40,27 +40,34 @@ def covariates(count: int) -> tuple[Series, Series, Series, Series]:
 def under_deductible(unpaid: Series, claims: Series, judged: Mask) -> Series:
     """Returns the share of each month's claims that a deductible leaves unpaid, beyond those of the year's end.
 
-    It is what recurs in every benefit year, as far as it falls through the year as fast as a deductible is met.
+    It is what recurs in every benefit year, if it falls through the year as a deductible is met. That year begins in
+    January, unless all twelve months are known and another beginning explains clearly more.
     """
     shares, months = ratio(unpaid, claims), np.arange(len(claims))
     known = judged & (claims >= _TUNED.least_claims) & (shares < _TUNED.all_unpaid)
     if not known.any():
         return np.zeros(len(claims))
-    ages = (months - _first_month_of_benefits(shares, known)) % 12
-    by_age = [np.sort(shares[known & (ages == age)]) for age in range(12)]
+    by_month = [np.sort(shares[known & (months % 12 == month)]) for month in range(12)]
     # A month of one year that is at fault is the higher one.
-    usual = np.array([each[(len(each) - 1) // 2] if len(each) else np.inf for each in by_age])
-    excess = np.minimum.accumulate(usual) - usual.min()
-    most = min(excess[0], 1) * _TUNED.slowest_decay ** np.arange(12)
-    return np.asarray(np.minimum(excess, most)[ages] * (shares < _TUNED.all_unpaid))
+    usual = np.array([each[(len(each) - 1) // 2] if len(each) else np.inf for each in by_month])
+    chance = max(_TUNED.least_cliff, 1 / np.sqrt(np.median(claims[known])) / _TUNED.fastest_decay)
+    firsts = range(12 if np.isfinite(usual).all() else 1)
+    explained = [np.roll(_falling_part(np.roll(usual, -first), chance), first) for first in firsts]
+    best = max(explained, key=np.sum)
+    chosen = best if best.sum() >= explained[0].sum() + _TUNED.least_gain else explained[0]
+    return np.asarray(chosen[months % 12] * (shares < _TUNED.all_unpaid))
 
 
-def _first_month_of_benefits(shares: Series, known: Mask) -> int:
-    """It is January, unless the unpaid share has jumped in another month in each of several years."""
-    jumps, has_jump = np.diff(shares, prepend=0), known & np.roll(known, 1)
-    by_month = [jumps[month::12][has_jump[month::12]] for month in range(12)]
-    least = [each.min() if len(each) > 1 else 0 for each in by_month]
-    return int(np.argmax(least)) if max(least) >= _TUNED.least_jump else 0
+def _falling_part(shares: Series, chance: float) -> Series:
+    """Returns what a deductible explains of a benefit year's unpaid shares, in which an unknown month is infinite.
+
+    Members meet a deductible one by one. So a share that ends at a cliff is a fault that was mended, and none of it is
+    explained.
+    """
+    excess, ages = np.minimum.accumulate(shares) - shares.min(), np.flatnonzero(np.isfinite(shares))
+    if (excess[ages[:-1]] > excess[ages[1:]] / _TUNED.fastest_decay ** np.diff(ages) + chance).any():
+        return np.zeros(12)
+    return np.asarray(np.minimum(excess, min(excess[0], 1) * _TUNED.slowest_decay ** np.arange(12)))
 
 
 def _first_days(count: int) -> Series:

@@ -223,13 +223,15 @@ def named_totals(*, of_people: bool) -> dict[str, Total]:
 
 @cache
 def totals_of(measure: Measure) -> dict[str, Total]:
-    """Returns those that its own SQL gives, under the names that the next four functions return."""
+    """Returns those that its own SQL gives, under the names that the next five functions return."""
     if measure.of == "roster" or numerator(measure) != measure.name:
         return {}
     value, *wheres = (_total(measure, text) for text in filter(None, [measure.value, measure.where]))
     number = value.number
-    has_value = exp.true() if value.is_condition else exp.paren(number).is_(exp.null()).not_()
+    has_value = exp.true() if value.is_condition else is_finite(number)
     sums = {measure.name: number} | ({} if measure.per else {denominator(measure): exp.case().when(has_value, "1")})
+    if value.is_condition and not (measure.ceiling or measure.segment):
+        sums[unmet(measure)] = exp.case().when(value.value, "0").else_("1")
     for where in wheres:
         sums = {name: exp.case().when(where.value, each) for name, each in sums.items()}
         sums[rest(measure)] = exp.case().when(where.value, "0").else_("1")
@@ -253,9 +255,19 @@ def rest(measure: Measure) -> str:
     return f"{measure.name} rest"
 
 
+def unmet(measure: Measure) -> str:
+    """Returns the name of the total of the units on which its condition does not hold."""
+    return f"{measure.name} unmet"
+
+
 def known(measure: Measure) -> str:
     """Returns the name of the total of the units on which its `value` is not null."""
     return f"{measure.name} known"
+
+
+def is_finite(value: Expression) -> Expression:
+    """As in an amount, NaN and infinity count as null. Some warehouses divide by zero without an error."""
+    return exp.Abs(this=exp.cast(value, "double")) < exp.Literal.number("1e12")
 
 
 @cache
@@ -288,7 +300,6 @@ def _own_measure(own: OwnMeasure, dialect: str) -> Measure:
     if own.table not in tables:
         raise _mistaken(own.name, f"per {own.per}, its `table` must be one of {', '.join(tables)}")
     columns = list(dict.fromkeys(_columns(own, dialect)))
-    valued = [each.name.lower() for each in parse_value(own.value, dialect).find_all(exp.Column)]
     measure = Measure(
         name=own.name,
         title=own.name,
@@ -304,7 +315,7 @@ def _own_measure(own: OwnMeasure, dialect: str) -> Measure:
     changes = {
         "priors": Priors(**_OWN.priors),
         "is_charted": True,
-        "unit": "$" if scale != "share" and any(each.endswith("_amount") for each in valued) else "",
+        "unit": "$" if _is_money(parse_value(own.value, dialect)) else "",
         "falls": Shift(**bounds["falls"]),
         "rises": Shift(**bounds["rises"]),
         "range": Range(min=own.min, max=own.max) if own.has_range else None,
@@ -312,6 +323,16 @@ def _own_measure(own: OwnMeasure, dialect: str) -> Measure:
         "marts": own.marts,
     }
     return measure.model_copy(update=changes)
+
+
+def _is_money(value: Expression) -> bool:
+    """An amount that is only compared gives no dollars, and one that is divided by cancels them."""
+
+    def has_amount(part: Expression) -> bool:
+        columns = (each for each in part.find_all(exp.Column) if not each.find_ancestor(exp.Predicate))
+        return any(each.name.lower().endswith("_amount") for each in columns)
+
+    return has_amount(value) and not any(has_amount(each.expression) for each in value.find_all(exp.Div))
 
 
 def _columns(own: OwnMeasure, dialect: str) -> Iterator[str]:

@@ -1,6 +1,6 @@
-"""Explains findings, with a query for the rows of the worst of each kind."""
+"""Explains findings, by kind, by measure or by id, with a query for the rows of the worst."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from sqlglot import exp
@@ -38,29 +38,39 @@ _OF_WHAT_IS_MISSING = (
 
 
 def explain_findings(question: Question) -> Iterator[Explanation]:
-    findings = worst_findings_first(question.context.read(FINDINGS))
+    context, subject = question.context, question.subject
+    findings = [
+        each for each in worst_findings_first(context.read(FINDINGS)) if question.source in (None, each.data_source)
+    ]
+    if named := [each for each in findings if subject and subject in (each.finding_id, each.measure)]:
+        yield _explanation(context, str(subject), named, [])
     for kind, results in question.among(question.results).items():
         places = {(each.data_source, each.table_name) for each in results}
         own = [each for each in findings if each.kind == kind and (each.data_source, each.input_table_name) in places]
-        lines = [
-            f"{source_name(each.data_source)}, {each.input_table_name}, severity {each.severity}: {each.message}"
-            for each in own
-        ]
-        lines += [
+        unjudged = [
             f"{source_name(each.data_source)}, {each.table_name}: not evaluated: {each.observed}"
             for each in results
-            if each.status is Status.NOT_EVALUATED and (question.subject == kind or each.blocks)
+            if each.status is Status.NOT_EVALUATED and (subject == kind or each.blocks)
         ]
         if own:
-            lines.append(f"`tuva-dq explain {kind} --sql` lists the rows{' of the first' if own[1:] else ''}.")
-            shown = [*_SHOWN, str(own[0].column_name)]
-            records, key = (
-                partial(_records, question.context, own[0]),
-                key_of(question.context, own[0].input_table_name),
-            )
-            yield Explanation(kind, kind, partial(Advice, lines), records, shown, key, own[0].input_table_name)
-        elif lines:
-            yield Explanation(kind, kind, partial(Advice, lines))
+            yield _explanation(context, kind, own, unjudged)
+        elif unjudged:
+            yield Explanation(kind, kind, partial(Advice, unjudged))
+
+
+def _explanation(
+    context: Context, name: str, findings: Sequence[AnalyticalFinding], more: Sequence[str]
+) -> Explanation:
+    first, has_others = findings[0], len(findings) > 1
+    lines = [
+        f"{source_name(each.data_source)}, {each.input_table_name}, severity {each.severity}: {each.message}"
+        + (f" ({each.finding_id})" if has_others and each.finding_id else "")
+        for each in findings
+    ]
+    of_which = " of the first; with an id in place of the name, those of that finding" if has_others else ""
+    advice = partial(Advice, [*lines, *more, f"`tuva-dq explain {name} --sql` lists the rows{of_which}."])
+    table, shown = first.input_table_name, [*_SHOWN, str(first.column_name)]
+    return Explanation(name, name, advice, partial(_records, context, first), shown, key_of(context, table), table)
 
 
 def _records(context: Context, finding: AnalyticalFinding) -> exp.Select:

@@ -21,7 +21,7 @@ from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import LOAD_TIMES
 from tuva_dq_assets.engine.binding import UNIT
 from tuva_dq_assets.engine.view import View, month_number, sql
-from tuva_dq_assets.suites.analytical.catalog import Grain, Total, parsed
+from tuva_dq_assets.suites.analytical.catalog import Grain, Total, is_finite, parsed
 from tuva_dq_assets.suites.analytical.counts import AMOUNT_BINS, bin_of, people_of, product_of, squares_of
 from tuva_dq_assets.suites.analytical.roster_query import roster_rows, spans_of
 from tuva_dq_assets.suites.analytical.thresholds import thresholds
@@ -222,9 +222,9 @@ def person_key(view: View) -> Expression:
 
 
 def on_row(view: View, total: Total) -> Expression:
-    """Returns the value of a total of rows. As in an amount, NaN and infinity count as null."""
+    """Returns the value of a total of rows, or null if it is not finite."""
     value = exp.cast(total.number if total.is_users else _bound(view, total.number), "double")
-    return sql("CASE WHEN ABS(:value) < 1e12 THEN :value END", value=value)
+    return exp.case().when(is_finite(value), value)
 
 
 def _bound(view: View, value: Expression) -> Expression:

@@ -55,10 +55,11 @@ def fails_when(context: Context, view: View, finding: AnalyticalFinding) -> Expr
 
 
 def _counted_by(measure: Measure, view: View, source: str | None) -> Expression | None:
-    """Returns the rows that add to a measure, unless all do or their lack is the fault."""
+    """Returns the rows that add to a measure, unless the finding's figures are of all rows or of their lack."""
     if (
         measure.of in ("person", "roster")
         or measure.column == "claim_type"
+        or measure.impact == "proportional"
         or (measure.is_rate and not measure.is_users)
     ):
         return None

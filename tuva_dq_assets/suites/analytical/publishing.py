@@ -80,7 +80,8 @@ class Rows:
     def measures(self) -> Iterator[records.AnalyticalMeasure]:
         for graded in (each for each in self.analysis.graded if self._is_named(each.segment)):
             about = (*self._about, graded.measure.name, _name_of(graded.segment))
-            grades = np.select([graded.is_failed, graded.is_doubted, graded.is_judged], [2, 1, 0], 3)
+            is_outside = (graded.value < graded.low) | (graded.value > graded.high)
+            grades = np.select([graded.is_failed, graded.is_doubted | is_outside, graded.is_judged], [2, 1, 0], 3)
             for month, figures in self._figures(graded):
                 yield records.AnalyticalMeasure(*about, first_day(month), *figures, list(records.Grade)[grades[month]])
 

@@ -6,13 +6,23 @@ from functools import cached_property
 
 import numpy as np
 
-from tuva_dq_assets.results.small_cells import MIN_PEOPLE
+from tuva_dq_assets.results.small_cells import is_small
 from tuva_dq_assets.results.wording import dollars, figure
 from tuva_dq_assets.suites.analytical.analysis import Analysis, Graded
 from tuva_dq_assets.suites.analytical.calendar import under_deductible
-from tuva_dq_assets.suites.analytical.catalog import Measure, ScaleName, Test, denominator, numerator, rest, scale_of
+from tuva_dq_assets.suites.analytical.catalog import (
+    Measure,
+    ScaleName,
+    Shift,
+    Test,
+    denominator,
+    numerator,
+    rest,
+    scale_of,
+    unmet,
+)
 from tuva_dq_assets.suites.analytical.counts import Totals
-from tuva_dq_assets.suites.analytical.disclosure import Segment
+from tuva_dq_assets.suites.analytical.disclosure import Segment, are_small
 from tuva_dq_assets.suites.analytical.finding import Finding, against_normal, claims_in_words, percent
 from tuva_dq_assets.suites.analytical.model import Term
 from tuva_dq_assets.suites.analytical.runout import SETTLED
@@ -63,13 +73,17 @@ class Reading:
         observed, measure = self.observed, self.measure
         value = self.as_published(np.where(observed.exposure > 0, ratio(observed.total, observed.exposure), np.nan))
         # Failing records may be counted, however few people have them.
-        names = [denominator(measure), *([] if measure.ceiling else [numerator(measure), rest(measure)])]
-        people = [self.totals.people(name) for name in names if name in self.totals]
-        # What is expected of a few people in their other months would describe them too.
-        is_of_few = np.any(
-            [((each > 0) | (each.max() < MIN_PEOPLE and each.any())) & (each < MIN_PEOPLE) for each in people], axis=0
-        )
-        return Graded(measure, self.segment, value, np.asarray(is_of_few))
+        people = [*([] if measure.ceiling and measure.of != "person" else self._people_counted)]
+        people += [self.totals.people(denominator(measure))] if denominator(measure) in self.totals else []
+        # What is expected in any month describes the people of the usual one.
+        is_of_few = [are_small(each) | is_small(np.median(each[each > 0]) if each.any() else 0) for each in people]
+        return Graded(measure, self.segment, value, np.asarray(np.any(is_of_few, axis=0)))
+
+    @property
+    def _people_counted(self) -> list[Series]:
+        """By month, the people whom the measure counts, and those whom it leaves out."""
+        names = (name(self.measure) for name in (numerator, rest, unmet))
+        return [self.totals.people(name) for name in names if name in self.totals]
 
     @cached_property
     def benefit_year(self) -> Series | None:
@@ -166,9 +180,10 @@ class Reading:
         has_figures = "{figure}" in says or "{expected}" in says
         few = f"for {{claims}}, the measure {{name}} is far {side} what is expected" if has_figures else says
         scope = f"where {column} is {segment}, " if column else ""
-        people = (
-            span.max(self.totals.people(name)) for name in (numerator(measure), rest(measure)) if name in self.totals
-        )
+        people = [span.max(each) for each in self._people_counted]
+        if isinstance(test, Shift) and not measure.ceiling:
+            # What is normal describes the people of the other months.
+            people += [(each * ~span.mask(len(each))).max() for each in self._people_counted]
         return Finding(
             *(test.kind, 2, span, scope + says.format(**figures, **words), test.cause, observed, expected),
             self.paid_impact(span, factor) or None,

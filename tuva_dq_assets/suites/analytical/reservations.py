@@ -13,7 +13,7 @@ from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.analytical.analysis import Analysis
 from tuva_dq_assets.suites.analytical.counts import TableCounts, Totals
-from tuva_dq_assets.suites.analytical.runout import COMPLETE
+from tuva_dq_assets.suites.analytical.runout import COMPLETE, is_recent
 from tuva_dq_assets.suites.analytical.series import Series, Span, months_of, ratio
 from tuva_dq_assets.suites.analytical.spans import high_rate_spans
 from tuva_dq_assets.suites.analytical.thresholds import thresholds
@@ -34,14 +34,15 @@ def reservations(blank: Extent, analysis: Analysis) -> Iterator[Extent]:
     """`blank` names the source and the table."""
     counts, period = analysis.counts, analysis.period
     yield from _absences(replace(blank, check_name=ABSENT), counts)
-    for measure, reason in analysis.unjudged().items():
-        unjudged = replace(blank, check_name=FindingKind.MEASURE_SHIFT, worst=Fit.NOT_EVALUATED, is_doubt=True)
-        about = replace(
-            unjudged, column_names=str(measure.touches), message=f"Not examined: {reason.removesuffix('.')}."
-        )
-        yield from [replace(about, measure=measure.name, marts=" ".join(measure.marts))] if measure.marts else []
+    yield from _unjudged(
+        replace(blank, check_name=FindingKind.MEASURE_SHIFT, worst=Fit.NOT_EVALUATED, is_doubt=True), analysis
+    )
     if analysis.runout and period:
-        message = "The month is still in runout: not all of its records are in yet."
+        message = (
+            "The month is still in runout: not all of its records are in yet."
+            if is_recent(counts, period)
+            else "The month lacks records, though they have had time to come. Was the extract cut before they did?"
+        )
         shortfall = (1 - analysis.runout.paid) * (analysis.runout.paid < COMPLETE)
         yield from monthly(replace(blank, check_name=RUNOUT, column_names=RECORDS, message=message), period, shortfall)
     if counts.claims and period:
@@ -64,6 +65,21 @@ def monthly(fault: Extent, period: Span, shares: Series, stay_shares: Series | N
 
 def within(fault: Extent, span: Span | None) -> Extent:
     return replace(fault, first_month=first_day(span.first), last_month=first_day(span.last)) if span else fault
+
+
+def _unjudged(blank: Extent, analysis: Analysis) -> Iterator[Extent]:
+    """The marts that rest on a measure cannot be vouched for in the complete months in which it was not judged."""
+    never, runout, period = analysis.unjudged(), analysis.runout, analysis.period
+    for measure in (each for each in analysis.measures if each.marts):
+        reason = never.get(measure, f"there is too little data for the measure {measure.name}").removesuffix(".")
+        about = replace(blank, column_names=str(measure.touches), message=f"Not examined: {reason}.")
+        about = replace(about, measure=measure.name, marts=" ".join(measure.marts))
+        if measure in never:
+            yield about
+        elif runout and period:
+            whole = next(each for each in analysis.graded if each.measure is measure)
+            due = period.mask(len(runout.paid)) & (runout.paid >= COMPLETE)
+            yield from (within(about, span) for span in Span.runs(due & ~whole.is_judged))
 
 
 def _absences(absent: Extent, counts: TableCounts) -> Iterator[Extent]:

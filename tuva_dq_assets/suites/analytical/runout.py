@@ -58,6 +58,11 @@ def runout_of(table: TableCounts, members: Series | None, period: Span) -> Runou
     return Runout(dict.fromkeys([None, *table.claims], tail), dict.fromkeys(table.claims, tail), tail, tail**2)
 
 
+def is_recent(table: TableCounts, period: Span) -> bool:
+    """Months that ended long before the as-of date have had time to be paid."""
+    return bool(table.month_count - period.last <= _TAIL.most_age)
+
+
 def paid_by_month(triangle: Series) -> Series:
     months, lags = np.nonzero(triangle)
     return np.bincount(months + lags, triangle[months, lags], len(triangle)).astype(float)
@@ -101,15 +106,12 @@ def _by_chain_ladder(table: TableCounts, period: Span) -> Runout | None:
 
 
 def _from_the_tail(table: TableCounts, members: Series | None, period: Span) -> Series:
-    """Fits a shortfall that shrinks geometrically with age.
-
-    Only recent medical claims are slow. Months that ended long before the as-of date have had time to be paid.
-    """
+    """Fits a shortfall that shrinks geometrically with age. Only recent medical claims may be slow."""
     assert table.people
     months, claims = np.arange(table.month_count), table.whole if table.claims else None
     counts = claims["claims"] - claims["copies"] - 2 * claims["reversals"] if claims else table.people["records"]
     ages, exposure = period.last - months, np.ones(len(months)) if members is None else members
-    is_slow = table.table == MEDICAL and table.month_count - period.last <= _TAIL.most_age
+    is_slow = table.table == MEDICAL and is_recent(table, period)
     observed = Observed("rate", counts, exposure, _TAIL.overdispersion * counts, counts)
     last_settled = max(period.last - _TAIL.unsettled_months, period.first + _TAIL.least_settled_months - 1)
     settled = period.mask(len(months)) & (months <= last_settled)

@@ -14,7 +14,7 @@ model:
   tail_people: 4  # The variance of a mean of so few people is doubled, since their tails are longer than normal.
   least_completion: 0.6  # A month with less is predicted, and not fitted.
   runout_error: 0.35  # The standard error of what is still to come, as a share of it.
-  lockdown_error: 0.4  # That of a month of the lockdown, as a share of its depth.
+  lockdown_error: 0.3  # That of a month of the lockdown, as a share of its depth.
   outlier_deviations: 2.5  # A month that lies further out is not fitted.
   iterations: 4  # The fit has settled by then.
   least_residual_share: 0.3  # However closely the fit follows a month, so much of its variance is left.
@@ -33,7 +33,9 @@ calendar:
   least_claims: 20  # Fewer do not show what share a deductible leaves unpaid.
   all_unpaid: 0.97  # Even a high deductible spares preventive care.
   slowest_decay: 0.85  # From one month to the next, of the share that is still under its deductible.
-  least_jump: 0.1  # Of the unpaid share, for a benefit year that does not begin in January.
+  fastest_decay: 0.35  # A share that falls faster,
+  least_cliff: 0.1  # by this much or by two standard errors, is a fault that was mended.
+  least_gain: 0.3  # In months' shares, for a benefit year that does not begin in January.
 
 spans:
   significant: 4.5  # In standard deviations. It is high because every span of every measure is tried.

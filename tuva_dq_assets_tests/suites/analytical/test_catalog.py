@@ -6,7 +6,7 @@ import duckdb
 import pytest
 
 from tuva_dq_assets.suites.analytical import catalog
-from tuva_dq_assets_tests.suites.analytical.deliveries import check, deliver, months, serious, warehouse
+from tuva_dq_assets_tests.generators.deliveries import check, deliver, months, serious, warehouse
 from tuva_dq_assets_tests.support.commands import tuva_dq
 
 pytestmark = pytest.mark.slow

@@ -4,7 +4,7 @@ import duckdb
 import pytest
 
 from tuva_dq_assets.contract.loading import load_contract
-from tuva_dq_assets_tests.suites.analytical.deliveries import UNWATCHED, months, serious
+from tuva_dq_assets_tests.generators.deliveries import UNWATCHED, months, serious
 from tuva_dq_assets_tests.support.claims import configure
 from tuva_dq_assets_tests.support.commands import tuva_dq
 

@@ -12,7 +12,7 @@ from tuva_dq_assets.engine.rule import Field, Readable
 from tuva_dq_assets.engine.view import View
 from tuva_dq_assets.suites.analytical.measuring import measure_table
 from tuva_dq_assets.warehouse.engines import engine_of_adapter
-from tuva_dq_assets_tests.suites.analytical.deliveries import MEDICARE, TABLES, check, copy_to, deliver
+from tuva_dq_assets_tests.generators.deliveries import MEDICARE, TABLES, check, copy_to, deliver
 
 FAULTS = """
     UPDATE medical_claim SET billing_npi = (billing_npi::BIGINT + 10)::VARCHAR, rendering_npi = ' ';

@@ -5,7 +5,7 @@ from contextlib import chdir
 import duckdb
 import pytest
 
-from tuva_dq_assets_tests.suites.analytical.deliveries import check, deliver, months, serious, warehouse
+from tuva_dq_assets_tests.generators.deliveries import check, deliver, months, serious, warehouse
 from tuva_dq_assets_tests.support.commands import tuva_dq
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("measures")]
@@ -115,6 +115,93 @@ def test_the_cause_of_copies_counts_the_copies(result):
         listed = len(database.sql(query).select("claim_id").distinct().fetchall())
     assert listed == pytest.approx(copies, rel=0.02)
     assert cause is None or cause["failed_count"] == listed
+
+
+@pytest.fixture(scope="module")
+def checked_for_gaps(tmp_path_factory):
+    steady = """SELECT person_id FROM medical_claim GROUP BY 1
+        HAVING count(DISTINCT date_trunc('month', claim_start_date)) >= 22 ORDER BY 1 LIMIT {}""".format
+    usual = "UPDATE medical_claim SET in_network_flag = 1, copayment_amount = 20, coinsurance_amount = 0, deductible_amount = 0"
+    faults = {
+        "emptied": f"copayment_amount = NULL WHERE {IN_SPRING}",
+        "of three": f"coinsurance_amount = 137 WHERE person_id IN ({steady(3)}) AND claim_start_date < '2024-04-01'",
+        "of one": f"in_network_flag = 0 WHERE person_id IN ({steady(1)})",
+        "two shifts": f"copayment_amount = 60, in_network_flag = (md5(claim_id) < '8')::INT WHERE {IN_SPRING}",
+    }
+    measures = {
+        "copayment": {"value": "copayment_amount", "marts": ["ccsr"]},
+        "coinsurance": {"value": "coinsurance_amount", "per": "member_month"},
+        "in_network": {"value": "in_network_flag = 1"},
+        "infinite": {"value": "(1 + ABS(paid_amount)) / deductible_amount", "max": 1},
+        "as_ratio": {"value": "copayment_amount / (100 + deductible_amount)"},
+    }
+    with chdir(folder := tmp_path_factory.mktemp("gaps")):
+        deliver({name: f"{usual}; UPDATE medical_claim SET {change}" for name, change in faults.items()})
+        own = [{"name": name, "table": "medical_claim", **each} for name, each in measures.items()]
+        return folder, check("--json", analytical={"measures": own})
+
+
+@pytest.fixture
+def with_gaps(checked_for_gaps, monkeypatch):
+    monkeypatch.chdir(checked_for_gaps[0])
+    return checked_for_gaps[1]
+
+
+def test_its_marts_are_not_evaluated_in_the_months_in_which_it_has_no_value(with_gaps):
+    statuses = of_pmpm(with_gaps, "emptied").items()
+    assert [key for key, status in statuses if key[0] == "ccsr" and status == "not evaluated"] == [
+        ("ccsr", "2024-03"),
+        ("ccsr", "2024-04"),
+    ]
+
+
+def test_a_division_by_zero_is_no_value(with_gaps):
+    assert {(each["value"], each["status"]) for each in measured(with_gaps, "of one", "infinite").values()} <= {
+        (None, "not evaluated")
+    }
+    own = [row for row in with_gaps.rows("analytical_results") if row[1:3] == ("medical_claim", "implausible_level")]
+    assert {row[3] for row in own} == {"not evaluated"}
+
+
+def test_a_finding_does_not_say_what_was_normal_for_three_people(with_gaps):
+    (finding,) = serious(with_gaps, "of three")
+    assert (finding["measure"], finding["observed"], finding["expected"]) == ("coinsurance", None, None)
+    assert "$" not in finding["message"]
+
+
+def test_a_share_that_leaves_out_one_person_has_no_figures(with_gaps):
+    assert {each["value"] for each in measured(with_gaps, "of one", "in_network").values()} == {None}
+    assert measured(with_gaps, "emptied", "in_network")["2023-06"]["value"] == 1
+
+
+def test_only_an_amount_is_worded_as_dollars(with_gaps):
+    said = {each["measure"]: each["message"] for each in serious(with_gaps, "two shifts")}
+    assert "is $60 among the medical claims, against $20 as normal" in said["copayment"]
+    assert "is 0.6 among the medical claims, against 0.2 as normal" in said["as_ratio"]
+
+
+@pytest.mark.parametrize("named_by", ["finding_id", "measure"])
+def test_each_finding_of_a_kind_has_sql_that_gives_its_figure(with_gaps, named_by):
+    findings = {each["measure"]: each for each in serious(with_gaps, "two shifts")}
+    for name, figure in {"copayment": "avg(copayment_amount)", "in_network": "avg(in_network_flag)"}.items():
+        query = tuva_dq("explain", findings[name][named_by], "--sql", "--source", "two shifts", *OPTIONS).stdout
+        with duckdb.connect(warehouse.url) as database:
+            assert database.sql(query).aggregate(figure).fetchall()[0][0] == pytest.approx(
+                findings[name]["observed"], abs=1e-4
+            )
+
+
+def test_the_rows_of_a_fan_out_give_its_dollars():
+    deliver(
+        {
+            "a": f"INSERT INTO medical_claim SELECT * REPLACE (claim_line_number + 100 AS claim_line_number) FROM medical_claim WHERE {IN_SPRING}"
+        }
+    )
+    (finding,) = serious(check("--json"), "a")
+    query = tuva_dq("explain", "volume_spike", "--sql", *OPTIONS).stdout
+    with duckdb.connect(warehouse.url) as database:
+        ((listed,),) = database.sql(query).aggregate("sum(paid_amount)").fetchall()
+    assert finding["paid_impact"] == pytest.approx(listed / 2, rel=0.01)
 
 
 def test_a_range_finds_what_is_in_every_month_and_a_waiver_may_name_the_measure():

@@ -5,14 +5,15 @@ from datetime import date
 
 import pytest
 
+from tuva_dq_assets_tests.generators.deliveries import MEDICARE
 from tuva_dq_assets_tests.generators.judging import analysed
-from tuva_dq_assets_tests.suites.analytical.deliveries import MEDICARE
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("real shapes")]
 
 LARGE = replace(MEDICARE, member_count=1500)
 OF_2020 = replace(LARGE, first_month=date(2019, 1, 1), open_end=date(2020, 12, 31))
 DAYS = {"medical_claim": "claim_start_date", "pharmacy_claim": "dispensing_date"}
+CUT_SHORT = "DELETE FROM medical_claim WHERE paid_date > '2024-12-10'"
 COPIES = "INSERT INTO medical_claim SELECT * REPLACE (claim_id || 'x' AS claim_id) FROM medical_claim WHERE {}".format
 
 
@@ -23,8 +24,11 @@ def lockdown(depth):
         WHERE claim_start_date BETWEEN '2020-03-01' AND '2020-09-30' AND hash(claim_id) % 1000 >= 1000 * {kept} ** {depth}"""
 
 
-def deductible(table, dollars):
-    spent = f"sum(paid_amount) OVER (PARTITION BY person_id, year({DAYS[table]}) ORDER BY {DAYS[table]}, claim_id, claim_line_number)"
+def deductible(table, dollars, first_month=1):
+    year = f"year({DAYS[table]} - INTERVAL {first_month - 1} MONTH)"
+    spent = (
+        f"sum(paid_amount) OVER (PARTITION BY person_id, {year} ORDER BY {DAYS[table]}, claim_id, claim_line_number)"
+    )
     return f"""CREATE OR REPLACE TABLE {table} AS SELECT * REPLACE (
         IF(paid_amount > 0, greatest(least(paid_amount, {spent} - {dollars}), 0), paid_amount) AS paid_amount) FROM {table}"""
 
@@ -51,6 +55,8 @@ def judged():
         "doubled quarter": COPIES("claim_start_date BETWEEN '2024-04-01' AND '2024-06-30'"),
         "newest delivery": newest,
         "most of the newest delivery": f"{newest} AND hash(claim_id) % 4 > 0",
+        "cut short": CUT_SHORT,
+        "newest delivery, cut short": f"{CUT_SHORT}; {newest}",
         "tripled prices": "UPDATE medical_claim SET paid_amount = 3 * paid_amount WHERE date_trunc('month', claim_start_date) = '2024-05-01'",
         "small claims dearer": "UPDATE medical_claim SET paid_amount = 13 * paid_amount WHERE paid_amount < 150 AND date_trunc('month', claim_start_date) = '2024-05-01'",
     }
@@ -71,11 +77,52 @@ def test_deductibles_are_normal_and_hide_no_unpaid_month(judged):
     assert found(judged["deductibles and an unpaid month"]) == [("amount_shift", None, "2024-08", "2024-08")]
 
 
+@pytest.fixture(scope="module")
+def from_july():
+    """The feed has one January, and two benefit years that begin in July."""
+    unpaid = "UPDATE pharmacy_claim SET paid_amount = 0 WHERE dispensing_date BETWEEN '{}' AND '{}' AND hash(claim_id) % 10 < {}".format
+    sources = {
+        "January": unpaid("2024-01-01", "2024-01-31", 9),
+        "first quarter": unpaid("2024-01-01", "2024-03-31", 6),
+        "first July": unpaid("2023-07-01", "2023-07-31", 9),
+        "deductibles": f"{deductible('pharmacy_claim', 545, 7)}; {deductible('medical_claim', 1600, 7)}",
+    }
+    return analysed(replace(LARGE, first_month=date(2023, 7, 1), months=18), sources, date(2025, 2, 1))
+
+
+@pytest.mark.parametrize(
+    ("source", "months"),
+    [
+        ("January", ("2024-01", "2024-01")),
+        ("first quarter", ("2024-01", "2024-03")),
+        ("first July", ("2023-07", "2023-07")),
+    ],
+)
+def test_unpaid_claims_that_end_at_a_cliff_are_no_deductible(from_july, source, months):
+    assert found(from_july[source]) == [("amount_shift", None, *months)]
+
+
+def test_a_benefit_year_may_begin_in_july(from_july):
+    assert found(from_july["deductibles"]) == []
+
+
+def test_an_extract_that_is_cut_within_a_month_is_normal(judged):
+    assert found(judged["cut short"]) == []
+
+
+def test_no_month_passes_outside_its_band(judged):
+    passed = [each for rows in judged.values() for table in rows for each in table.measures() if each.status == "pass"]
+    assert [each for each in passed if each.value is not None and each.low is not None and each.value < each.low] == []
+    assert [
+        each for each in passed if each.value is not None and each.high is not None and each.value > each.high
+    ] == []
+
+
 def test_a_doubled_quarter_is_reported_once(judged):
     assert found(judged["doubled quarter"]) == [("volume_spike", None, "2024-04", "2024-06")]
 
 
-@pytest.mark.parametrize("source", ["newest delivery", "most of the newest delivery"])
+@pytest.mark.parametrize("source", ["newest delivery", "most of the newest delivery", "newest delivery, cut short"])
 def test_a_newest_delivery_without_institutional_claims_is_no_runout(judged, source):
     assert [(kind, segment, last) for kind, segment, _, last in found(judged[source])] == [
         ("volume_drop", "institutional", "2024-12")

@@ -10,7 +10,7 @@ import duckdb
 import pytest
 
 from tuva_dq_assets_tests.generators.cutting import WINDOWS, cut
-from tuva_dq_assets_tests.suites.analytical.deliveries import MEDICARE, check, deliver, months, warehouse
+from tuva_dq_assets_tests.generators.deliveries import MEDICARE, check, deliver, months, warehouse
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.statements import before_each_statement
 

@@ -7,7 +7,7 @@ import pytest
 from tuva_dq_assets import build_definitions
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.analytical import column_queries
-from tuva_dq_assets_tests.suites.analytical.deliveries import (
+from tuva_dq_assets_tests.generators.deliveries import (
     MEDICARE,
     UNWATCHED,
     check,

@@ -13,8 +13,8 @@ from tuva_dq_assets.advice.causes import samples, scans
 from tuva_dq_assets.suites.logical import catalog
 from tuva_dq_assets.warehouse.engines import engine_of_adapter
 from tuva_dq_assets_tests.generators import feeds
+from tuva_dq_assets_tests.generators.deliveries import MEDICARE, TABLES, check, deliver, warehouse
 from tuva_dq_assets_tests.generators.feeds import causes
-from tuva_dq_assets_tests.suites.analytical.deliveries import MEDICARE, TABLES, check, deliver, warehouse
 from tuva_dq_assets_tests.suites.analytical.test_engines import copy_to
 from tuva_dq_assets_tests.support import claims
 from tuva_dq_assets_tests.support.commands import tuva_dq

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from tuva_dq_assets_tests.generators import feeds
+from tuva_dq_assets_tests.generators.deliveries import MEDICARE, check, warehouse
 from tuva_dq_assets_tests.generators.mistakes import BEYOND_REPAIR, MISTAKES, SCATTERED
-from tuva_dq_assets_tests.suites.analytical.deliveries import MEDICARE, check, warehouse
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("causes")]
 

@@ -5,7 +5,7 @@ from contextlib import chdir
 import duckdb
 import pytest
 
-from tuva_dq_assets_tests.suites.analytical.deliveries import check, deliver, warehouse
+from tuva_dq_assets_tests.generators.deliveries import check, deliver, warehouse
 from tuva_dq_assets_tests.suites.fitness.reading import Fitness, months
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("fitness_amounts")]

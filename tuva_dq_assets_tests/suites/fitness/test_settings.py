@@ -11,7 +11,7 @@ from tuva_dq_assets.contract.loading import load_contract
 from tuva_dq_assets.contract.marts import catalog, first_among
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE
 from tuva_dq_assets.suites.logical.catalog import tests_of as logical_tests_of
-from tuva_dq_assets_tests.suites.analytical.deliveries import check, deliver, warehouse
+from tuva_dq_assets_tests.generators.deliveries import check, deliver, warehouse
 from tuva_dq_assets_tests.suites.fitness.reading import Fitness
 from tuva_dq_assets_tests.support.claims import configure
 from tuva_dq_assets_tests.support.commands import REPOSITORY, tuva_dq

@@ -11,7 +11,7 @@ from tuva_dq_assets.advice.fitness.ranking import fixes
 from tuva_dq_assets.contract.marts import catalog
 from tuva_dq_assets.results.extents import Examined, Extent, Fit
 from tuva_dq_assets.results.months import month_of, months_between
-from tuva_dq_assets_tests.suites.analytical.deliveries import check, deliver
+from tuva_dq_assets_tests.generators.deliveries import check, deliver
 from tuva_dq_assets_tests.suites.fitness.reading import Fitness, months
 
 FIRST, LAST = date(2024, 1, 1), date(2024, 12, 1)

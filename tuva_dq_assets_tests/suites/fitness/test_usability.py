@@ -7,7 +7,7 @@ import pytest
 
 from tuva_dq_assets.alerts.message import message
 from tuva_dq_assets.results.vocabulary import Severity
-from tuva_dq_assets_tests.suites.analytical.deliveries import check, deliver
+from tuva_dq_assets_tests.generators.deliveries import check, deliver
 from tuva_dq_assets_tests.support.alerts import alert, change
 from tuva_dq_assets_tests.support.listeners import webhook
 

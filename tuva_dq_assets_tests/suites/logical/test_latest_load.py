@@ -5,7 +5,7 @@ from datetime import date, datetime
 
 import pytest
 
-from tuva_dq_assets_tests.suites.analytical.deliveries import MEDICARE, check, deliver, warehouse
+from tuva_dq_assets_tests.generators.deliveries import MEDICARE, check, deliver, warehouse
 from tuva_dq_assets_tests.support import claims
 
 CLAIM = f"{claims.CLAIM}, ingest_datetime timestamp"

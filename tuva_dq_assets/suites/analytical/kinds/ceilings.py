@@ -19,7 +19,8 @@ def judge_ceiling(whole: Reading, ceiling: Ceiling) -> list[Finding] | None:
     if whole.observed.exposure[whole.judged].sum() < ceiling.least:
         return None
     for reading in (whole, *whole.by_type.values()):
-        reading.graded.allow(reading.judged & (reading.observed.exposure > 0), 0, ceiling.share + _deductible(reading))
+        judged = reading.judged & (reading.observed.exposure > 0) & ~reading.analysis.months_of(reading.explained)
+        reading.graded.allow(judged, 0, ceiling.share + _deductible(reading))
     large = sizeable({part: part.totals["claims"] for part in whole.by_type.values()}) or [whole]
     by_size = sorted(whole.parts, key=lambda part: -part.totals.get("claims", np.zeros(1)).sum())
     rest, located = [(part, span) for part in by_size for span in _spans(part, ceiling)], []

@@ -18,7 +18,7 @@ from tuva_dq_assets.suites.analytical.readings import Reading
 from tuva_dq_assets.suites.analytical.runout import SETTLED, paid_by_month
 from tuva_dq_assets.suites.analytical.scales import Observed
 from tuva_dq_assets.suites.analytical.series import Series, Span
-from tuva_dq_assets.suites.analytical.spans import SIGNIFICANT, Bar
+from tuva_dq_assets.suites.analytical.spans import DOUBTFUL, SIGNIFICANT, Bar
 from tuva_dq_assets.suites.analytical.thresholds import thresholds
 
 _TUNED = thresholds("paid_months")
@@ -45,8 +45,15 @@ def unpaid_months(volume: Reading, period: Span, last_paid_month: int) -> Iterat
     fits = fitted()
     total = np.sum([each.total for each in series.values()], axis=0)
     whole = pooled([*fits.values()], Observed("rate", total, np.ones(count), total, total))
-    bar = Bar(SIGNIFICANT, *[(_TUNED.most_left - 1, np.inf)] * 2)
-    for name, hole in one_per_cause(whole.residuals, {each: fits[each].residuals for each in large}, paid_months, bar):
+
+    def holes(deviations: float) -> list[tuple[str | None, Span]]:
+        bar = Bar(deviations, *[(_TUNED.most_left - 1, np.inf)] * 2)
+        return one_per_cause(whole.residuals, {each: fits[each].residuals for each in large}, paid_months, bar)
+
+    # The newest delivery is named beforehand, and not picked from every span, so a lower score tells as much.
+    newest = [(name, hole) for name, hole in holes(DOUBTFUL) if hole.last == last_paid_month]
+    earlier = [(name, hole) for name, hole in holes(SIGNIFICANT) if not any(hole.overlaps(each) for _, each in newest)]
+    for name, hole in (*earlier, *newest):
         parts = [name] if name else list(triangles)
         lost = _lost(np.sum([triangles[each] for each in parts], axis=0), hole) * period.mask(count)
         reading, dented = types[name] if name else volume, Span.around(lost >= _TUNED.least_dent)

@@ -10,7 +10,7 @@ from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.files.casting import typed
 from tuva_dq_assets.files.claim_amounts import repeated_claim_amounts
 from tuva_dq_assets.files.markers import unheeded_markers
-from tuva_dq_assets.files.paid_twice import services_paid_twice
+from tuva_dq_assets.files.paid_twice import LEAST_CLAIMS, services_paid_twice
 from tuva_dq_assets.files.proofs import disproof
 from tuva_dq_assets.files.quarantine import ROWS_BEFORE
 from tuva_dq_assets.files.running import EntryRun
@@ -42,20 +42,31 @@ _WITHDRAWN = """
     )
 """
 _LISTED_AGAIN = """
-    SELECT COUNT(DISTINCT member) FILTER (WHERE is_overlapped), COUNT(DISTINCT member) FROM (
+    SELECT COUNT(DISTINCT member) FILTER (WHERE is_overlapped), COUNT(DISTINCT member) FILTER (WHERE is_cut_short),
+        COUNT(DISTINCT member)
+    FROM (
         SELECT $member AS member, lead($order) OVER spans <> $order
-            AND lead($start) OVER spans <= COALESCE($end, 'infinity'::DATE) AS is_overlapped
+            AND lead($start) OVER spans <= COALESCE($end, 'infinity'::DATE) AS is_overlapped,
+            is_overlapped AND lead($order) OVER spans > $order AND lead($start) OVER spans > $start
+                AND (lead($end) OVER spans < COALESCE($end, 'infinity'::DATE) OR lead($plan) OVER spans <> $plan)
+                AS is_cut_short
         FROM $rows WHERE $outcome = $loaded WINDOW spans AS (PARTITION BY $member ORDER BY $start, $order)
     )
 """
+_PLAN = "plan"
 _COPIES = """
     SELECT file_order, COUNT(*) FILTER (WHERE is_copy) AS copies FROM (
         SELECT $order AS file_order, $order > min($order) OVER (PARTITION BY hash($content)) AS is_copy
         FROM $rows WHERE $outcome = $loaded
     ) GROUP BY file_order HAVING copies > $share * COUNT(*) ORDER BY file_order LIMIT 1
 """
-_MANY = 0.25
+MANY = 0.25
 """A share of members or rows that come again, above which it is the files' habit. Fewer are for the checks to find."""
+_UNSIGNED = """
+    SELECT COUNT(*) FILTER (WHERE $paid > 0), COUNT(*) FILTER (WHERE $paid < 0) FROM $rows
+    WHERE $outcome = $loaded AND $quantities < 0
+"""
+_QUANTITIES = ("service_unit_quantity", "quantity", "days_supply")
 _IN_CENTS = """
     SELECT file_order FROM (
         SELECT $order AS file_order, bool_and($paid = round($paid)) AS is_whole, COUNT(DISTINCT $paid) AS amounts,
@@ -92,6 +103,7 @@ def holds_of(entry: EntryRun, staged: exp.Table) -> Iterator[LoadHold]:
     own = exp.select("*").from_(staged).where(quoted(ROWS_BEFORE) >= min(entry.files, default=0)).subquery()
     if settings.columns and entry.files:
         found += [*stray_totals(entry, own), *repeated_claim_amounts(entry, own), *unheeded_markers(entry)]
+        found += _unsigned_reversals(entry, own)
     if settings.columns and len(entry.files) > 1:
         found += [*_renumbered(entry, own), *_in_cents(entry, own)]
         if "repeats" not in {*settings.model_fields_set, *settings.questions}:
@@ -114,13 +126,19 @@ def hidden_repeats(entry: EntryRun, rows: exp.Table | exp.Subquery) -> Iterator[
                 "and `where` leaves out only the later ones."
             )
     if START in key and END in entry.bound.columns:
-        member = call("row", *(quoted(name) for name in key if name not in (START, END)))
-        query = filled(_LISTED_AGAIN, **given, member=member, start=quoted(START), end=quoted(END))
-        ((again, members),) = run(entry.database, query)
-        if again > _MANY * members:
+        member = call("row", *(quoted(name) for name in key if name not in (START, END, _PLAN)))
+        plan = quoted(_PLAN) if _PLAN in entry.bound.columns else literal("")
+        query = filled(_LISTED_AGAIN, **given, member=member, plan=plan, start=quoted(START), end=quoted(END))
+        ((again, cut_short, members),) = run(entry.database, query)
+        if again > MANY * members:
             yield (
                 f"the files of {settings.match} seem to be full rosters, "
                 "and a member whom a later one drops would stay enrolled."
+            )
+        elif cut_short:
+            yield (
+                f"later files of {settings.match} end a span or change a plan within an earlier one, which stays. "
+                "If they are terminations or transfers, `join` them to the earlier rows for their end."
             )
 
 
@@ -135,11 +153,26 @@ def _renumbered(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str]
     if line and line.sql.find(exp.Placeholder) and not settings.lines and settings.repeats in ("keep", "latest", "add"):
         content = (quoted(name) for name in entry.bound.columns if name not in (LINE_NUMBER, *OF_THE_FILE))
         given = _over(rows)
-        for order, copies in run(entry.database, filled(_COPIES, **given, content=call("row", *content), share=_MANY)):
+        for order, copies in run(entry.database, filled(_COPIES, **given, content=call("row", *content), share=MANY)):
             yield (
                 f"{entry.files[order].part.name} has {counted(copies, 'row')} that earlier files had, "
                 "and `line_number` makes new lines of them.",
                 "If claims are sent again whole, set `repeats: claim`. List a mere copy in `files.ignore`.",
+            )
+
+
+def _unsigned_reversals(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str]]:
+    """Some payers mark a reversal by its quantity alone."""
+    paid, quantities = entry.bound.columns.get(PAID), [name for name in _QUANTITIES if name in entry.bound.columns]
+    if paid and quantities and not paid.is_own:
+        given = {"paid": quoted(PAID), "quantities": call("least", *map(quoted, quantities))}
+        ((positive, negative),) = run(entry.database, filled(_UNSIGNED, **_over(rows), **given))
+        if positive >= max(LEAST_CLAIMS, negative):
+            yield (
+                f"{counted(positive, 'row')} of {entry.batch.entry.match} have a negative quantity and a positive "
+                "payment. If they are reversals, the total is too high.",
+                f"If they are, give `{PAID}` their sign, as in `if(QTY like '-%', '-' || PD_AMT, PD_AMT)`. "
+                "If they were paid, write `own(...)` around it.",
             )
 
 

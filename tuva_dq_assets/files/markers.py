@@ -10,7 +10,7 @@ from tuva_dq_assets.files.running import EntryRun
 from tuva_dq_assets.files.select.months import START
 from tuva_dq_assets.files.select.repeats import PAID
 from tuva_dq_assets.files.statements import filled, run
-from tuva_dq_assets.lexicon.signs import is_of_something_else, may_mark_rows, signs
+from tuva_dq_assets.lexicon.signs import is_of_something_else, may_be_payment, may_mark_rows, signs
 from tuva_dq_assets.warehouse.sql import quoted
 
 # The comparisons spare most cells the pattern.
@@ -35,6 +35,11 @@ def unheeded_markers(entry: EntryRun) -> Iterator[tuple[str, str]]:
     for name in new:
         yield (
             f"{first_in[name].part.name} has the new column {name}, which may mark rows as denied, void or adjusted.",
+            _SETTLE.format("the column"),
+        )
+    for name in (each for each in unread if each.lower() not in known and not is_of_members and may_be_payment(each)):
+        yield (
+            f"{first_in[name].part.name} has the new column {name}, which may hold what was paid.",
             _SETTLE.format("the column"),
         )
     others = [name for name in unread if name not in new and not is_of_something_else(name)]

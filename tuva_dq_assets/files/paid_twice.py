@@ -18,8 +18,8 @@ from tuva_dq_assets.files.tracing import CODES
 from tuva_dq_assets.results.mapping import LoadOutcome
 from tuva_dq_assets.warehouse.sql import Expression, is_null, quoted
 
-_DAYS = ("claim_line_start_date", "dispensing_date", "claim_start_date")
-_TELLING_APART = (
+DAYS = ("claim_line_start_date", "dispensing_date", "claim_start_date")
+TELLING_APART = (
     "data_source",
     "claim_type",
     "hcpcs_modifier_1",
@@ -29,9 +29,9 @@ _TELLING_APART = (
     "dispensing_provider_npi",
 )
 """One person may well have one code twice on a day, if any of these differs."""
-_LEAST_CLAIMS = 5
+LEAST_CLAIMS = 5
 """Fewer are a payer's slips, and no habit of its files."""
-_LEAST_PART = 0.5
+LEAST_PART = 0.5
 """A further payment below this part of the service's largest is taken for a supplement."""
 
 # Lines of one claim that come in one file and are paid on one day are one payment, however alike they are.
@@ -82,7 +82,7 @@ class PaidTwice(NamedTuple):
 def paid_twice(entry: EntryRun, rows: Expression | None = None) -> PaidTwice | None:
     """Returns the file with the highest share, if that is above `max_paid_twice`. By default the SELECT is run."""
     mapped = entry.bound.columns
-    days = [quoted(name) for name in _DAYS if name in mapped]
+    days = [quoted(name) for name in DAYS if name in mapped]
     if not days or not {PAID, "person_id", "claim_id"} <= {*mapped}:
         return None
     codes, day = [quoted(name) for name in (*CODES, "drg_code") if name in mapped], call("coalesce", *days)
@@ -90,7 +90,7 @@ def paid_twice(entry: EntryRun, rows: Expression | None = None) -> PaidTwice | N
     uncoded = filled(
         "IF($code IS NULL, abs($paid), NULL)", code=call("coalesce", exp.null(), *codes), paid=quoted(PAID)
     )
-    others = (quoted(name) for name in _TELLING_APART if name in mapped)
+    others = (quoted(name) for name in TELLING_APART if name in mapped)
     query = filled(
         _TWICE,
         rows=rows or entry.rows().subquery(),
@@ -103,8 +103,8 @@ def paid_twice(entry: EntryRun, rows: Expression | None = None) -> PaidTwice | N
         loaded=LoadOutcome.LOADED,
         replaced=LoadOutcome.REPLACED,
         voided=LoadOutcome.VOIDED,
-        part=_LEAST_PART,
-        least_claims=_LEAST_CLAIMS,
+        part=LEAST_PART,
+        least_claims=LEAST_CLAIMS,
         most=entry.batch.entry.max_paid_twice,
     )
     found = entry.attempt(lambda: run(entry.database, query))

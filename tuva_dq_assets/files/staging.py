@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlglot import exp
 
 from tuva_dq_assets.contract.model import INGEST_DATETIME, Table
+from tuva_dq_assets.files.across_entries import holds_across
 from tuva_dq_assets.files.arrivals import Arrival
 from tuva_dq_assets.files.casting import TYPES
 from tuva_dq_assets.files.discovery import Batch
@@ -15,10 +16,10 @@ from tuva_dq_assets.files.holds import holds_of
 from tuva_dq_assets.files.land.landing import Landing, refuse_other_columns
 from tuva_dq_assets.files.partners import unmatched
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, NULLED, POSITION, RECORD, ROWS_BEFORE, Quarantine
-from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.running import STAGED, EntryRun
 from tuva_dq_assets.files.select.compiling import DOUBT, OUTCOME
 from tuva_dq_assets.files.select.mapping import Source, fixed_source, refuse_unknown_columns
-from tuva_dq_assets.files.statements import add_columns, count, create, drop_columns, filled, run
+from tuva_dq_assets.files.statements import add_columns, count, create, drop, drop_columns, filled, run
 from tuva_dq_assets.files.tidying import Tidied, tidy
 from tuva_dq_assets.files.totals import Ledger, Tally
 from tuva_dq_assets.paths import StateDir
@@ -61,7 +62,10 @@ class Staging:
             refuse_unknown_columns(batch, self.table)
         if len(batches) > 1 or any(_needs_select(batch.entry) for batch in batches):
             for batch in batches:
-                self._select(batch)
+                self._select(batch, is_one_of_several=len(batches) > 1)
+            if len(batches) > 1:
+                self.holds += holds_across(self.entries, staged, self._set_aside)
+                drop(database, self._set_aside)
             drop_columns(database, staged, [OUTCOME, DOUBT])
         else:
             for batch in batches:
@@ -112,7 +116,7 @@ class Staging:
         landing.land(batch.entry, batch.parts, may_be_empty=not batch.label)
         self._enter_unparsed(batch, 0)
 
-    def _select(self, batch: Batch) -> None:
+    def _select(self, batch: Batch, *, is_one_of_several: bool) -> None:
         database, staged = self.quarantine.database, self.quarantine.staged
         rejected, first_order = count(database, self.quarantine.rejected), sum(len(each.files) for each in self.entries)
         entry = EntryRun(self.quarantine, self.table, batch, self.state, self.now, first_order)
@@ -129,7 +133,18 @@ class Staging:
         entry.drop_text()
         is_set_aside = exp.not_(quoted(OUTCOME).isin(LoadOutcome.LOADED, LoadOutcome.QUARANTINED))
         self.ledger.enter(database, staged, exp.case().when(is_set_aside, quoted(OUTCOME)))
+        if is_one_of_several:
+            gone = exp.select("*").from_(staged).where(quoted(OUTCOME).isin(LoadOutcome.REPLACED, LoadOutcome.VOIDED))
+            if self.entries[1:]:
+                run(database, exp.Insert(this=self._set_aside, expression=gone, by_name=True))
+            else:
+                create(database, self._set_aside, gone)
         run(database, exp.delete(staged, where=is_set_aside))
+
+    @property
+    def _set_aside(self) -> exp.Table:
+        staged = self.quarantine.staged
+        return exp.table_(f"tuva_dq_set_aside{STAGED}", staged.db, staged.catalog, quoted=True)
 
     def _add(self, entry: EntryRun) -> None:
         database, staged, rows = self.quarantine.database, self.quarantine.staged, entry.rows()

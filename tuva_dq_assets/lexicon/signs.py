@@ -37,6 +37,7 @@ class Signs(Section):
     also: _Words
     markers: tuple[Marker, ...]
     of_members: tuple[Marker, ...]
+    member_months: Marker
     other_subjects: _Words
     by_letters: Marker
     telling_words: _Words
@@ -48,6 +49,8 @@ class Signs(Section):
     original: _Phrases
     sequence: _Phrases
     whole_claim: _Words
+    payment: _Words
+    not_payment: _Words
 
 
 @cache
@@ -77,6 +80,12 @@ def may_mark_rows(column: str, *, is_of_members: bool) -> bool:
         return any(named([column], (each for marker in signs().of_members for each in marker.names)))
     phrases = [*(each for marker in signs().markers for each in marker.names), *signs().original, *signs().sequence]
     return has_telling_word(column) or any(named([column], phrases))
+
+
+def may_be_payment(column: str) -> bool:
+    """Says whether, by its name, a column may hold what the payer paid. `PLAN` alone names a plan."""
+    words = name_of(column).words
+    return bool(words & signs().payment and not words & signs().not_payment) and words not in ({"plan"}, {"benefit"})
 
 
 def is_named_as_claim_total(text: str) -> bool:

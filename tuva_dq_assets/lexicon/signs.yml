@@ -34,6 +34,12 @@ markers:
   - names: dr cr | debit credit
     void: C CR CREDIT
     plain: D DR DEBIT
+  - names: sign | amount sign | paid sign | paid amount sign
+    void: "- -1"
+    plain: + 1
+  - names: count | net count | script count
+    void: "-1"
+    open: true
   - names: record type
     void: V VOID VOIDED R REV REVERSAL
     open: true
@@ -72,8 +78,16 @@ of_members:
   - names: coverage type | benefit type | product type | plan type
     void: DENTAL DEN VISION VIS LIFE
     open: true
+  - &member_months
+    names: member months | member month | member count
+    void: 0 0.0 0.00 -1 -1.0 -1.00
+    plain: 1 1.0 1.00
+    open: true
   - *void_flag
   - *void_date
+
+# So is any column of enrollment that is named for months and has only these values.
+member_months: *member_months
 
 other_subjects: >-
   auth authorization referral network patient discharge marital employment student member subscriber enrollment dual
@@ -104,7 +118,7 @@ file_name: {denied: DENIED DENIAL REJECT, void: VOID REVERS CANCEL, adjusted: AD
 original: >-
   original claim | previous claim | prior claim | former claim | parent claim | replaced claim | adjusted claim
   | adj from | adj to claim | ref claim | reversed claim | root claim | original control
-  | replaces claim | xref claim | cross reference claim | mother claim
+  | replaces claim | xref claim | cross reference claim | mother claim | related claim | related id
 
 # A number that rises with each version of a claim.
 sequence: >-
@@ -113,3 +127,11 @@ sequence: >-
 
 # An amount with one of these in its name is likely to be the whole claim's.
 whole_claim: total claim header
+
+# An amount with one of these in its name may be what the payer paid,
+payment: paid net due plan benefit check remit funded
+# unless it is someone else's payment, a part of the price, or no amount.
+not_payment: >-
+  member patient copay coinsurance deductible pocket other cob tpl crossover medicare prior previous original primary
+  ingredient fee tax sales interest penalty withhold discount savings outlier incentive capitated prepaid allowed charge
+  date month year days id number code flag type status name count unit quantity percent rate ratio weight method reason sign

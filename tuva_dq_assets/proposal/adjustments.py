@@ -134,11 +134,10 @@ def settle_paid_twice(
 
 
 def join_adjustments(proposals: Sequence[Proposal]) -> None:
-    """`versions` sees one entry. So where files have only adjustments, the other entries look their claims up there."""
+    """`versions` sees one entry. So the other entries look their claims up in files of only adjustments or voids."""
     for adjusting in proposals:
-        own, original = adjusting.column("claim_id"), notice(adjusting).original
-        layout = adjusting.layout
-        if not (own and original) or not all(row[original] not in (None, row[own]) for row in layout.first_rows):
+        original, layout = _claim_taken_back(adjusting), adjusting.layout
+        if not original:
             continue
         for other in proposals:
             claim = other.column("claim_id")
@@ -151,11 +150,26 @@ def join_adjustments(proposals: Sequence[Proposal]) -> None:
                     "across": "1",
                     "optional": True,
                 }
+                lines = other.column("claim_line_number"), adjusting.column("claim_line_number")
+                if original == adjusting.column("claim_id") and all(lines):
+                    # A void of some lines must not take the whole claim.
+                    join["using"] = {claim: original, lines[0]: lines[1]}
                 join |= {"sheet": layout.sheet} if layout.sheet else {}
                 join |= {"trailer": None} if other.layout.has_trailer else {}
                 other.settings["join"] = Setting([join], f"{layout.name} has adjustments of these claims")
                 other.layout = replace(other.layout, joined=[layout])
                 other.adjusted_by = Qualified(f"later.{original}_1")
+
+
+def _claim_taken_back(proposal: Proposal) -> str | None:
+    """Returns the column that names it, if every row adjusts another claim or is a void with a positive amount."""
+    own, paid, noticed = proposal.column("claim_id"), proposal.column("paid_amount"), notice(proposal)
+    rows = proposal.layout.first_rows
+    if own and noticed.original and all(row[noticed.original] not in (None, row[own]) for row in rows):
+        return noticed.original
+    # Negative rows add up as they are.
+    is_signed = paid and any(re.search("[-(]", row[paid] or "") for row in rows)
+    return own if not is_signed and any(each.voids_all(proposal.layout) for each in noticed.marked) else None
 
 
 def _paid(trial: Trial) -> str:

@@ -56,6 +56,8 @@ class Layout:
     has_trailer: bool
     joined: Sequence["Layout"] = ()
     """The layouts whose columns have been joined to its own."""
+    uneven: Sequence[frozenset[str]] = ()
+    """For each of its files, the columns that it has and some other lacks."""
 
     @property
     def name(self) -> str:
@@ -185,7 +187,12 @@ def _merged(group: Sequence[Layout]) -> Iterator[Layout]:
         for row in (*(() if each is newest else each.first_rows), *each.other_rows)
     ]
     trailer = all(each.has_trailer for each in group)
-    yield replace(newest, parts=[each.parts[0] for each in group], columns=shared, other_rows=rest, has_trailer=trailer)
+    uneven = [
+        frozenset(each.columns) - {spelled[name.lower()] for name in shared}
+        for each, spelled in zip(group, spellings, strict=True)
+    ]
+    parts = [each.parts[0] for each in group]
+    yield replace(newest, parts=parts, columns=shared, other_rows=rest, has_trailer=trailer, uneven=uneven)
 
 
 def _narrowed(layout: Layout, everything: Sequence[Part]) -> list[Layout]:

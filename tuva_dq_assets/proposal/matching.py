@@ -93,6 +93,22 @@ def match(layout: Layout, table: Table) -> Proposal:
     return proposal
 
 
+def ask_about_renaming(proposal: Proposal, name: str) -> None:
+    """Only the columns that all the files have are matched, so one that the payer has renamed would be left null."""
+    wanted, uneven = targets_of(proposal.table), proposal.layout.uneven
+    if name not in wanted or name in (*proposal.choices, *proposal.questions, *proposal.decisions):
+        return
+    telling = telling_words(wanted.values())
+    if fitting := sorted(
+        each for each in frozenset[str]().union(*uneven) if reading_of(each, name, wanted[name], telling)
+    ):
+        text = f"Only some of the files have {some(fitting, _MOST_OPTIONS)}."
+        if all(each & {*fitting} for each in uneven):
+            proposal.questions[name] = Question(text, [f"coalesce({', '.join(map(as_sql, fitting))})"])
+        else:
+            proposal.questions[name] = Question(f"{text} To read it, give those an entry of their own.", [])
+
+
 def _candidates(layout: Layout, wanted: Mapping[str, Target]) -> Iterator[Candidate]:
     telling = telling_words(wanted.values())
     for name, target in wanted.items():

@@ -99,6 +99,7 @@ def _of_members(trial: Trial, kept: Tried) -> Iterator[Finding]:
         text = (
             "Later files list members again, and do not prove what becomes of a member or a span that they leave out."
         )
+        text += "".join(f" {each[0].upper()}{each[1:]}" for each in _overlaps(trial))
         yield _asking(
             trial,
             text,

@@ -14,7 +14,9 @@ from tuva_dq_assets.files.select.months import END
 from tuva_dq_assets.proposal.adjustments import settle_denials, settle_paid_twice, settle_versions
 from tuva_dq_assets.proposal.amounts import ask_about_cents, ask_about_claim_totals
 from tuva_dq_assets.proposal.choices import Choice, Decision, Finding, Proposal, Setting
+from tuva_dq_assets.proposal.matching import ask_about_renaming
 from tuva_dq_assets.proposal.members import ask_about_the_end, settle_void_members
+from tuva_dq_assets.proposal.payments import ask_about_the_payment, weigh_other_payments
 from tuva_dq_assets.proposal.repeats import settle_repeats
 from tuva_dq_assets.proposal.signs import notice
 from tuva_dq_assets.proposal.trials import Trial, trial_of
@@ -28,7 +30,11 @@ log = logging.getLogger(__name__)
 
 def settle(proposal: Proposal, request: Request, encoding: str | None, parts: Collection[Part]) -> None:
     """`parts` are all that were delivered."""
+    for name in _DECISIVE:
+        ask_about_renaming(proposal, name)
     ask_about_the_end(proposal)
+    ask_about_the_payment(proposal)
+    weigh_other_payments(proposal)
     for name in (each for each in _DECISIVE if each in proposal.questions):
         asked = proposal.questions.pop(name)
         proposal.decisions[name] = Decision(asked.text, [*map(Setting, asked.options), Setting(None, "none of them")])
@@ -116,6 +122,8 @@ def _record(proposal: Proposal, key: str, found: Setting | Decision) -> None:
     if isinstance(found, Decision):
         proposal.choices.pop(key, None)
         proposal.decisions[key] = found
+    elif key in proposal.choices and proposal.choices[key].sql == found.value:
+        return
     elif proposal.has(key):
         proposal.choices[key] = Choice(str(found.value), note=found.remark)
     else:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tuva_dq_assets.lexicon.signs import Marker, has_telling_word, is_of_something_else, named, signs
 from tuva_dq_assets.lexicon.words import name_of
 from tuva_dq_assets.proposal.choices import Proposal, as_sql, as_text
+from tuva_dq_assets.proposal.layouts import Layout
 
 _ENOUGH_IDS = 20
 """If most of so many ids end in 00, that is no chance."""
@@ -29,6 +30,14 @@ class Marked:
         """The load knows by the word in it that a file's name has been asked about."""
         words = " or ".join(self.marker.codes)
         return f"{words} in a file's name" if self.column == "file_name" else self.column
+
+    def voids_all(self, layout: Layout) -> bool:
+        """Says whether it marks every file of the layout as void, or every row of the sample."""
+        void = self.marker.void
+        if self.column == "file_name":
+            return all(any(word in part.base_name.upper() for word in void) for part in layout.parts)
+        cells = {(row[self.column] or "").upper() for row in layout.first_rows}
+        return bool(cells) and (not cells & {"", *self.marker.plain} if "any" in void else cells <= {*void})
 
     def is_among(self, codes: Sequence[str]) -> str:
         """Returns SQL that is never null."""
@@ -56,6 +65,8 @@ def notice_of_members(proposal: Proposal) -> list[Marked]:
     for name in (each for each in free if each not in marked):
         if len(codes := {*map(str.upper, values[name].counts)}) <= _MOST_CODES and codes & {*signs().by_values.void}:
             marked[name] = Marked(name, signs().by_values)
+        elif name_of(name).words & {"month", "months"} and codes and codes <= {*signs().member_months.codes}:
+            marked[name] = Marked(name, signs().member_months)
     return [*(marked[name] for name in free if name in marked), *_in_file_names(proposal, ["void"])]
 
 

@@ -116,7 +116,9 @@ class Trial:
             try:
                 self._tried[name] = self._measured(tried, self.under(answers), amount)
             except TuvaDqError as error:
-                self._tried[name] = replace(tried, refusal=error.cause.splitlines()[0], error=error)
+                self._tried[name] = replace(
+                    tried, refusal=" ".join(map(str.strip, error.cause.split("\n  "))).splitlines()[0], error=error
+                )
         return self._tried[name]
 
     def differing(self, one: Tried, other: Tried) -> int:

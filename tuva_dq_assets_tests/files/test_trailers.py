@@ -184,8 +184,13 @@ def test_files_read_through_a_layout_are_reconciled():
         through(NAMES, "HDR|20240131|3", "c1|1|Lee|20240131|1", "c2|1|Lee|20240131|1")
     lines = [f"C{number:<5} 1Lee   20240131  100.25" for number in range(40)]
     assert len(through(FIXED, "H20240131000040", *lines, "T0000004000000401000").rows) == 40
-    with pytest.raises(TuvaDqError, match=r"It says 4,011\.00, and the nearest sum is 4,010\.00"):
-        through(FIXED, *lines, "T0000004000000401100")
+    with pytest.raises(TuvaDqError, match=r"It says 4,511\.00, and the nearest sum is 4,010\.00"):
+        through(FIXED, *lines, "T0000004000000451100")
+
+
+def test_sums_that_may_differ_by_one_rows_amount_are_not_shown():
+    said = refusal(*ROWS, "TRL|40|4066.03")
+    assert ("one row's amount" in said, "4,066" in said, "4,010" in said) == (True, False, False)
 
 
 @pytest.mark.parametrize("odd", ["C40|1|G0439|20240131|0|0", "C40|1|99213|2024-01|0|0", "C40|1|99213|20240131|N/A|0"])

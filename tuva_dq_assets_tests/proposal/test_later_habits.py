@@ -1,16 +1,15 @@
 """Habits that no column's name gives away, or that first come after `map`, still cannot end in a wrong total."""
 
-import re
-
 import pytest
 
 from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets_tests.support.proposals import (
     HEADER,
     MEMBERS,
-    SETTINGS,
     UNNUMBERED,
+    add_to_entry,
     answer,
+    held,
     line,
     load,
     paid,
@@ -22,14 +21,6 @@ pytestmark = pytest.mark.slow
 
 LINKED = f"{HEADER}|ORIG_CLM_NBR"
 STAYING = "M{n}|1970-01-01|2024-01-01|"
-
-
-def held(table="medical_claim"):
-    return " ".join(each.reason for each in load(table).told["load_holds"])
-
-
-def add_to_entry(setting):
-    SETTINGS.write_text(re.sub(r"(?m)^( *)columns:", rf"\1{setting}\n\1columns:", SETTINGS.read_text()))
 
 
 def test_claims_that_later_come_again_under_new_ids_hold_the_gate_until_it_is_said_that_both_were_paid():

@@ -61,3 +61,11 @@ def paid():
     loaded = load()
     ((total, is_unique),) = loaded.rows("sum(paid_amount), count(*) = count(DISTINCT (claim_id, claim_line_number))")
     return round(total, 2) if is_unique and not loaded.told["load_holds"] else None
+
+
+def held(table="medical_claim"):
+    return " ".join(each.reason for each in load(table).told["load_holds"])
+
+
+def add_to_entry(setting):
+    SETTINGS.write_text(re.sub(r"(?m)^( *)columns:", rf"\1{setting}\n\1columns:", SETTINGS.read_text()))

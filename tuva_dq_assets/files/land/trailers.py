@@ -223,7 +223,9 @@ class Statements:
     def _missummed(self, subject: str, figure: Figure) -> TuvaDqError:
         cause = f"The {subject} of {self.file.name} states an amount that is the sum of none of its columns."
         nearest = self._nearest(figure, _ORDER_OF_MAGNITUDE)
-        if nearest and nearest[1].nonzero >= MIN_PEOPLE:
+        if nearest and abs((figure.sign or 1) * nearest[0] - nearest[1].net) <= nearest[1].largest:
+            cause += " The nearest sum differs by so little that this may be one row's amount, so neither is shown."
+        elif nearest and nearest[1].nonzero >= MIN_PEOPLE:
             cause += f" It says {(figure.sign or 1) * nearest[0]:,.2f}, and the nearest sum is {nearest[1].net:,.2f}."
         return TuvaDqError(cause, f"Ask for the file again: rows or amounts were lost or changed. {_WAY_OUT}")
 

@@ -109,7 +109,11 @@ class Compiled:
         if len(self._places) > 1:
             header = [each for side in sides for each in self._places.get(side, ())]
         else:
-            header = [self._plain("claim_id"), *(each.sql for each in self.bound.settings["order"])]
+            # Each version has its own amount. A window can hold no other, nor the line's number, which is one.
+            order = (
+                in_one_file(each.sql, self.bound.sides[0], scope, in_order) for each in self.bound.settings["order"]
+            )
+            header = [self._plain("claim_id"), *(each for each in order if not each.find(exp.Window, exp.Placeholder))]
         line = exp.cast(self._plain(LINE_NUMBER), "text")
         place = over("ROW_NUMBER()", [*scope, *header], [exp.Length(this=line), line, *in_order])
         template = "CASE WHEN $place = 1 THEN CAST($amount AS TEXT) WHEN $amount IS NOT NULL THEN '0' END"

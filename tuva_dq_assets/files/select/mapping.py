@@ -192,10 +192,18 @@ class BoundEntry:
         for side in self.sides:
             for file, columns in side.files.items():
                 spelled = {name.lower(): name for name in columns}
-                if lacking := [side.spelled[name] for name in side.cells if name not in spelled]:
+                present = {*spelled, *(name for each in self._renamed if each & {*spelled} for name in each)}
+                if lacking := [side.spelled[name] for name in side.cells if name not in present]:
                     users = {name: target for target, each in self.columns.items() for name in each.file_columns}
                     mistakes = [f"{users.get(name, 'the entry')}: {_no_column(name, spelled)}" for name in lacking]
                     raise self.mistaken(mistakes, {file: columns})
+
+    @cached_property
+    def _renamed(self) -> list[set[str]]:
+        """A column that is mapped as the `coalesce` of nothing but columns needs only one of those in each file."""
+        choices = [each for each in self.columns.values() if isinstance(each.sql, exp.Coalesce)]
+        plain = (each for each in choices if all(isinstance(part, exp.Column) for part in each.sql.iter_expressions()))
+        return [{*map(str.lower, each.file_columns)} for each in plain if each.sides == {MAIN}]
 
     def mistaken(self, mistakes: Collection[str], files: Files | None = None) -> TuvaDqError:
         """Returns the error for what is wrong with the entry, with the columns that there are."""

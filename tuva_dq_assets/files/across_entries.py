@@ -1,0 +1,145 @@
+"""What one entry of a table sends again of another's. `repeats` and `versions` see one entry, so nothing nets it."""
+
+from collections.abc import Iterator, Sequence
+
+from sqlglot import exp
+
+from tuva_dq_assets.files.holds import MANY
+from tuva_dq_assets.files.paid_twice import DAYS, LEAST_CLAIMS, LEAST_PART, TELLING_APART, PaidTwice
+from tuva_dq_assets.files.quarantine import FAULTS, ROWS_BEFORE
+from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.select.compiling import OUTCOME
+from tuva_dq_assets.files.select.mapping import fixed_source
+from tuva_dq_assets.files.select.months import END, START
+from tuva_dq_assets.files.select.repeats import PAID
+from tuva_dq_assets.files.statements import call, filled, run
+from tuva_dq_assets.files.tracing import CODES
+from tuva_dq_assets.names import counted
+from tuva_dq_assets.results.mapping import LoadHold, LoadOutcome
+from tuva_dq_assets.warehouse.sql import Expression, quoted
+
+# Layouts differ in their columns, so one that tells two services apart counts only where both have it.
+# A void is bare if it took back no row of its own entry, and it has missed if the other entry lost none either.
+_SHARED_SERVICES = """
+    WITH lines AS (
+        SELECT hash($service) AS service, $entry AS entry, $order AS file_order, claim_id AS claim, $others AS others,
+            $outcome AS outcome, $paid AS amount
+        FROM $rows WHERE $is_known
+    ), payments AS (
+        SELECT service, entry, others, max(file_order) AS file_order, max(claim) AS claim,
+            SUM(amount) FILTER (WHERE outcome = $loaded) AS amount,
+            bool_and(outcome = $voided) AND (min(amount) < 0 AND max(amount) > 0) IS NOT TRUE AS is_bare_void,
+            bool_or(outcome <> $loaded) AS has_lost_rows
+        FROM lines WHERE service IN (SELECT service FROM lines GROUP BY service HAVING min(entry) <> max(entry))
+        GROUP BY service, entry, others
+    ), shared AS (
+        SELECT own.file_order, own.claim, own.amount, own.is_bare_void, min(other.entry) AS other_entry
+        FROM payments AS own JOIN payments AS other ON own.service = other.service AND own.entry <> other.entry
+        WHERE other.amount > 0 AND $agree
+            AND (own.is_bare_void AND NOT other.has_lost_rows
+                OR own.amount > 0 AND least(own.amount, other.amount) >= $part * greatest(own.amount, other.amount))
+        GROUP BY own.service, own.entry, own.others, own.file_order, own.claim, own.amount, own.is_bare_void
+    )
+    SELECT file_order, min(other_entry), COUNT(DISTINCT claim) FILTER (WHERE is_bare_void), SUM(amount) / max(dollars)
+    FROM shared LEFT JOIN (
+        SELECT file_order, SUM(amount) AS dollars FROM lines WHERE outcome = $loaded AND amount > 0 GROUP BY 1
+    ) USING (file_order)
+    GROUP BY file_order HAVING bool_or(is_bare_void) OR COUNT(DISTINCT claim) >= $least_claims ORDER BY file_order DESC
+"""
+_SHARED_MEMBERS = """
+    WITH spans AS (
+        SELECT hash($member) AS member, $entry AS entry, $start AS since, COALESCE($end, 'infinity'::DATE) AS until_day
+        FROM $rows WHERE $outcome = $loaded
+    )
+    SELECT entry, other_entry FROM (
+        SELECT own.entry, other.entry AS other_entry, COUNT(DISTINCT own.member) AS shared
+        FROM spans AS own JOIN spans AS other ON own.member = other.member AND own.entry <> other.entry
+        WHERE own.since <= other.until_day AND other.since <= own.until_day GROUP BY 1, 2
+    ) JOIN (SELECT entry, COUNT(DISTINCT member) AS members FROM spans GROUP BY 1) USING (entry)
+    WHERE shared > $many * members ORDER BY 1 DESC, 2 LIMIT 1
+"""
+_OF_A_PAYMENT = {"data_source", "person_id", "claim_id", PAID}
+_AS_ONE = "If the files can be read with one mapping, give them one entry, with its `repeats` or `versions`."
+
+
+def holds_across(entries: Sequence[EntryRun], staged: exp.Table, set_aside: exp.Table) -> Iterator[LoadHold]:
+    """`set_aside` has the rows of all the entries that were replaced or voided, and `staged` those that stay."""
+    places = [place for place, each in enumerate(entries) for _ in each.files]
+    given: dict[str, object] = {
+        "rows": filled("(FROM $staged UNION ALL BY NAME FROM $set_aside)", staged=staged, set_aside=set_aside),
+        "entry": filled("list_extract($places, $order + 1)", places=places, order=quoted(ROWS_BEFORE)),
+        "outcome": quoted(OUTCOME),
+        "loaded": LoadOutcome.LOADED,
+    }
+    # Only a mapping is sure to give the contract's columns in their types.
+    names = {each.name for each in entries[0].table.columns if any(own.batch.entry.columns for own in entries)}
+    for needed, find in (({START, END, "person_id"}, _shared_members), (_OF_A_PAYMENT, _shared_services)):
+        for entry, reason, next_step in find(entries, names, given) if needed <= names and places else ():
+            yield LoadHold(fixed_source(entry.batch.entry), entry.table.name, reason, next_step)
+
+
+def _shared_services(
+    entries: Sequence[EntryRun], names: set[str], given: dict[str, object]
+) -> Iterator[tuple[EntryRun, str, str]]:
+    def first(columns: Sequence[str]) -> Expression:
+        return call("coalesce", exp.null(), *(quoted(name) for name in columns if name in names))
+
+    day, code, others = first(DAYS), first((*CODES, "drg_code")), [name for name in TELLING_APART if name in names]
+    same = "(own.others[$place] = other.others[$place]) IS NOT FALSE"
+    query = filled(
+        _SHARED_SERVICES,
+        **given,
+        service=filled(
+            "row(data_source, person_id, $day, COALESCE($code, CAST(abs($paid) AS TEXT)))",
+            day=day,
+            code=code,
+            paid=quoted(PAID),
+        ),
+        others=exp.array(*(exp.cast(quoted(name), "text") for name in others)),
+        agree=exp.and_(*(filled(same, place=place) for place, _ in enumerate(others, start=1))),
+        is_known=filled("person_id IS NOT NULL AND $day IS NOT NULL AND $faults = ''", day=day, faults=quoted(FAULTS)),
+        order=quoted(ROWS_BEFORE),
+        paid=quoted(PAID),
+        voided=LoadOutcome.VOIDED,
+        part=LEAST_PART,
+        least_claims=LEAST_CLAIMS,
+    )
+    owners = {order: each for each in entries for order in each.files}
+    for order, other, voids, share in run(entries[0].database, query):
+        entry, theirs = owners[order], entries[other].batch.entry
+        file = entry.files[order].part.name
+        # An entry that looks its claims up in the other's files voids those that the other replaces.
+        if voids and theirs.match not in (each.match for each in entry.batch.entry.join):
+            reason = f"{file} voids {counted(voids, 'claim')} whose services {theirs.match} still pays."
+            yield (
+                entry,
+                reason,
+                f"{_AS_ONE} If not, `join` the voids to that entry, and leave their claims out with `where`.",
+            )
+            return
+        if (share or 0) > max(entry.batch.entry.max_paid_twice, theirs.max_paid_twice):
+            reason = f"{PaidTwice(file, share)}. The other is in {theirs.match}, so the total may be too high."
+            next_step = "If not, leave one's rows out with `where`. If both were paid, raise either's `max_paid_twice`."
+            yield entry, reason, f"{_AS_ONE} {next_step}"
+            return
+
+
+def _shared_members(
+    entries: Sequence[EntryRun], _: set[str], given: dict[str, object]
+) -> Iterator[tuple[EntryRun, str, str]]:
+    key = {"person_id", *(each.name for each in entries[0].table.columns if each.is_primary_key)} - {START, END}
+    query = filled(
+        _SHARED_MEMBERS,
+        **given,
+        member=call("row", *map(quoted, sorted(key))),
+        start=quoted(START),
+        end=quoted(END),
+        many=MANY,
+    )
+    for own, other in run(entries[0].database, query):
+        yield (
+            entries[own],
+            f"{entries[own].batch.entry.match} and {entries[other].batch.entry.match} enroll many members in the same "
+            "months, and one whom the later files drop would stay enrolled.",
+            f"{_AS_ONE} If not, end the earlier entry's spans where the later one's files begin, in its `{END}`.",
+        )

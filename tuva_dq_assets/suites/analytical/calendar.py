@@ -51,21 +51,24 @@ def under_deductible(unpaid: Series, claims: Series, judged: Mask) -> Series:
     # A month of one year that is at fault is the higher one.
     usual = np.array([each[(len(each) - 1) // 2] if len(each) else np.inf for each in by_month])
     chance = max(_TUNED.least_cliff, 1 / np.sqrt(np.median(claims[known])) / _TUNED.fastest_decay)
+    # What comes back in each of several years is the plan's habit, however suddenly it ends.
+    cliffs = np.where([len(each) > 1 for each in by_month], np.inf, chance)
     firsts = range(12 if np.isfinite(usual).all() else 1)
-    explained = [np.roll(_falling_part(np.roll(usual, -first), chance), first) for first in firsts]
+    explained = [np.roll(_falling_part(*np.roll([usual, cliffs], -first, axis=1)), first) for first in firsts]
     best = max(explained, key=np.sum)
     chosen = best if best.sum() >= explained[0].sum() + _TUNED.least_gain else explained[0]
     return np.asarray(chosen[months % 12] * (shares < _TUNED.all_unpaid))
 
 
-def _falling_part(shares: Series, chance: float) -> Series:
+def _falling_part(shares: Series, least_cliffs: Series) -> Series:
     """Returns what a deductible explains of a benefit year's unpaid shares, in which an unknown month is infinite.
 
     Members meet a deductible one by one. So a share that ends at a cliff is a fault that was mended, and none of it is
     explained.
     """
     excess, ages = np.minimum.accumulate(shares) - shares.min(), np.flatnonzero(np.isfinite(shares))
-    if (excess[ages[:-1]] > excess[ages[1:]] / _TUNED.fastest_decay ** np.diff(ages) + chance).any():
+    cliffs = excess[ages[:-1]] - excess[ages[1:]] / _TUNED.fastest_decay ** np.diff(ages)
+    if (cliffs > least_cliffs[ages[:-1]]).any():
         return np.zeros(12)
     return np.asarray(np.minimum(excess, min(excess[0], 1) * _TUNED.slowest_decay ** np.arange(12)))
 

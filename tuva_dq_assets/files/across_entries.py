@@ -1,4 +1,4 @@
-"""What one entry of a table sends again of another's. `repeats` and `versions` see one entry, so nothing nets it."""
+"""What one entry sends again of another's. `repeats` and `versions` see one entry, so nothing nets it."""
 
 from collections.abc import Iterator, Sequence
 
@@ -24,7 +24,7 @@ _SHARED_SERVICES = """
     WITH lines AS (
         SELECT hash($service) AS service, $entry AS entry, $order AS file_order, claim_id AS claim, $others AS others,
             $outcome AS outcome, $paid AS amount
-        FROM $rows WHERE $is_known
+        FROM $rows WHERE $is_known AND $faults = ''
     ), payments AS (
         SELECT service, entry, others, max(file_order) AS file_order, max(claim) AS claim,
             SUM(amount) FILTER (WHERE outcome = $loaded) AS amount,
@@ -46,6 +46,21 @@ _SHARED_SERVICES = """
     ) USING (file_order)
     GROUP BY file_order HAVING bool_or(is_bare_void) OR COUNT(DISTINCT claim) >= $least_claims ORDER BY file_order DESC
 """
+_SERVICE = "row(data_source, person_id, $day, COALESCE($code, CAST(abs($paid) AS TEXT)))"
+_VOIDED_AGAIN = """
+    WITH voids AS (
+        SELECT hash(data_source, claim_id) AS claim, $entry AS entry, COUNT(DISTINCT $order) AS files,
+            COUNT(DISTINCT $order) FILTER (WHERE $outcome = $voided) AS voided_in
+        FROM $rows WHERE $outcome <> $loaded GROUP BY 1, 2
+    )
+    SELECT own.entry, other.entry, COUNT(*) FROM voids AS own JOIN voids AS other USING (claim)
+    WHERE own.voided_in > other.files GROUP BY 1, 2 ORDER BY 1, 2
+"""
+_IN_BOTH_TABLES = """
+    SELECT data_source, min($order), COUNT(DISTINCT claim_id) AS claims FROM $medical
+    SEMI JOIN $pharmacy USING (data_source, claim_id, person_id, paid_amount)
+    WHERE paid_amount <> 0 GROUP BY 1 HAVING claims >= $least_claims ORDER BY 1
+"""
 _SHARED_MEMBERS = """
     WITH spans AS (
         SELECT hash($member) AS member, $entry AS entry, $start AS since, COALESCE($end, 'infinity'::DATE) AS until_day
@@ -58,8 +73,12 @@ _SHARED_MEMBERS = """
     ) JOIN (SELECT entry, COUNT(DISTINCT member) AS members FROM spans GROUP BY 1) USING (entry)
     WHERE shared > $many * members ORDER BY 1 DESC, 2 LIMIT 1
 """
-_OF_A_PAYMENT = {"data_source", "person_id", "claim_id", PAID}
+OF_A_PAYMENT = {"data_source", "person_id", "claim_id", PAID}
 _AS_ONE = "If the files can be read with one mapping, give them one entry, with its `repeats` or `versions`."
+_JOIN_THE_VOIDS = (
+    "Take both entries out and run `tuva-dq map DIR`, which joins voids that keep their claim's id. "
+    "For others, `join` them yourself, and leave their claims out with `where`."
+)
 
 
 def holds_across(entries: Sequence[EntryRun], staged: exp.Table, set_aside: exp.Table) -> Iterator[LoadHold]:
@@ -69,11 +88,13 @@ def holds_across(entries: Sequence[EntryRun], staged: exp.Table, set_aside: exp.
         "rows": filled("(FROM $staged UNION ALL BY NAME FROM $set_aside)", staged=staged, set_aside=set_aside),
         "entry": filled("list_extract($places, $order + 1)", places=places, order=quoted(ROWS_BEFORE)),
         "outcome": quoted(OUTCOME),
+        "order": quoted(ROWS_BEFORE),
         "loaded": LoadOutcome.LOADED,
+        "voided": LoadOutcome.VOIDED,
     }
     # Only a mapping is sure to give the contract's columns in their types.
     names = {each.name for each in entries[0].table.columns if any(own.batch.entry.columns for own in entries)}
-    for needed, find in (({START, END, "person_id"}, _shared_members), (_OF_A_PAYMENT, _shared_services)):
+    for needed, find in (({START, END, "person_id"}, _shared_members), (OF_A_PAYMENT, _shared_services)):
         for entry, reason, next_step in find(entries, names, given) if needed <= names and places else ():
             yield LoadHold(fixed_source(entry.batch.entry), entry.table.name, reason, next_step)
 
@@ -86,42 +107,43 @@ def _shared_services(
 
     day, code, others = first(DAYS), first((*CODES, "drg_code")), [name for name in TELLING_APART if name in names]
     same = "(own.others[$place] = other.others[$place]) IS NOT FALSE"
-    query = filled(
-        _SHARED_SERVICES,
-        **given,
-        service=filled(
-            "row(data_source, person_id, $day, COALESCE($code, CAST(abs($paid) AS TEXT)))",
-            day=day,
-            code=code,
-            paid=quoted(PAID),
-        ),
-        others=exp.array(*(exp.cast(quoted(name), "text") for name in others)),
-        agree=exp.and_(*(filled(same, place=place) for place, _ in enumerate(others, start=1))),
-        is_known=filled("person_id IS NOT NULL AND $day IS NOT NULL AND $faults = ''", day=day, faults=quoted(FAULTS)),
-        order=quoted(ROWS_BEFORE),
-        paid=quoted(PAID),
-        voided=LoadOutcome.VOIDED,
-        part=LEAST_PART,
-        least_claims=LEAST_CLAIMS,
-    )
-    owners = {order: each for each in entries for order in each.files}
-    for order, other, voids, share in run(entries[0].database, query):
+    by_service = {
+        "service": filled(_SERVICE, day=day, code=code, paid=quoted(PAID)),
+        "is_known": filled("person_id IS NOT NULL AND $day IS NOT NULL", day=day),
+        "others": exp.array(*(exp.cast(quoted(name), "text") for name in others)),
+        "agree": exp.and_(exp.true(), *(filled(same, place=place) for place, _ in enumerate(others, start=1))),
+    }
+    # A list of voids seldom has the service's code, but has the claim's id.
+    by_claim = {"service": filled("row(data_source, claim_id)"), "is_known": filled("claim_id IS NOT NULL")}
+    by_claim |= {"others": exp.null(), "agree": filled("own.is_bare_void")}
+    given = given | {"paid": quoted(PAID), "faults": quoted(FAULTS), "part": LEAST_PART, "least_claims": LEAST_CLAIMS}
+    database, owners = entries[0].database, {order: each for each in entries for order in each.files}
+    found = (row for how in (by_service, by_claim) for row in run(database, filled(_SHARED_SERVICES, **given, **how)))
+    for order, other, voids, share in found:
         entry, theirs = owners[order], entries[other].batch.entry
         file = entry.files[order].part.name
         # An entry that looks its claims up in the other's files voids those that the other replaces.
-        if voids and theirs.match not in (each.match for each in entry.batch.entry.join):
-            reason = f"{file} voids {counted(voids, 'claim')} whose services {theirs.match} still pays."
-            yield (
-                entry,
-                reason,
-                f"{_AS_ONE} If not, `join` the voids to that entry, and leave their claims out with `where`.",
-            )
+        if voids and not _joins(entry, entries[other]):
+            yield entry, f"{file} voids {counted(voids, 'claim')} that {theirs.match} still pays.", _JOIN_THE_VOIDS
             return
         if (share or 0) > max(entry.batch.entry.max_paid_twice, theirs.max_paid_twice):
             reason = f"{PaidTwice(file, share)}. The other is in {theirs.match}, so the total may be too high."
             next_step = "If not, leave one's rows out with `where`. If both were paid, raise either's `max_paid_twice`."
             yield entry, reason, f"{_AS_ONE} {next_step}"
             return
+    for own, other, claims in run(database, filled(_VOIDED_AGAIN, **given)):
+        if _joins(entries[own], entries[other]):
+            yield (
+                entries[own],
+                f"{counted(claims, 'claim')} of {entries[own].batch.entry.match} came in more files than "
+                f"{entries[other].batch.entry.match} voids them in, and none of their payments is left.",
+                "If a claim is paid anew in the delivery that voids it, change `<` to `<=` in the entry's `versions`. "
+                "If the files are copies, set `repeats: claim`.",
+            )
+
+
+def _joins(entry: EntryRun, other: EntryRun) -> bool:
+    return other.batch.entry.match in (each.match for each in entry.batch.entry.join)
 
 
 def _shared_members(
@@ -142,4 +164,18 @@ def _shared_members(
             f"{entries[own].batch.entry.match} and {entries[other].batch.entry.match} enroll many members in the same "
             "months, and one whom the later files drop would stay enrolled.",
             f"{_AS_ONE} If not, end the earlier entry's spans where the later one's files begin, in its `{END}`.",
+        )
+
+
+def drugs_in_both_tables(medical: Sequence[EntryRun], staged: exp.Table, pharmacy: exp.Table) -> Iterator[LoadHold]:
+    """A payer's file of all claims may have the fills that its pharmacy file has too."""
+    owners = {order: each for each in medical for order in each.files}
+    given = {"medical": staged, "pharmacy": pharmacy, "order": quoted(ROWS_BEFORE), "least_claims": LEAST_CLAIMS}
+    for source, order, claims in run(medical[0].database, filled(_IN_BOTH_TABLES, **given)):
+        yield LoadHold(
+            source,
+            medical[0].table.name,
+            f"{counted(claims, 'claim')} of {owners[order].batch.entry.match} are in pharmacy_claim too, with the same "
+            "id, person and amount, and would count twice.",
+            "Leave them out of one entry with `where`, as in `where: CLM_TYP is distinct from 'RX'`.",
         )

@@ -67,6 +67,10 @@ _UNSIGNED = """
     WHERE $outcome = $loaded AND $quantities < 0
 """
 _QUANTITIES = ("service_unit_quantity", "quantity", "days_supply")
+_UNPAID = """
+    SELECT $order FROM $rows WHERE $outcome = $loaded GROUP BY 1
+    QUALIFY COUNT($paid) = 0 AND max(COUNT($paid)) OVER () > 0 ORDER BY 1 LIMIT 1
+"""
 _IN_CENTS = """
     SELECT file_order FROM (
         SELECT $order AS file_order, bool_and($paid = round($paid)) AS is_whole, COUNT(DISTINCT $paid) AS amounts,
@@ -105,7 +109,7 @@ def holds_of(entry: EntryRun, staged: exp.Table) -> Iterator[LoadHold]:
         found += [*stray_totals(entry, own), *repeated_claim_amounts(entry, own), *unheeded_markers(entry)]
         found += _unsigned_reversals(entry, own)
     if settings.columns and len(entry.files) > 1:
-        found += [*_renumbered(entry, own), *_in_cents(entry, own)]
+        found += [*_renumbered(entry, own), *_in_cents(entry, own), *_unpaid_files(entry, own)]
         if "repeats" not in {*settings.model_fields_set, *settings.questions}:
             found += ((reason, _SET_REPEATS) for reason in hidden_repeats(entry, own))
     # Any other hold may be the cause, and says more.
@@ -173,6 +177,16 @@ def _unsigned_reversals(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[s
                 "payment. If they are reversals, the total is too high.",
                 f"If they are, give `{PAID}` their sign, as in `if(QTY like '-%', '-' || PD_AMT, PD_AMT)`. "
                 "If they were paid, write `own(...)` around it.",
+            )
+
+
+def _unpaid_files(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str]]:
+    if PAID in entry.bound.columns:
+        for (order,) in run(entry.database, filled(_UNPAID, **_over(rows), paid=quoted(PAID))):
+            yield (
+                f"{entry.files[order].part.name} has no paid amount on any row, though other files have.",
+                f"If it has moved to another column, map `{PAID}` as the `coalesce` of both. "
+                "If nothing was paid, write `coalesce(..., '0')` around it.",
             )
 
 

@@ -14,7 +14,9 @@ from sqlglot import exp
 from tuva_dq_assets.contract.families import type_family
 from tuva_dq_assets.contract.model import DATA_SOURCE, DOMAIN_OF_TABLE, Contract, Table, wrapper_name
 from tuva_dq_assets.engine.rule import ROW_NUMBER, Field, Readable, Rule
+from tuva_dq_assets.engine.view import MEDICAL, PHARMACY
 from tuva_dq_assets.errors import TooManySourcesError
+from tuva_dq_assets.files.across_entries import OF_A_PAYMENT, drugs_in_both_tables
 from tuva_dq_assets.files.arrivals import remember_arrivals
 from tuva_dq_assets.files.discovery import TERMINOLOGY, Batch, Delivery, find_files, refuse_unmatched
 from tuva_dq_assets.files.lacking import lacking_members
@@ -152,6 +154,10 @@ class Loader:
             declared = [fixed_source(entry.batch.entry) for entry in each.entries]
             totals += ledger.totals(declared)
             shown += ledger.totals(declared, to_show=True)
+        claims = {each.table.name: each for each in stagings if each.has_mapped(OF_A_PAYMENT)}
+        if MEDICAL in claims and PHARMACY in claims:
+            tables = (claims[name].quarantine.staged for name in (MEDICAL, PHARMACY))
+            holds = [*holds, *drugs_in_both_tables(claims[MEDICAL].entries, *tables)]
         replaced = (each for each in totals if each.outcome is LoadOutcome.REPLACED)
         return {
             FILE_LOADS: loads,

@@ -1,6 +1,6 @@
 """Reads a table's files into a staged table, and sets aside the rows that are not to be loaded."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -86,6 +86,9 @@ class Staging:
             database, staged, filled("IF($faults = '', $loaded, $quarantined)", faults=quoted(FAULTS), **outcomes)
         )
         self.quarantine.take_faulty()
+
+    def has_mapped(self, columns: Collection[str]) -> bool:
+        return any({*columns} <= {*each} for each in self.sources.values())
 
     @property
     def rows_read(self) -> int:

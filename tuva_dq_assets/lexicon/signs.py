@@ -85,7 +85,11 @@ def may_mark_rows(column: str, *, is_of_members: bool) -> bool:
 def may_be_payment(column: str) -> bool:
     """Says whether, by its name, a column may hold what the payer paid. `PLAN` alone names a plan."""
     words = name_of(column).words
-    return bool(words & signs().payment and not words & signs().not_payment) and words not in ({"plan"}, {"benefit"})
+    return bool(words & signs().payment) and not is_no_payment(column) and words not in ({"plan"}, {"benefit"})
+
+
+def is_no_payment(column: str) -> bool:
+    return bool(name_of(column).words & signs().not_payment)
 
 
 def is_named_as_claim_total(text: str) -> bool:

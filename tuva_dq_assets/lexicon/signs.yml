@@ -134,4 +134,5 @@ payment: paid net due plan benefit check remit funded
 not_payment: >-
   member patient copay coinsurance deductible pocket other cob tpl crossover medicare prior previous original primary
   ingredient fee tax sales interest penalty withhold discount savings outlier incentive capitated prepaid allowed charge
+  gross subsidy lics denied noncovered not disallowed ineligible period level tier package
   date month year days id number code flag type status name count unit quantity percent rate ratio weight method reason sign

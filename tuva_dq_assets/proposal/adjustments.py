@@ -58,13 +58,15 @@ def settle_versions(proposal: Proposal, noticed: Noticed, trial: Trial) -> Itera
     claim = proposal.column("claim_id")
     if claim and proposal.adjusted_by:
         is_adjusted = f"{as_sql(proposal.adjusted_by)} is not null"
-        replaced_there = {"of": as_sql(claim), "order": as_sql(claim), "void": _any([is_adjusted, *voids.values()])}
-        options = [Setting(replaced_there, "the adjustment replaces the claim"), Setting(None, "both count")]
-        text = f"{proposal.layout.joined[0].name} adjusts some of these claims."
-        yield (
-            "versions",
-            Decision(text, options, when="" if _rows(trial, replaced_there["void"])[0] else replaced_there["void"]),
-        )
+        of, order = [as_sql(claim)], as_sql(claim)
+        if proposal.voided_by_key:
+            # A claim may be paid anew under its id, once it has been voided.
+            is_adjusted += " and not coalesce(later.file_date < file_date, false)"
+            of, order = [*map(as_sql, proposal.voided_by_key)], f"case when {is_adjusted} then 0 else 1 end"
+        is_void = _any([is_adjusted, *voids.values()])
+        options = [Setting(_versions(of, [order], is_void), "it takes the claim back"), Setting(None, "both count")]
+        text = f"{proposal.layout.joined[0].name} adjusts or voids some of these claims."
+        yield "versions", Decision(text, options, when="" if _rows(trial, is_void)[0] else is_void)
         return
     links = [*filter(None, [noticed.original, noticed.sequence, noticed.suffixed])]
     adjusting = [each for each in noticed.marked if each.marker.adjusted]
@@ -150,10 +152,12 @@ def join_adjustments(proposals: Sequence[Proposal]) -> None:
                     "across": "1",
                     "optional": True,
                 }
-                lines = other.column("claim_line_number"), adjusting.column("claim_line_number")
-                if original == adjusting.column("claim_id") and all(lines):
+                if original == adjusting.column("claim_id"):
                     # A void of some lines must not take the whole claim.
-                    join["using"] = {claim: original, lines[0]: lines[1]}
+                    line, their_line = (each.column("claim_line_number") for each in (other, adjusting))
+                    using = {claim: original} | ({line: their_line} if line and their_line else {})
+                    join |= {"using": using, "order": "file_date"}
+                    other.voided_by_key = [*using]
                 join |= {"sheet": layout.sheet} if layout.sheet else {}
                 join |= {"trailer": None} if other.layout.has_trailer else {}
                 other.settings["join"] = Setting([join], f"{layout.name} has adjustments of these claims")

@@ -79,6 +79,8 @@ class Proposal:
     """By the entry's key, or the contract's column, that answers each."""
     adjusted_by: str | None = None
     """A joined column that has a value where another entry's files adjust the claim."""
+    voided_by_key: Sequence[str] = ()
+    """If those files are voids that keep the claim's id, the columns that they are joined by."""
     hold_when: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     """The text of further files to write, by their paths from the settings file."""

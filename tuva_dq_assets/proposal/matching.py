@@ -96,17 +96,19 @@ def match(layout: Layout, table: Table) -> Proposal:
 def ask_about_renaming(proposal: Proposal, name: str) -> None:
     """Only the columns that all the files have are matched, so one that the payer has renamed would be left null."""
     wanted, uneven = targets_of(proposal.table), proposal.layout.uneven
-    if name not in wanted or name in (*proposal.choices, *proposal.questions, *proposal.decisions):
+    choice = proposal.choices.get(name)
+    if name not in wanted or name in proposal.decisions or (choice and not choice.doubt):
         return
     telling = telling_words(wanted.values())
     if fitting := sorted(
         each for each in frozenset[str]().union(*uneven) if reading_of(each, name, wanted[name], telling)
     ):
-        text = f"Only some of the files have {some(fitting, _MOST_OPTIONS)}."
+        text, asked = f"Only some of the files have {some(fitting, _MOST_OPTIONS)}.", proposal.questions.get(name)
+        others = [proposal.choices.pop(name).sql] if choice else asked.options if asked else []
         if all(each & {*fitting} for each in uneven):
-            proposal.questions[name] = Question(text, [f"coalesce({', '.join(map(as_sql, fitting))})"])
+            proposal.questions[name] = Question(text, [f"coalesce({', '.join(map(as_sql, fitting))})", *others])
         else:
-            proposal.questions[name] = Question(f"{text} To read it, give those an entry of their own.", [])
+            proposal.questions[name] = Question(f"{text} To read it, give those an entry of their own.", others)
 
 
 def _candidates(layout: Layout, wanted: Mapping[str, Target]) -> Iterator[Candidate]:

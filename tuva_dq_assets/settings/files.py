@@ -142,8 +142,8 @@ class Entry(Series):
             raise ValueError("with `join` or `lines`, `columns` must say which column feeds which")
         if self.month and self.repeats != "months":
             raise ValueError("`month` is for `repeats: months`")
-        if any(each.across and each.order for each in self.join):
-            raise ValueError("a join may have `across` or `order`, but not both")
+        if any(each.across and {*(each.order or ())} - {"file_date"} for each in self.join):
+            raise ValueError("beside `across`, a join's `order` can only be `file_date`")
         return self
 
 

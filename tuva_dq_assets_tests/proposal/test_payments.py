@@ -2,6 +2,7 @@
 
 import pytest
 
+from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.proposals import (
     HEADER,
     MEMBERS,
@@ -43,7 +44,7 @@ def test_a_column_that_may_be_the_payment_is_asked_about(names, right):
 def test_other_peoples_payments_are_no_rivals():
     send(
         "CLAIMS_202401.txt",
-        f"{HEADER}|MEMBER_PAID|COB_PAID_AMT|INTEREST_PAID|CHECK_NBR",
+        f"{HEADER}|MEMBER_PAID|COB_PAID_AMT|INTEREST_PAID|BENEFIT_PKG",
         line(100, "5.00", "7.00", "1.00", "88"),
     )
     assert ("uestion" in propose(), paid()) == (False, 2000)
@@ -125,14 +126,63 @@ def test_a_service_in_two_entries_need_not_be_paid_twice(later, total):
 
 
 def test_a_file_of_voids_in_another_layout_takes_its_claims_out():
-    send("CLAIMS_202401.txt", HEADER, line(100), "D{n}|1|M{n}|2024-01-09|99214|30.00")
+    send(
+        "CLAIMS_202401.txt",
+        HEADER,
+        line(100),
+        "C{n}|2|M{n}|2024-01-05|36415|10.00",
+        "D{n}|1|M{n}|2024-01-09|99214|30.00",
+    )
     send("VOIDS_202402.txt", f"{HEADER}|VOID_DT", line(100, "2024-02-20"))
     propose()
-    answer("versions", "{of: CLM_NBR")
     answer("versions", "{of: [CLM_NBR")
-    assert paid() == 600
-    send("CLAIMS_202403.txt", HEADER, line(80, claim="E"))
-    assert paid() == 600 + 1600
+    answer("versions", "{of: [CLM_NBR")
+    assert paid() == 600 + 200
+    send("CLAIMS_202403.txt", HEADER, line(80))
+    assert paid() == 600 + 200 + 1600
+    send("VOIDS_202404.txt", f"{HEADER}|VOID_DT", line(80, "2024-04-20"))
+    assert paid() == 600 + 200
+    send("CLAIMS_202404.txt", HEADER, line(70))
+    assert "came in more files than VOIDS_*.txt voids them in" in held()
+
+
+def test_voids_without_a_code_that_first_come_after_map_hold_the_gate():
+    send("CLAIMS_202401.txt", HEADER, line(100))
+    propose()
+    send(
+        "MEDICAL_VOIDS_202402.txt",
+        "CLM_NBR|LINE_NBR|MBR_ID|SVC_FROM_DT|POS_CD|PD_AMT",
+        "C{n}|1|M{n}|2024-01-05|11|100.00",
+    )
+    propose()
+    answer("versions", "{of: [CLM_NBR")
+    assert "voids 20 claims that CLAIMS_*.txt still pays" in held()
+
+
+@pytest.mark.parametrize(
+    ("later", "cause"), [("0.00|900.00", "DRG_PAID_AMT has other amounts"), ("|", "no paid amount")]
+)
+def test_a_payment_that_leaves_its_column_holds_the_gate(later, cause):
+    send("CLAIMS_202401.txt", f"{HEADER}|DRG_PAID_AMT", line(100, ""))
+    assert ("uestion" in propose(), paid()) == (False, 2000)
+    send("CLAIMS_202402.txt", f"{HEADER}|DRG_PAID_AMT", f"D{{n}}|1|M{{n}}|2024-02-05|99223|{later}")
+    assert cause in held()
+
+
+def test_an_amount_that_stands_where_nothing_is_paid_is_asked_about():
+    send("CLAIMS_202401.txt", f"{HEADER}|XQ_AMT", line(100, "0.00"), "D{n}|1|M{n}|2024-02-05|99223|0.00|900.50")
+    propose()
+    answer("paid_amount", "case when bool_or")
+    assert paid() == 20 * 1000.5
+
+
+def test_fills_that_the_medical_file_has_too_hold_the_gate():
+    send("CLAIMS_202401.txt", f"{HEADER}|CLM_TYP", line(100, "P"), "R{n}|1|M{n}|2024-01-07||12.50|RX")
+    send("RX_202401.txt", "RX_CLM_NBR|MBR_ID|FILL_DT|NDC|PD_AMT", "R{n}|M{n}|2024-01-07|00093104801|12.50")
+    send("ELIG_202401.txt", MEMBERS, ENROLLED)
+    propose()
+    said = " ".join(tuva_dq("check", "--structural-only").stdout.split())
+    assert "20 claims of CLAIMS_*.txt are in pharmacy_claim too" in said
 
 
 def test_a_void_under_a_new_id_in_another_entry_holds_the_gate():
@@ -140,7 +190,7 @@ def test_a_void_under_a_new_id_in_another_entry_holds_the_gate():
     send("VOIDS_202402.txt", f"{HEADER}|VOID_DT", line(100, "2024-02-20", claim="V"), people=range(2))
     propose()
     answer("versions", "{of: [MBR_ID")
-    assert "voids 2 claims whose services CLAIMS_*.txt still pays" in held()
+    assert "voids 2 claims that CLAIMS_*.txt still pays" in held()
 
 
 @pytest.mark.parametrize(("until", "is_held"), [("", True), ("2024-03-31", False)])

@@ -15,8 +15,8 @@ from tuva_dq_assets.files.casting import TYPES
 from tuva_dq_assets.files.land.reading import loaded_name
 from tuva_dq_assets.files.land.rows import uncast
 from tuva_dq_assets.files.quarantine import FAULTS, FILE, NO_HEADER, NULLED, POSITION, RECORD, SEPARATOR
-from tuva_dq_assets.files.select.joining import LINE, Joining, in_one_file, of_side
-from tuva_dq_assets.files.select.mapping import LINES, BoundEntry, Source, is_call
+from tuva_dq_assets.files.select.joining import LINE, Joining, file_date, in_one_file, of_side
+from tuva_dq_assets.files.select.mapping import FILE_DATE, LINES, BoundEntry, Source, is_call
 from tuva_dq_assets.files.select.months import replace_periods
 from tuva_dq_assets.files.select.repeats import LINE_NUMBER, VOID, add_up, amounts, replace_by_key
 from tuva_dq_assets.files.select.rosters import end_dropped_spans
@@ -95,6 +95,9 @@ class Compiled:
         scope = [quoted(FILE), *([] if is_filter else [quoted(FILTERED)])]
         in_order = [each for place in self._places.values() for each in place]
         sql = in_one_file(source.sql, self.bound.sides[0], scope, in_order)
+        sql = exp.replace_placeholders(
+            sql, **{f"{side.name}_{FILE_DATE}": file_date(side) for side in self.bound.sides}
+        )
         for call in [each for each in sql.find_all(exp.Anonymous) if is_call(each, "once")]:
             call.replace(self._once(call.expressions[0], scope, in_order))
         for supplied in list(sql.find_all(exp.Placeholder)):

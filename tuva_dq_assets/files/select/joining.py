@@ -46,14 +46,18 @@ def in_one_file(sql: Expression, side: Side, scope: Sequence[Expression], in_ord
 
     Rows are numbered in the file's order, or each load could give other keys.
     """
-    sql, delivery = exp.paren(sql), quoted(of_side(side, DELIVERY))
+    sql = exp.paren(sql)
     for window in sql.find_all(exp.Window):
         window.set("partition_by", [*(each.copy() for each in scope), *(window.args.get("partition_by") or ())])
         if isinstance(window.this, exp.RowNumber):
             ties = window.args["order"].expressions if window.args.get("order") else []
             window.set("order", over(window.this, [], [*ties, *in_order]).args["order"])
-    supplied = {FILE_NAME: quoted(of_side(side, FILE)), FILE_DATE: where(delivery.like("____-__-__"), delivery)}
-    return exp.replace_placeholders(sql, **supplied)
+    return exp.replace_placeholders(sql, **{FILE_NAME: quoted(of_side(side, FILE)), FILE_DATE: file_date(side)})
+
+
+def file_date(side: Side) -> Expression:
+    delivery = quoted(of_side(side, DELIVERY))
+    return where(delivery.like("____-__-__"), delivery)
 
 
 @dataclass(frozen=True)
@@ -127,6 +131,7 @@ class Joining:
             widened = aliased({name: exp.Max(this=value.copy()) for name, value in columns.items()})
             rows = rows.select(*keys, delivery, *widened, append=False).group_by(*keys, delivery)
         if order := [exp.cast(each, "text") for each in own["order"]]:
+            rows = exp.select("*").from_(self.steps.beside(f"{side.name}_wide", rows)) if own["across"] else rows
             casts = self.fitted(self.steps, cells, orderings(order))
             newest = map(descending, [*ranking(casts, order), delivery, file, position])
             ranked = rows.select(over("ROW_NUMBER()", keys, newest).as_(rank := f"tuva_dq_rank_of_{side.name}"))

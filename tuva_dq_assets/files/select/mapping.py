@@ -156,7 +156,9 @@ class BoundEntry:
             return found[0]
         for side in (each for each in self.sides if each.name == column.table.lower()):
             absent = Source(exp.cast(exp.null(), "text"), [], frozenset())
-            return self._of_side(side, column.name.lower()) if side.files else absent
+            date = exp.Placeholder(this=f"{side.name}_{FILE_DATE}")
+            supplied = Source(date, [], frozenset()) if column.name.lower() == FILE_DATE else None
+            return (self._of_side(side, column.name.lower()) or supplied) if side.files else absent
         if name in SUPPLIED:
             is_of_line = name == LINE_NUMBER and self.lines
             return Source(exp.Placeholder(this=name), [], frozenset([LINES, MAIN] if is_of_line else []))

@@ -69,7 +69,7 @@ _UNSIGNED = """
 _QUANTITIES = ("service_unit_quantity", "quantity", "days_supply")
 _UNPAID = """
     SELECT $order FROM $rows WHERE $outcome = $loaded GROUP BY 1
-    QUALIFY COUNT($paid) = 0 AND max(COUNT($paid)) OVER () > 0 ORDER BY 1 LIMIT 1
+    QUALIFY COUNT($paid) = 0 AND COUNT(*) >= $least AND max(COUNT($paid)) OVER () > 0 ORDER BY 1 LIMIT 1
 """
 _IN_CENTS = """
     SELECT file_order FROM (
@@ -182,7 +182,7 @@ def _unsigned_reversals(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[s
 
 def _unpaid_files(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str]]:
     if PAID in entry.bound.columns:
-        for (order,) in run(entry.database, filled(_UNPAID, **_over(rows), paid=quoted(PAID))):
+        for (order,) in run(entry.database, filled(_UNPAID, **_over(rows), paid=quoted(PAID), least=LEAST_CLAIMS)):
             yield (
                 f"{entry.files[order].part.name} has no paid amount on any row, though other files have.",
                 f"If it has moved to another column, map `{PAID}` as the `coalesce` of both. "

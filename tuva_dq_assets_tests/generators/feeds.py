@@ -4,8 +4,8 @@ import duckdb
 from sqlglot import parse_one
 
 from tuva_dq_assets.demo.feeds import run_script
+from tuva_dq_assets_tests.generators import deliveries
 from tuva_dq_assets_tests.generators.deliveries import warehouse
-from tuva_dq_assets_tests.suites.analytical import deliveries
 from tuva_dq_assets_tests.support.commands import tuva_dq
 
 CLEAN = "clean"

@@ -12,7 +12,7 @@ from tuva_dq_assets.settings import Request
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.publishing import Addition
 from tuva_dq_assets.warehouse.store import Store
-from tuva_dq_assets_tests.suites.analytical import deliveries
+from tuva_dq_assets_tests.generators import deliveries
 from tuva_dq_assets_tests.support.claims import check, configure, contract, create_claims, write_claims_files
 from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.database import Database

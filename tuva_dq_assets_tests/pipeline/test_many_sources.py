@@ -6,7 +6,7 @@ import pytest
 
 from tuva_dq_assets import Settings, require_release
 from tuva_dq_assets.errors import TuvaDqError
-from tuva_dq_assets_tests.suites.analytical import deliveries
+from tuva_dq_assets_tests.generators import deliveries
 from tuva_dq_assets_tests.support import claims
 from tuva_dq_assets_tests.support.claims import CLAIM, check, configure
 from tuva_dq_assets_tests.support.commands import tuva_dq

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tuva_dq_assets_tests.generators import deliveries
 from tuva_dq_assets_tests.report.test_html import show
-from tuva_dq_assets_tests.suites.analytical import deliveries
 from tuva_dq_assets_tests.support.claims import CLAIM, check, configure, create_claims, write_claims_files
 from tuva_dq_assets_tests.support.commands import tuva_dq
 

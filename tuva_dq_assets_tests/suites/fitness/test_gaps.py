@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tuva_dq_assets_tests.suites.analytical import deliveries
+from tuva_dq_assets_tests.generators import deliveries
 from tuva_dq_assets_tests.suites.fitness.reading import Fitness, months
 from tuva_dq_assets_tests.support.commands import tuva_dq
 

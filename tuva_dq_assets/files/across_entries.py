@@ -84,6 +84,9 @@ _JOIN_THE_VOIDS = (
 def holds_across(entries: Sequence[EntryRun], staged: exp.Table, set_aside: exp.Table) -> Iterator[LoadHold]:
     """`set_aside` has the rows of all the entries that were replaced or voided, and `staged` those that stay."""
     places = [place for place, each in enumerate(entries) for _ in each.files]
+    # Only a mapping is sure to give the contract's columns in their types.
+    if not places or not any(each.batch.entry.columns for each in entries):
+        return
     given: dict[str, object] = {
         "rows": filled("(FROM $staged UNION ALL BY NAME FROM $set_aside)", staged=staged, set_aside=set_aside),
         "entry": filled("list_extract($places, $order + 1)", places=places, order=quoted(ROWS_BEFORE)),
@@ -92,11 +95,11 @@ def holds_across(entries: Sequence[EntryRun], staged: exp.Table, set_aside: exp.
         "loaded": LoadOutcome.LOADED,
         "voided": LoadOutcome.VOIDED,
     }
-    # Only a mapping is sure to give the contract's columns in their types.
-    names = {each.name for each in entries[0].table.columns if any(own.batch.entry.columns for own in entries)}
-    for needed, find in (({START, END, "person_id"}, _shared_members), (OF_A_PAYMENT, _shared_services)):
-        for entry, reason, next_step in find(entries, names, given) if needed <= names and places else ():
-            yield LoadHold(fixed_source(entry.batch.entry), entry.table.name, reason, next_step)
+    names = {each.name for each in entries[0].table.columns}
+    found = [*_shared_members(entries, given)] if {START, END, "person_id"} <= names else []
+    found += _shared_services(entries, names, given) if names >= OF_A_PAYMENT else ()
+    for entry, reason, next_step in found:
+        yield LoadHold(fixed_source(entry.batch.entry), entry.table.name, reason, next_step)
 
 
 def _shared_services(
@@ -146,9 +149,7 @@ def _joins(entry: EntryRun, other: EntryRun) -> bool:
     return other.batch.entry.match in (each.match for each in entry.batch.entry.join)
 
 
-def _shared_members(
-    entries: Sequence[EntryRun], _: set[str], given: dict[str, object]
-) -> Iterator[tuple[EntryRun, str, str]]:
+def _shared_members(entries: Sequence[EntryRun], given: dict[str, object]) -> Iterator[tuple[EntryRun, str, str]]:
     key = {"person_id", *(each.name for each in entries[0].table.columns if each.is_primary_key)} - {START, END}
     query = filled(
         _SHARED_MEMBERS,

@@ -10,6 +10,9 @@ from tuva_dq_assets.contract.model import Table
 from tuva_dq_assets.proposal.layouts import Layout
 from tuva_dq_assets.warehouse.sql import literal, quoted
 
+MOST_OPTIONS = 6
+"""A question offers no more answers than these."""
+
 # DuckDB takes these for functions, with no brackets.
 _BARE = {"USER", "CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "CURRENT_USER"}
 
@@ -89,6 +92,11 @@ class Proposal:
 
     def column(self, target: str) -> str | None:
         return self.choices[target].column if target in self.choices else None
+
+    def unread(self) -> list[str]:
+        """Returns the files' columns that no choice is made from."""
+        taken = {each.column for each in self.choices.values()}
+        return [name for name in self.layout.columns if name not in taken]
 
     def has(self, target: str) -> bool:
         return any(column.name == target for column in self.table.columns)

@@ -7,12 +7,10 @@ from tuva_dq_assets.contract.model import Table
 from tuva_dq_assets.lexicon.targets import Target, targets_of
 from tuva_dq_assets.lexicon.words import Name, lexicon, name_of
 from tuva_dq_assets.names import some
-from tuva_dq_assets.proposal.choices import Choice, Proposal, Question, as_sql
+from tuva_dq_assets.proposal.choices import MOST_OPTIONS, Choice, Proposal, Question, as_sql
 from tuva_dq_assets.proposal.evidence import Evidence, proof, weigh
 from tuva_dq_assets.proposal.layouts import Layout
 from tuva_dq_assets.proposal.naming import Reading, reading_of, telling_words
-
-_MOST_OPTIONS = 6
 
 
 @dataclass(frozen=True)
@@ -78,9 +76,7 @@ def match(layout: Layout, table: Table) -> Proposal:
         ]
         if tied := list(filter(best.ties_with, rivals)):
             names, options = [each.column for each in (best, *tied)], [each.evidence.sql for each in (best, *tied)]
-            proposal.questions[best.name] = Question(
-                f"{some(names, _MOST_OPTIONS)} fit alike.", options[:_MOST_OPTIONS]
-            )
+            proposal.questions[best.name] = Question(f"{some(names, MOST_OPTIONS)} fit alike.", options[:MOST_OPTIONS])
         elif best.evidence.is_unreadable:
             text = f"{best.column} has the name, but {best.evidence.doubt}."
             proposal.questions[best.name] = Question(text, [best.evidence.sql])
@@ -103,7 +99,7 @@ def ask_about_renaming(proposal: Proposal, name: str) -> None:
     if fitting := sorted(
         each for each in frozenset[str]().union(*uneven) if reading_of(each, name, wanted[name], telling)
     ):
-        text, asked = f"Only some of the files have {some(fitting, _MOST_OPTIONS)}.", proposal.questions.get(name)
+        text, asked = f"Only some of the files have {some(fitting, MOST_OPTIONS)}.", proposal.questions.get(name)
         others = [proposal.choices.pop(name).sql] if choice else asked.options if asked else []
         if all(each & {*fitting} for each in uneven):
             proposal.questions[name] = Question(text, [f"coalesce({', '.join(map(as_sql, fitting))})", *others])
@@ -171,6 +167,6 @@ def _by_shape_alone(proposal: Proposal, wanted: Mapping[str, Target], unused: Se
             proposal.choices[name] = Choice(evidence.sql, column, doubt, evidence.note)
             unnamed.remove(column)
         elif fitting:
-            evidences = list(fitting.values())[:_MOST_OPTIONS]
-            text = f"No name says, but it may be {some(list(fitting), _MOST_OPTIONS)}: {evidences[0].support}."
+            evidences = list(fitting.values())[:MOST_OPTIONS]
+            text = f"No name says, but it may be {some(list(fitting), MOST_OPTIONS)}: {evidences[0].support}."
             proposal.questions[name] = Question(text, [each.sql for each in evidences])

@@ -14,11 +14,11 @@ _NAMED = 3
 
 def ask_about_the_end(proposal: Proposal) -> None:
     """With no end, everyone stays enrolled. So any date that is left over may be it."""
-    if proposal.has(END) and END not in (*proposal.choices, *proposal.questions):
-        taken, values = {each.column for each in proposal.choices.values()}, proposal.layout.values
-        if dates := [name for name in proposal.layout.columns if name not in taken and values[name].date_formats]:
-            text = f"No name says when a span ends, but {some(dates, _NAMED)} has dates."
-            proposal.questions[END] = Question(text, [*map(as_sql, dates)])
+    if not proposal.has(END) or END in (*proposal.choices, *proposal.questions):
+        return
+    if dates := [name for name in proposal.unread() if proposal.layout.values[name].date_formats]:
+        text = f"No name says when a span ends, but {some(dates, _NAMED)} has dates."
+        proposal.questions[END] = Question(text, [*map(as_sql, dates)])
 
 
 def settle_void_members(proposal: Proposal, trial: Trial) -> Iterator[Finding]:

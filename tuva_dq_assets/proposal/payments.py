@@ -7,21 +7,19 @@ from tuva_dq_assets.files.select.repeats import PAID
 from tuva_dq_assets.lexicon.signs import is_no_payment, may_be_payment
 from tuva_dq_assets.lexicon.words import name_of
 from tuva_dq_assets.names import some
-from tuva_dq_assets.proposal.choices import Decision, Proposal, Question, Setting, as_sql
+from tuva_dq_assets.proposal.choices import MOST_OPTIONS, Decision, Proposal, Question, Setting, as_sql
 from tuva_dq_assets.proposal.layouts import Layout
 from tuva_dq_assets.proposal.shapes import SHAPES, Values
-
-_MOST_OPTIONS = 6
 
 
 def ask_about_the_payment(proposal: Proposal) -> None:
     """With no column chosen, nothing is paid. So any amount that is left over may be it."""
     if proposal.has("claim_id") and PAID not in (*proposal.choices, *proposal.questions, *proposal.decisions):
         values = proposal.layout.values
-        unread = (name for name in _unread(proposal) if values[name])
+        unread = (name for name in proposal.unread() if values[name])
         amounts = [name for name in unread if may_be_payment(name) or _share_with_cents(values[name]) == 1]
-        if amounts := sorted(amounts, key=may_be_payment, reverse=True)[:_MOST_OPTIONS]:
-            text = f"No column is sure to be it, but it may be {some(amounts, _MOST_OPTIONS)}. "
+        if amounts := sorted(amounts, key=may_be_payment, reverse=True)[:MOST_OPTIONS]:
+            text = f"No column is sure to be it, but it may be {some(amounts, MOST_OPTIONS)}. "
             text += "If it is the sum of several, or is written in another form, write SQL for it."
             proposal.questions[PAID] = Question(text, [*map(as_sql, amounts)])
 
@@ -31,7 +29,7 @@ def weigh_other_payments(proposal: Proposal) -> None:
     choice, claim, layout = proposal.choices.get(PAID), proposal.column("claim_id"), proposal.layout
     if not (choice and choice.column and claim) or "lines" in proposal.settings:
         return
-    if not (rivals := [name for name in _unread(proposal) if _is_rival(layout, name, choice.column)]):
+    if not (rivals := [name for name in proposal.unread() if _is_rival(layout, name, choice.column)]):
         return
     own, of_claim = f"amount({choice.sql})", f"over (partition by {as_sql(claim)})"
     unless = {
@@ -41,8 +39,8 @@ def weigh_other_payments(proposal: Proposal) -> None:
         for name in rivals
     }
     options = [Setting(choice.sql, unless=unless), *_instead(choice.sql, rivals, of_claim, layout)]
-    text = f"{some([choice.column, *rivals], _MOST_OPTIONS)} may each be what the payer paid."
-    proposal.decisions[PAID] = Decision(text, options[:_MOST_OPTIONS])
+    text = f"{some([choice.column, *rivals], MOST_OPTIONS)} may each be what the payer paid."
+    proposal.decisions[PAID] = Decision(text, options[:MOST_OPTIONS])
 
 
 def _is_rival(layout: Layout, name: str, paid: str) -> bool:
@@ -71,8 +69,3 @@ def _is_zero(cell: str | None) -> bool:
 
 def _share_with_cents(values: Values) -> float:
     return values.share(SHAPES["money"].proves or bool)
-
-
-def _unread(proposal: Proposal) -> list[str]:
-    taken = {each.column for each in proposal.choices.values()}
-    return [name for name in proposal.layout.columns if name not in taken]

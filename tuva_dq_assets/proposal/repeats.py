@@ -42,8 +42,8 @@ def settle_repeats(trial: Trial, *, has_made_up_lines: bool = False) -> Iterator
     resent, reversed_keys = trial.fetch(_KEYS, rows=kept.rows)
     whole = "claim" if trial.has(LINE_NUMBER) else "latest"
     if trial.has(START):
-        is_overlapping = len(trial.landed.files) > 1 and any(_overlaps(trial))
-        yield from _of_members(trial, kept) if resent or is_overlapping else ()
+        overlaps = [*_overlaps(trial)] if len(trial.landed.files) > 1 else []
+        yield from _of_members(trial, kept, overlaps) if resent or overlaps else ()
     elif reversed_keys and _is_proved(trial, "add"):
         yield from _proved("add", "each key that repeats is reversed to the cent, so the rows are added up")
     elif resent and _is_proved(trial, whole):
@@ -86,7 +86,7 @@ def _of_records(
     yield _asking(trial, text, [*answers, *windows, "keep"])
 
 
-def _of_members(trial: Trial, kept: Tried) -> Iterator[Finding]:
+def _of_members(trial: Trial, kept: Tried, overlaps: Sequence[str]) -> Iterator[Finding]:
     """`latest` is never proved, since it would hide the first member whom a later roster drops."""
     latest, roster, months, whole = (trial.trying({"repeats": each}) for each in ("latest", "roster", "months", "all"))
     (are_monthly,) = trial.fetch(_ARE_MONTHLY, rows=kept.rows)
@@ -99,7 +99,7 @@ def _of_members(trial: Trial, kept: Tried) -> Iterator[Finding]:
         text = (
             "Later files list members again, and do not prove what becomes of a member or a span that they leave out."
         )
-        text += "".join(f" {each[0].upper()}{each[1:]}" for each in _overlaps(trial))
+        text += "".join(f" {each[0].upper()}{each[1:]}" for each in overlaps)
         yield _asking(
             trial,
             text,

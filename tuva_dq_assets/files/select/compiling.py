@@ -95,13 +95,11 @@ class Compiled:
         scope = [quoted(FILE), *([] if is_filter else [quoted(FILTERED)])]
         in_order = [each for place in self._places.values() for each in place]
         sql = in_one_file(source.sql, self.bound.sides[0], scope, in_order)
-        sql = exp.replace_placeholders(
-            sql, **{f"{side.name}_{FILE_DATE}": file_date(side) for side in self.bound.sides}
-        )
         for call in [each for each in sql.find_all(exp.Anonymous) if is_call(each, "once")]:
             call.replace(self._once(call.expressions[0], scope, in_order))
         for supplied in list(sql.find_all(exp.Placeholder)):
-            supplied.replace(self._line_number(scope, in_order))
+            dated = next((side for side in self.bound.sides if supplied.name == f"{side.name}_{FILE_DATE}"), None)
+            supplied.replace(file_date(dated) if dated else self._line_number(scope, in_order))
         return sql.this if isinstance(sql.this, exp.Column | exp.Literal | exp.Func) else sql
 
     def _once(self, amount: Expression, scope: Sequence[Expression], in_order: Sequence[Expression]) -> Expression:

@@ -52,7 +52,7 @@ def timed(path: str, batches: list[list[Rule]], memory_limit: str | None = None)
     with run.warehouse as warehouse:
         if memory_limit:
             warehouse.execute([exp.Command(this="SET", expression=f"memory_limit = '{memory_limit}'")])
-        readables, start = readables_of(run.context), time.perf_counter()
+        readables, start = readables_of(run.context, *(table.name for table in TABLES)), time.perf_counter()
         for batch in batches:
             measured |= evaluate(warehouse, batch, readables)
         seconds = time.perf_counter() - start

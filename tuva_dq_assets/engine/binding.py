@@ -33,7 +33,10 @@ def bind(rule: Rule, readables: Readables, engine: Engine) -> Rule | NotEvaluate
         )
     except _UnboundError as error:
         return NotEvaluated(str(error))
-    return replace(rule, applies_when=applies_when, fails_when=fails_when)
+    names = {node.name for part in (rule.applies_when, rule.fails_when) for node in part.find_all(exp.Table)}
+    read = (_readable(readables, name) for name in sorted(names))
+    definitions = {each.source.name: each.definition for each in read if each.definition}
+    return replace(rule, applies_when=applies_when, fails_when=fails_when, definitions=definitions)
 
 
 def unit_column(field: Field) -> Expression:

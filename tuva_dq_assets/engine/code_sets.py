@@ -1,13 +1,14 @@
-"""The code sets that 44 tests look codes up in. Several are licensed, so the product ships none."""
+"""The code sets that 44 tests look codes up in: the user's, or Tuva's, or else a public list of ours."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.model import Column, Table
+from tuva_dq_assets.engine.code_lists import InUse, code_lists, listed
+from tuva_dq_assets.engine.queries import union_of
 from tuva_dq_assets.engine.rule import Field, NotEvaluated, Readable
 from tuva_dq_assets.errors import QueryError
 from tuva_dq_assets.results.vocabulary import QUERY_FAILED, TableName
@@ -57,20 +58,31 @@ def code_set_files() -> dict[str, Table]:
     }
 
 
+class Absent(NotEvaluated):
+    """A set that nobody has given, unlike one that is given and cannot be read."""
+
+
 class CodeSets(Mapping[str, Readable | NotEvaluated]):
     """Each set as a table with the text column `code`. A set is looked for when a test first reads it."""
 
     def __init__(
-        self, warehouse: Warehouse, configured: Mapping[str, str], places: Callable[[str], Sequence[TableName]]
+        self,
+        warehouse: Warehouse,
+        configured: Mapping[str, str],
+        places: Callable[[str], Sequence[TableName]],
+        in_use: Callable[[str], InUse],
     ) -> None:
         """`configured` is `logical.code_sets`; `places` says where else a set may be, likeliest first."""
         self._warehouse, self._configured, self._places = warehouse, configured, places
+        self._in_use = in_use
         self._found: dict[str, Readable | NotEvaluated] = {}
 
     def __getitem__(self, name: str) -> Readable | NotEvaluated:
         if name in CODE_SETS and name not in self._found:
             try:
-                self._found[name] = self._find(name)
+                found = self._find(name)
+                is_ours = isinstance(found, Absent) and name in code_lists()
+                self._found[name] = listed(name, self._in_use) if is_ours else found
             except QueryError as error:
                 error.raise_if_fatal()
                 self._found[name] = NotEvaluated(f"{QUERY_FAILED} on the code set {name}. {error.cause}")
@@ -88,8 +100,9 @@ class CodeSets(Mapping[str, Readable | NotEvaluated]):
             *database, schema, table, column = self._configured[name].split(".")
             places, wanted = [TableName(schema, table, next(iter(database), None))], (column.lower(),)
         existing = self._warehouse.existing(places)
+        absent = NotEvaluated if name in self._configured else Absent
         if not existing:
-            return NotEvaluated(f"the code set {name} is absent: there is no table {places[0]}")
+            return absent(f"the code set {name} is absent: there is no table {places[0]}")
         physical = {column.name.lower(): column.name for column in self._warehouse.columns(existing[0])}
         if name not in self._configured and existing[0].name == name and wanted[0] not in physical:
             wanted = next(((column,) for column in (name, "code") if column in physical), wanted)
@@ -106,9 +119,9 @@ class CodeSets(Mapping[str, Readable | NotEvaluated]):
             .where(exp.not_(is_null(code)))
             for code in codes
         ]
-        query = reduce(lambda left, right: left.union(right, distinct=False), selects)
-        if not self._warehouse.has_rows(query):
-            return NotEvaluated(f"the code set {name} is empty: {existing[0]} has no codes")
+        query = union_of(selects)
+        if not self._warehouse.fetch_once(exp.select("1").from_(query.subquery("codes")).limit(1)):
+            return absent(f"the code set {name} is empty: {existing[0]} has no codes")
         return Readable(query, {alias: Field(alias, Family.STRING) for alias in ("code", *others)})
 
 

@@ -1,6 +1,7 @@
 """One query for many bound rules of the same table and grain."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 
 from sqlglot import exp
 
@@ -60,11 +61,22 @@ def flags_query(engine: Engine, rules: Sequence[Rule], table: Readable, labels: 
     query = exp.select(*(label.as_(name) for name, label in labels.items()), *flags)
     query.from_(aliased(_with_derived(rules, table), UNIT), copy=False)
     query.set("joins", list(lookups.values()))
+    for name, definition in {name: each for rule in rules for name, each in rule.definitions.items()}.items():
+        query.with_(name, definition.copy(), copy=False)
     if group_by := rules[0].group_by:
         keys = [unit_column(table.fields[name]) for name in group_by if name != DATA_SOURCE]
         constant = (label for label in labels.values() if not label.find(exp.AggFunc))
         query.group_by(*dict.fromkeys([*keys, *constant]), copy=False)
     return query
+
+
+def union_of(queries: Sequence[exp.Query]) -> exp.Query:
+    """All their rows. It takes their WITH queries from them, and keeps one of each name."""
+    clauses = [clause.pop() for query in queries for clause in list(query.find_all(exp.With))]
+    union = reduce(lambda left, right: left.union(right, distinct=False, copy=False), queries)
+    for name, each in {each.alias: each for clause in clauses for each in clause.expressions}.items():
+        union.with_(name, each.this, copy=False)
+    return union
 
 
 def flag_column(index: int) -> exp.Column:

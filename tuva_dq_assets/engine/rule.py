@@ -34,6 +34,8 @@ class Rule:
 
     Rules that use the same name must mean the same by it.
     """
+    definitions: Mapping[str, exp.Query] = field(default_factory=dict)
+    """Once it is bound, the WITH queries that it reads."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Readable:
 
     source: exp.Table | exp.Query
     fields: Mapping[str, Field]
+    definition: exp.Query | None = None
+    """Of a `source` that names a WITH query. However often it is looked in, a statement holds it once."""
 
 
 @dataclass(frozen=True)

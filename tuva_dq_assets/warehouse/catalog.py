@@ -1,6 +1,7 @@
 """What a warehouse says of its tables, asked once per schema."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from sqlglot import exp
 
@@ -12,12 +13,12 @@ class Catalog:
         self._engine, self._fetch = engine, fetch
         self._tables: dict[tuple[str, str], set[str]] = {}
         self._columns: dict[tuple[str, str], dict[str, list[PhysicalColumn]]] = {}
-        self._has_rows: dict[str, bool] = {}
+        self._answers: dict[exp.Query, Sequence[Sequence[Any]]] = {}
 
     def clear(self) -> None:
         self._tables.clear()
         self._columns.clear()
-        self._has_rows.clear()
+        self._answers.clear()
 
     def forget(self, tables: Iterable[exp.Table]) -> None:
         """Their schemas."""
@@ -25,10 +26,10 @@ class Catalog:
             self._tables.pop((table.catalog, table.db), None)
             self._columns.pop((table.catalog, table.db), None)
 
-    def has_rows(self, query: exp.Query) -> bool:
-        if (text := query.sql()) not in self._has_rows:
-            self._has_rows[text] = bool(self._fetch(exp.select("1").from_(query.subquery("codes")).limit(1)))
-        return self._has_rows[text]
+    def fetch_once(self, query: exp.Query) -> Sequence[Sequence[Any]]:
+        if query not in self._answers:
+            self._answers[query] = self._fetch(query)
+        return self._answers[query]
 
     def has(self, table: exp.Table) -> bool:
         if (schema := (table.catalog, table.db)) not in self._tables:

@@ -131,9 +131,9 @@ class Warehouse:
     def columns(self, name: TableName) -> list[PhysicalColumn]:
         return self._catalog.columns(self.table(name))
 
-    def has_rows(self, query: exp.Query) -> bool:
+    def fetch_once(self, query: exp.Query) -> Sequence[Sequence[Any]]:
         """For what does not change during a run, such as a code set."""
-        return self._catalog.has_rows(query)
+        return self._catalog.fetch_once(query)
 
     def fetch(self, query: Expression) -> Sequence[Sequence[Any]]:
         return self.fetch_named(query)[1]

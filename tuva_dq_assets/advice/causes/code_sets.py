@@ -11,6 +11,7 @@ from tuva_dq_assets.advice.causes.scans import Scans, flags_of
 from tuva_dq_assets.advice.causes.shares import out_of
 from tuva_dq_assets.contract.codes import ICD_10_CM_CATEGORY
 from tuva_dq_assets.engine.binding import unit_column
+from tuva_dq_assets.engine.code_lists import with_name
 from tuva_dq_assets.engine.queries import flag_column
 from tuva_dq_assets.engine.shapes import is_npi
 from tuva_dq_assets.engine.view import View, month_number, sql
@@ -51,7 +52,9 @@ _CODES = f"""
 
 def old_code_sets(scans: Scans, case: Case, wholes: Mapping[str | None, Cell]) -> Iterator[Cause]:
     """`wholes` has the counts of the sources to ask about."""
-    view, sets = case.records.view, [name for name in case.code_sets if name in _SHAPES]
+    # Our own lists excuse a code that may be new.
+    sets = [name for name in case.code_sets if name in _SHAPES and with_name(name) not in case.rule.definitions]
+    view = case.records.view
     wholes = {source: each for source, each in wholes.items() if 0 < each.failed <= _MOST_FAILING * each.tested}
     if not (wholes and sets and view.has("person_id")) or not (is_well_formed := _well_formed(view, sets)):
         return

@@ -10,6 +10,7 @@ from typing import Any
 
 from sqlglot import exp
 
+from tuva_dq_assets.engine.code_sets import CODE_SETS
 from tuva_dq_assets.engine.rule import Rule
 from tuva_dq_assets.results.vocabulary import Int32
 from tuva_dq_assets.settings.yaml_text import read_own_yaml
@@ -55,6 +56,11 @@ class LogicalTest:
             return self.input_columns[:4]
         is_of_a_code = self.test_type == "invalid" and self.input_columns[0].endswith("_type")
         return self.input_columns[1:2] if is_of_a_code and self.input_columns[1:] else self.input_columns[:1]
+
+    @property
+    def code_sets(self) -> list[str]:
+        """Those that it can fail for."""
+        return [name for name in dict.fromkeys(re.findall(r"FROM (\w+)", self.fails_when)) if name in CODE_SETS]
 
     def rule(self, today: date) -> Rule:
         applies_when, fails_when = (_condition(text, today) for text in (self.applies_when, self.fails_when))

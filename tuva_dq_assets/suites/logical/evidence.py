@@ -9,7 +9,6 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.engine.binding import bind
-from tuva_dq_assets.engine.code_sets import CODE_SETS
 from tuva_dq_assets.engine.rule import NotEvaluated, Readables, Rule
 from tuva_dq_assets.engine.view import sql
 from tuva_dq_assets.results.extents import Extent, Fit
@@ -19,6 +18,7 @@ from tuva_dq_assets.suite.evidence import MOST_COLUMNS, Case, Evidence, Records,
 from tuva_dq_assets.suite.explaining import no_longer_runs
 from tuva_dq_assets.suite.result import Read, Result
 from tuva_dq_assets.suites.logical.catalog import LogicalTest, tests_of
+from tuva_dq_assets.suites.logical.coding import rule_of
 from tuva_dq_assets.suites.logical.coverage import COVERED, MEMBER, parts_of, undated, without
 from tuva_dq_assets.suites.logical.loads import UNTESTED
 from tuva_dq_assets.suites.logical.measuring import LOGICAL_EXTENTS, SKIPPED
@@ -36,14 +36,11 @@ class Cases:
     def of_test(self, test: LogicalTest, sources: Collection[str | None]) -> Case:
         rule, view = test.rule(self.context.as_of.date()), self.records.view
         reads = {each.name for part in (rule.applies_when, rule.fails_when) for each in part.find_all(exp.Column)}
-        sets = [each.name for each in rule.fails_when.find_all(exp.Table, bfs=False) if each.name in CODE_SETS]
         columns = [name for name in test.input_columns if name != DATA_SOURCE and view.has(name)][:MOST_COLUMNS]
         # A test for one claim type alone fails also on claims that have been given the wrong one.
         columns += ["claim_type"] if "claim_type" in reads - {*columns} and test.test_type != "invalid" else []
-        about = (test.name, self.records, partial(self._bound, rule), sources)
-        case = Case(
-            *about, [] if rule.group_by and columns[1:] else columns, reads, code_sets=list(dict.fromkeys(sets))
-        )
+        about = (test.name, self.records, lambda: self._bound(rule_of(test, view.today, self._readables)), sources)
+        case = Case(*about, [] if rule.group_by and columns[1:] else columns, reads, code_sets=test.code_sets)
         return self._as_join(case, rule, MEMBER) if test.flag_column_name == COVERED else case
 
     def of_linkage(self, result: Result) -> Case:
@@ -58,7 +55,7 @@ class Cases:
 
     @cached_property
     def _readables(self) -> Readables:
-        return readables_of(self.context)
+        return readables_of(self.context, self.records.view.table)
 
     def _bound(self, rule: Rule) -> Rule:
         bound = bind(rule, self._readables, self.context.warehouse.engine)
@@ -83,7 +80,7 @@ def _cases(context: Context, records: Records, results: Sequence[Result]) -> Ite
 
 
 def _extents(read: Read, sources: Collection[str]) -> Iterator[Extent]:
-    """A test that lacks a code set is no obstacle: nobody has them all."""
+    """A test that lacks a code set is no obstacle, since nobody has them all. It has an extent that only says so."""
     yield from read(LOGICAL_EXTENTS)
     columns = map_reduce(read(LOGICAL_INPUT_COLUMNS), lambda each: each.test_name, lambda each: each.input_column_name)
     for test in read(LOGICAL_NOT_EVALUATED):

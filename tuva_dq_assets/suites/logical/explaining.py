@@ -11,6 +11,7 @@ from tuva_dq_assets.suite.context import Context
 from tuva_dq_assets.suite.explaining import Question, no_longer_runs, with_records
 from tuva_dq_assets.suite.result import Result
 from tuva_dq_assets.suites.logical.catalog import tests_of
+from tuva_dq_assets.suites.logical.coding import rule_of
 from tuva_dq_assets.suites.logical.results import could_not_run, failures
 from tuva_dq_assets.suites.logical.showing import by_reason
 from tuva_dq_assets.suites.logical.steps import readables_of
@@ -33,8 +34,8 @@ def _failing(context: Context, failed: Sequence[Result]) -> Explanation:
 
     @cache
     def flagged() -> Flagged:
-        readables, engine = readables_of(context), context.warehouse.engine
-        rule, table = bind(test.rule(context.as_of.date()), readables, engine), readables[test.table]
+        readables, engine = readables_of(context, test.table), context.warehouse.engine
+        rule, table = bind(rule_of(test, context.as_of.date(), readables), readables, engine), readables[test.table]
         if isinstance(rule, NotEvaluated):
             raise no_longer_runs(test.name, rule.reason)
         assert isinstance(table, Readable)

@@ -22,6 +22,7 @@ from tuva_dq_assets.suite.context import Context
 from tuva_dq_assets.suite.explaining import key_of
 from tuva_dq_assets.suite.load_windows import EARLIEST_LOAD, Loads, LoadWindow, digest, loads_by_source
 from tuva_dq_assets.suites.logical.catalog import LogicalTest, tests_of
+from tuva_dq_assets.suites.logical.coding import rule_of
 from tuva_dq_assets.warehouse.sql import Expression, is_among, is_null, literal, quoted
 
 UNTESTED = 0.2
@@ -110,9 +111,11 @@ def untested_loads(context: Context, table: str, readables: Readables) -> Untest
         test
         for test in tests_of(table)
         if test.name not in settings.skip
-        and not isinstance(bind(test.rule(view.today), readables, view.engine), NotEvaluated)
+        and not isinstance(bind(rule_of(test, view.today, readables), readables, view.engine), NotEvaluated)
     ]
-    checks = {source: digest([_judging(test, source, settings) for test in tests]) for source in loads}
+    # A test judges other codes once it has a set for another system, or the user's set in place of ours.
+    sets = [(name, type(readables[name]).__name__) for test in tests for name in test.code_sets]
+    checks = {source: digest([*sets, *(_judging(test, source, settings) for test in tests)]) for source in loads}
     return Untested(table, loads, checks, context.read(LOGICAL_WINDOWS))
 
 

@@ -21,6 +21,7 @@ from tuva_dq_assets.results.vocabulary import QUERY_FAILED, Exposure, Relation
 from tuva_dq_assets.results.wording import share
 from tuva_dq_assets.settings import LogicalSettings
 from tuva_dq_assets.suites.logical.catalog import LogicalTest, tests_of
+from tuva_dq_assets.suites.logical.coding import rule_of, unjudged
 from tuva_dq_assets.suites.logical.loads import Load, doubt, is_of_one_record, is_scoped, of_loads
 from tuva_dq_assets.warehouse.connection import Warehouse
 
@@ -66,11 +67,16 @@ def measure_table(
     view = View(table, readable, warehouse.engine, today) if isinstance(readable, Readable) else None
     extents, by_name = list(map(doubt, loads)), {test.name: test for test in tests}
     rows = [LogicalCount(test.name, not_evaluated_reason=SKIPPED) for test in tests if test.name in skip]
-    rules = [test.rule(today) for test in tests if test.name not in skip]
-    whole, scoped = map(list, partition(lambda rule: bool(loads) and is_of_one_record(rule), rules))
+    running = [test for test in tests if test.name not in skip]
+    rules, notes = [rule_of(test, today, readables) for test in running], list(unjudged(running, today, readables))
+    scanned = [*rules, *(note.rule for note in notes)]
+    whole, scoped = map(list, partition(lambda rule: bool(loads) and is_of_one_record(rule), scanned))
     measured = evaluate(warehouse, whole, readables, view=view)
     part = of_loads(view, loads) if view and loads else None
     measured |= evaluate(warehouse, scoped, readables, view=view, part=part)
+    for note in notes:
+        if isinstance(noted := measured[note.rule.name], list):
+            extents += [extent for each in noted for extent in note.extents(each)]
     faults = list[Extent]()
     for rule in rules:
         name, counts = rule.name, measured[rule.name]

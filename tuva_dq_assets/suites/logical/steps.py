@@ -3,7 +3,7 @@
 import logging
 from collections import ChainMap
 from collections.abc import Iterator
-from functools import partial, reduce
+from functools import partial
 
 from sqlglot import exp
 
@@ -11,6 +11,7 @@ from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE
 from tuva_dq_assets.engine.binding import bind
 from tuva_dq_assets.engine.code_sets import CODE_SETS, CodeSets
 from tuva_dq_assets.engine.null_columns import with_constant_nulls
+from tuva_dq_assets.engine.queries import union_of
 from tuva_dq_assets.engine.rule import Readable, Readables, Rule
 from tuva_dq_assets.errors import refuse_unknown_names
 from tuva_dq_assets.files.discovery import TERMINOLOGY
@@ -23,6 +24,7 @@ from tuva_dq_assets.suite.context import Context
 from tuva_dq_assets.suite.step import Contents, Role, Step
 from tuva_dq_assets.suites.logical.calendar import calendar
 from tuva_dq_assets.suites.logical.catalog import tests_of
+from tuva_dq_assets.suites.logical.coding import in_use, rule_of
 from tuva_dq_assets.suites.logical.failure_keys import FAILURE_KEYS, failure_keys_query
 from tuva_dq_assets.suites.logical.loads import LOGICAL_LOADS, LOGICAL_WINDOWS, untested_loads
 from tuva_dq_assets.suites.logical.measuring import (
@@ -67,7 +69,7 @@ def _measure(table: str, context: Context) -> Contents:
         reason = f"no source of {table} is ready" if context.unready_sources(table) else f"{table} has no records"
         counts = [LogicalCount(test.name, not_evaluated_reason=reason) for test in tests_of(table)]
         return {counts_relation(table): counts, LOGICAL_EXTENTS: others, LOGICAL_LOADS: other_loads}
-    readables = readables_of(context)
+    readables = readables_of(context, table)
     if isinstance(own := readables[table], Readable):
         own = with_constant_nulls(context.warehouse, own, sum(context.row_counts(table).values()))
         readables = ChainMap({table: own}, readables)  # type: ignore[arg-type]
@@ -96,8 +98,7 @@ def _publish(context: Context) -> Contents:
         )
     failing = {count.test_name for count in counts if count.failed_count}
     queries = list(_failure_keys(context, failing)) if _keeps_failure_keys(context.plan) else []
-    keys = reduce(lambda left, right: left.union(right, distinct=False, copy=False), queries) if queries else ()
-    return {**logical_relations(tables, counts), FAILURE_KEYS: keys}
+    return {**logical_relations(tables, counts), FAILURE_KEYS: union_of(queries) if queries else ()}
 
 
 def _keeps_failure_keys(plan: Plan) -> bool:
@@ -107,12 +108,13 @@ def _keeps_failure_keys(plan: Plan) -> bool:
 
 
 def _failure_keys(context: Context, failing: set[str]) -> Iterator[exp.Query]:
-    readables, today, engine = readables_of(context), context.as_of.date(), context.warehouse.engine
+    readables = readables_of(context, *{name.partition("__")[0] for name in failing})
+    today, engine = context.as_of.date(), context.warehouse.engine
     for table in context.plan.contract.tables:
         tests, readable = [test for test in tests_of(table.name) if test.name in failing], readables[table.name]
         for grain in dict.fromkeys(test.grain for test in tests):
             assert isinstance(readable, Readable)
-            bound = [bind(test.rule(today), readables, engine) for test in tests if test.grain == grain]
+            bound = [bind(rule_of(test, today, readables), readables, engine) for test in tests if test.grain == grain]
             # Contract 0.18 keys conditions and procedures on other columns than the catalog does.
             has_key = all(name in readable.fields for name in grain.key_columns)
             key = grain.key_columns if has_key else [column.name for column in table.columns if column.is_primary_key]
@@ -120,11 +122,13 @@ def _failure_keys(context: Context, failing: set[str]) -> Iterator[exp.Query]:
             yield failure_keys_query(engine, rules, readable, grain.name, key)
 
 
-def readables_of(context: Context) -> Readables:
-    plan = context.plan
+def readables_of(context: Context, *tested: str) -> Readables:
+    """Our long code lists are cut to what the `tested` tables need."""
+    plan, warehouse = context.plan, context.warehouse
     tables = {table.name: context.input_table(table) for table in plan.contract.tables}
     tables |= calendar(context.as_of.date())
-    return ChainMap(tables, CodeSets(context.warehouse, plan.request.logical.code_sets, partial(_places, plan)))  # type: ignore[arg-type]
+    used = partial(in_use, warehouse, tables, tested)
+    return ChainMap(tables, CodeSets(warehouse, plan.request.logical.code_sets, partial(_places, plan), used))  # type: ignore[arg-type]
 
 
 def _places(plan: Plan, code_set: str) -> list[TableName]:

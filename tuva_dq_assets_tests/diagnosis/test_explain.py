@@ -133,7 +133,7 @@ def test_a_claims_test_lists_claims_and_rows_are_shown_only_on_request(duck):
     assert listed(duck, name) == [("SECRET", "a")]
     assert ("SECRET" in explain(duck, name), "SECRET" in explain(duck, name, "--rows", 1)) == (False, True)
     assert explain(duck).startswith("READY")
-    assert "the code set race is absent" in explain(duck, "eligibility__race_invalid")
+    assert "the code set npi is absent" in explain(duck, "medical_claim__billing_npi_invalid")
     tuva_dq("explain", name[:-1], *duck.options).refused(f"The nearest is {name}")
     tuva_dq("explain", "--source", "b", *duck.options).refused("no source 'b'")
 

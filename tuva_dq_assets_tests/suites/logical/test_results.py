@@ -96,7 +96,7 @@ def test_each_test_that_cannot_run_says_why_and_has_no_result(duck):
     create_code_sets(
         duck,
         {
-            "terminology.race": [{"description": None}],
+            "terminology.coderx_packages": [{"ndc11": None}],
             "terminology.bill_type": [{"other": "1"}],
             "mine.providers": [{"id": "2"}] * 2,
         },
@@ -104,7 +104,7 @@ def test_each_test_that_cannot_run_says_why_and_has_no_result(duck):
 
     result = check(
         duck,
-        f"{{skip: [eligibility__race_null], code_sets: {{npi: {duck.prefix}_mine.providers.id}}}}",
+        f"{{skip: [eligibility__race_null], code_sets: {{npi: {duck.prefix}_mine.providers.id, payer_type: no.such.table}}}}",
         "--contract",
         "0.18",
     )
@@ -112,7 +112,7 @@ def test_each_test_that_cannot_run_says_why_and_has_no_result(duck):
     why = reasons(duck)
     assert why["eligibility__race_null"] == "it is in logical.skip"
     assert why["eligibility__sex_null"] == "it reads eligibility.sex, and there is no such column"
-    assert why["eligibility__race_invalid"].startswith("the code set race is empty")
+    assert why["pharmacy_claim__ndc_code_invalid"].startswith("the code set ndc11 is empty")
     assert why["medical_claim__bill_type_code_invalid"].endswith("has no column bill_type_code")
     assert why["eligibility__payer_type_invalid"].startswith("the code set payer_type is absent")
     assert not why.keys() & failed(duck).keys()
@@ -130,7 +130,7 @@ def test_failures_block_only_from_the_stated_severity(duck, severity, status):
     create(duck)
     result = check(duck, f"{{block_on_severity: {severity}}}")
     assert (result.status, "The release is held by" in result.stdout) == (status, bool(status))
-    assert "Logical tests: 140 ran, 18 found failures, 18 not evaluated\n" in result.stdout
+    assert "Logical tests: 152 ran, 18 found failures, 6 not evaluated\n" in result.stdout
     assert duck.read("run_status", "gate") == [("open",)]
 
 

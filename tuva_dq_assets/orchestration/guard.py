@@ -1,5 +1,6 @@
 """`require_release`, for what depends on the data and is not one of our assets."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterable
@@ -16,9 +17,12 @@ from tuva_dq_assets.results.gate import RELEASE, SOURCE_STATUS
 from tuva_dq_assets.results.vocabulary import RunStatus, State, Status
 from tuva_dq_assets.settings import Request, Settings, request_of
 from tuva_dq_assets.settings.fitness import FitnessSettings, Requirement
+from tuva_dq_assets.suite.suite import Judged
 from tuva_dq_assets.suites import FITNESS, SUITES
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.store import Store
+
+log = logging.getLogger(__name__)
 
 _AGAIN = "Check it again, with `tuva-dq check` or a Dagster run."
 _EXPLAIN = "`tuva-dq explain` says what to fix."
@@ -94,5 +98,8 @@ def _of_source(store: Store, source: str) -> str | None:
 
 def _of_marts(store: Store, request: Request) -> str | None:
     """`request` requires them, so that they are judged as `fitness.require` would."""
-    unfit = [each.hold for each in FITNESS.judge(store.read, request) if each.status is not Status.PASS]
+    judged = Judged(FITNESS, store.read, list(FITNESS.judge(store.read, request)))
+    for remark in FITNESS.remarks(judged):
+        log.warning(remark)
+    unfit = [each.hold for each in judged.results if each.status is not Status.PASS]
     return f"Not fit for use: {some(unfit, 3)}." if unfit else None

@@ -50,7 +50,7 @@ def test_each_change_is_told_once(duck, hook):
         "Runbook: https://wiki/x",
     ]
     _, headline, fix, _, _, *rest = message["message"].splitlines()
-    assert (headline.partition(" (")[0], rest) == ("a: Not evaluated: 17 marts.", facts)
+    assert (headline.partition(" (")[0], rest) == ("a: Not evaluated: 15 marts.", facts)
     assert fix.startswith("Fix 1: a, medical_claim, one_line: Fails when claim_line_number is above 1.")
 
 

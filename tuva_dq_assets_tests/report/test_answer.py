@@ -20,12 +20,12 @@ def test_each_cell_of_the_grid_leads_to_its_reasons(page):
     deliveries.check(report="report.html")
     problems = show(page, "report.html")
 
-    assert "Not usable: financial_pmpm" in page.inner_text("#usable")
+    assert "Not usable: core.cost" in page.inner_text("#usable")
     assert page.inner_text("#first").startswith(
         "<b>Gap, medical_claim, volume_drop: There are no medical claims in 2024-05"
     )
-    row = page.locator("#fitness tbody tr", has_text="financial_pmpm")
-    assert (page.locator("#fitness tbody tr").count(), row.locator("a[title]").count()) == (17, 24)
+    row = page.locator("#fitness tbody tr", has_text="core.cost")
+    assert (page.locator("#fitness tbody tr").count(), row.locator("a[title]").count()) == (15, 24)
     for title, reason in (
         ("2024-05: not usable", "volume_drop"),
         ("2024-12: not usable", "runout"),

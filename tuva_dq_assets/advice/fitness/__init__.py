@@ -7,7 +7,13 @@ from tuva_dq_assets.advice.fitness.panel import fitness_panel
 from tuva_dq_assets.advice.fitness.records import FITNESS, FIXES, MONTHS, REASONS
 from tuva_dq_assets.advice.fitness.results import KIND, fitness_results, has_check
 from tuva_dq_assets.advice.fitness.steps import fitness_steps, refuse_unknown_marts, stale_fitness
-from tuva_dq_assets.advice.fitness.wording import explain_marts, fitness_headlines, fitness_priorities, fitness_sections
+from tuva_dq_assets.advice.fitness.wording import (
+    explain_marts,
+    fitness_headlines,
+    fitness_priorities,
+    fitness_remarks,
+    fitness_sections,
+)
 from tuva_dq_assets.suite.suite import Suite, unevaluated
 
 
@@ -21,6 +27,7 @@ def fitness_of(suites: Sequence[Suite]) -> Suite:
         has_check,
         when_stale=stale_fitness,
         validate=refuse_unknown_marts,
+        remarks=fitness_remarks,
         headlines=fitness_headlines,
         priorities=fitness_priorities,
         sections=fitness_sections,

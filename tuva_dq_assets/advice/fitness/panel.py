@@ -9,7 +9,7 @@ from pathlib import Path
 from more_itertools import map_reduce
 
 from tuva_dq_assets.advice.fitness.records import MONTHS, REASONS, Fitness, FitnessMonth, FitnessReason
-from tuva_dq_assets.advice.fitness.wording import by_source, reasons_in_words
+from tuva_dq_assets.advice.fitness.wording import listed, reasons_in_words
 from tuva_dq_assets.history.history import History
 from tuva_dq_assets.results.extents import Fit
 from tuva_dq_assets.results.lineage import Lineage
@@ -33,7 +33,7 @@ class Grid:
 
 
 def fitness_panel(judged: Judged, _: History) -> Iterator[Panel]:
-    sources = by_source(judged.read)
+    sources = listed(judged)
     key = attrgetter("data_source", "mart")
     months, reasons = map_reduce(judged.read(MONTHS), key), map_reduce(judged.read(REASONS), key)
     lineage = Lineage(judged.read(MAPPED_COLUMNS))
@@ -52,13 +52,13 @@ def _grid(
     calendar = sorted({each.month for row in marts for each in months.get((source, row.mart), ())})[-MAX_MONTHS:]
     places: dict[tuple[str, Why], int] = {}
 
-    def place(mart: str, month: date | None) -> int:
-        why = tuple(reasons_in_words(reasons.get((source, mart), ()), lineage, month)[:MAX_REASONS])
-        return places.setdefault((mart, why), len(places))
+    def place(row: Fitness, month: date | None) -> int:
+        why = tuple(reasons_in_words(reasons.get((source, row.mart), ()), lineage, month)[:MAX_REASONS])
+        return places.setdefault((row.name, why), len(places))
 
     rows = []
     for row in marts:
         statuses = {each.month: each.status for each in months.get((source, row.mart), ())}
-        cells = [(statuses.get(month), place(row.mart, month)) for month in calendar]
-        rows.append((row, place(row.mart, None), cells))
+        cells = [(statuses.get(month), place(row, month)) for month in calendar]
+        rows.append((row, place(row, None), cells))
     return Grid(source, calendar, rows, list(places))

@@ -19,6 +19,13 @@ class Fitness:
     usable_from: date | None
     usable_through: date | None
     reason: str | None
+    tuva_name: str | None = None
+    installed: bool | None = None
+
+    @property
+    def name(self) -> str:
+        """What people read. `mart` is the same under every version of Tuva, for the sake of their queries."""
+        return self.tuva_name or self.mart
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,7 @@ class FitnessMonth:
     mart: str
     month: date
     status: Fit
+    tuva_name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,7 @@ class FitnessReason:
     last_month: date | None
     effect: Fit
     message: str
+    tuva_name: str | None = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tuva_dq_assets.advice.fitness.evidence import tables_by_source
 from tuva_dq_assets.advice.fitness.records import FITNESS, Fitness
+from tuva_dq_assets.contract.mart_homes import marts_by_name
 from tuva_dq_assets.contract.marts import catalog, has_claims
 from tuva_dq_assets.names import source_name
 from tuva_dq_assets.results.checks import Subject
@@ -20,12 +21,24 @@ _STATUSES = {Fit.NOT_USABLE: Status.FAIL, Fit.NOT_EVALUATED: Status.NOT_EVALUATE
 
 
 def fitness_results(read: Read, request: Request) -> Iterator[Result]:
+    """Each goes by the name that the settings give it, so that an upgrade of Tuva renames no check or incident."""
     rows = {(each.mart, each.data_source): each for each in read(FITNESS)}
     unrun = "there is no such source" if rows else NOT_RUN
-    for mart, source in dict.fromkeys(_required(read, request)):
-        row = rows.get((mart, source)) or Fitness(source, mart, Fit.NOT_EVALUATED, None, None, unrun)
+    for name, source in dict.fromkeys(_required(read, request)):
+        unknown = Fitness(source, name, Fit.NOT_EVALUATED, None, None, unrun)
+        row = max((rows.get((mart, source), unknown) for mart in marts_of(name)), key=lambda each: each.status.rank)
         # The verdict is reached before the rows that say so are stored.
-        yield _result(row, STOPPED if request.structural_only and row.reason == NOT_RUN else row.reason)
+        yield _result(name, row, STOPPED if request.structural_only and row.reason == NOT_RUN else row.reason)
+
+
+def marts_of(name: str) -> tuple[str, ...]:
+    """`report` does not validate the settings, so a name that no version has stands for itself, and has no rows."""
+    return marts_by_name().get(name, (name,))
+
+
+def asset_check_name(name: str) -> str:
+    """Dagster allows no dot."""
+    return name.replace(".", "_")
 
 
 def has_check(context: Context, subject: Subject) -> bool:
@@ -37,7 +50,9 @@ def _required(read: Read, request: Request) -> Iterator[tuple[str, str | None]]:
     """A clinical feed is not held to a mart that is made from claims, unless no source has any."""
     tables = tables_by_source(read) if request.fitness.require and read(FITNESS) else {}
     for each in request.fitness.require:
-        is_clinical = each.mart in catalog().marts and catalog().marts[each.mart].without_claims
+        is_clinical = all(
+            mart in catalog().marts and catalog().marts[mart].without_claims for mart in marts_of(each.mart)
+        )
         able = [name for name, own in tables.items() if is_clinical or has_claims(own)]
         # The sources that have claims may be those that were left out.
         able = able if able or request.only_sources else list(tables)
@@ -47,12 +62,13 @@ def _required(read: Read, request: Request) -> Iterator[tuple[str, str | None]]:
             yield each.mart, each.source
 
 
-def _result(row: Fitness, reason: str | None) -> Result:
+def _result(name: str, row: Fitness, reason: str | None) -> Result:
     status = _STATUSES.get(row.status, Status.PASS)
     observed = reason if status is Status.NOT_EVALUATED else ": ".join(filter(None, [row.status, reason]))
     return Result(
-        *(KIND, row.mart, None, row.data_source, status, Severity.ERROR, observed, "It is `usable` or `caution`."),
+        *(KIND, name, None, row.data_source, status, Severity.ERROR, observed, "It is `usable` or `caution`."),
         # The release waits for a step that has not run, and a closed gate has its own alarm.
         is_required=reason not in (NOT_RUN, GATE_IS_CLOSED),
+        asset_check=asset_check_name(name),
         note=str(row.status) if row.data_source is None else f"{row.status} for {source_name(row.data_source)}",
     )

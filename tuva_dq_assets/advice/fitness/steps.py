@@ -1,16 +1,19 @@
 """One step that judges, and one that carries the checks of the required marts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from tuva_dq_assets.advice.fitness.evidence import Source, sources_of, tables_by_source
 from tuva_dq_assets.advice.fitness.judging import Judgement, judge
 from tuva_dq_assets.advice.fitness.ranking import fixes
-from tuva_dq_assets.advice.fitness.records import FITNESS, FIXES, MONTHS, REASONS
-from tuva_dq_assets.advice.fitness.results import STOPPED
+from tuva_dq_assets.advice.fitness.records import FITNESS, FIXES, MONTHS, REASONS, FitnessFix
+from tuva_dq_assets.advice.fitness.results import STOPPED, asset_check_name
+from tuva_dq_assets.contract.mart_homes import marts_named
 from tuva_dq_assets.contract.marts import catalog
-from tuva_dq_assets.errors import refuse_unknown_names
+from tuva_dq_assets.plan.installed_marts import Installation, installations
 from tuva_dq_assets.plan.location import Location
 from tuva_dq_assets.plan.model import Plan
 from tuva_dq_assets.results.structural import MATRIX
@@ -25,8 +28,11 @@ DISABLED = "Analytical DQ is not enabled"
 
 
 def refuse_unknown_marts(request: Request, _: Location) -> None:
-    if marts := request.fitness.required_marts:
-        refuse_unknown_names("fitness.require", marts, catalog().marts)
+    _required(request)
+
+
+def _required(request: Request) -> tuple[str, ...]:
+    return marts_named("fitness.require", request.fitness.required_marts)
 
 
 def fitness_steps(suites: Sequence[Suite], plan: Plan) -> Iterator[Step]:
@@ -38,10 +44,11 @@ def fitness_steps(suites: Sequence[Suite], plan: Plan) -> Iterator[Step]:
     }
     needs = [each.evidence.relation for each in suites if each.evidence]
     role = Role.BLOCKS_RELEASE if required else Role.ADVISORY
-    decisive = (plan.request.fitness, plan.request.analytical.enabled)
+    decisive = (plan.request.fitness, plan.request.analytical.enabled, installations(plan))
     yield Step(role, assets, partial(_measure, suites), needs, also_writes=[FITNESS, FIXES], fingerprint=decisive)
     checks = [
-        AssetCheck(mart, f"{mart} is `usable` or `caution` where it is required.", blocking=True) for mart in required
+        AssetCheck(asset_check_name(name), f"{name} is `usable` or `caution` where it is required.", blocking=True)
+        for name in required
     ]
     description = "What each source can be used for. An asset that depends on it waits for the required marts."
     yield Step(Role.ADVISORY, {FITNESS: description}, lambda _: {}, [MONTHS], checks)
@@ -53,7 +60,10 @@ def stale_fitness(stale: Stale) -> Contents:
         return {}
     has_stopped = stale.plan and stale.plan.request.structural_only and stale.reason != GATE_IS_CLOSED
     reason = STOPPED if has_stopped else stale.reason
-    return _rows([Judgement(name, mart, reason) for name in tables_by_source(stale.read) for mart in catalog().marts])
+    judgements = [Judgement(name, mart, reason) for name in tables_by_source(stale.read) for mart in catalog().marts]
+    return _rows(
+        judgements, installations(stale.plan) if stale.plan else dict.fromkeys(catalog().marts, Installation())
+    )
 
 
 def _measure(suites: Sequence[Suite], context: Context) -> Contents:
@@ -66,12 +76,26 @@ def _measure(suites: Sequence[Suite], context: Context) -> Contents:
         return [judge(source, name, mart, request.fitness.months) for name, mart in catalog().marts.items()]
 
     by_source = [(source, judged(source)) for source in sources_of(suites, context.read, request)]
-    return {**_rows([each for _, own in by_source for each in own]), FIXES: fixes(by_source)}
+    marts = installations(context.plan)
+    listed = {*(mart for mart, each in marts.items() if each.installed is not False), *_required(request)}
+    return {**_rows([each for _, own in by_source for each in own], marts), FIXES: _fixes(by_source, listed)}
 
 
-def _rows(judgements: Sequence[Judgement]) -> Contents:
+def _fixes(by_source: Sequence[tuple[Source, Sequence[Judgement]]], listed: Collection[str]) -> list[FitnessFix]:
+    """The user's own marts set the order. What harms only the others is still wrong in the data, and comes last."""
+    first = fixes([(source, [each for each in own if each.mart in listed]) for source, own in by_source])
+    fault = attrgetter("data_source", "input_table_name", "check_name", "column_name", "finding")
+    ranked = set(map(fault, first))
+    rest = (each for each in fixes(by_source) if fault(each) not in ranked)
+    return [*first, *(replace(each, place=len(first) + each.place) for each in rest)]
+
+
+def _rows(judgements: Sequence[Judgement], marts: Mapping[str, Installation]) -> Contents:
+    named = [(each, marts[each.mart].tuva_name) for each in judgements]
     return {
-        FITNESS: [each.fitness() for each in judgements],
-        MONTHS: [row for each in judgements for row in each.by_month()],
-        REASONS: [row for each in judgements for row in each.reasons()],
+        FITNESS: [
+            replace(each.fitness(), tuva_name=name, installed=marts[each.mart].installed) for each, name in named
+        ],
+        MONTHS: [replace(row, tuva_name=name) for each, name in named for row in each.by_month()],
+        REASONS: [replace(row, tuva_name=name) for each, name in named for row in each.reasons()],
     }

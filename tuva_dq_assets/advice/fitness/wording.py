@@ -10,6 +10,7 @@ from more_itertools import map_reduce
 
 from tuva_dq_assets.advice.fitness.judging import NO_RECORDS
 from tuva_dq_assets.advice.fitness.records import FITNESS, FIXES, REASONS, Fitness, FitnessFix, FitnessReason
+from tuva_dq_assets.advice.fitness.results import marts_of
 from tuva_dq_assets.contract.marts import catalog
 from tuva_dq_assets.diagnosis.explanation import Advice, Explanation
 from tuva_dq_assets.names import counted, some, source_name
@@ -27,6 +28,7 @@ from tuva_dq_assets.suite.sections import Listing, Section
 from tuva_dq_assets.suite.suite import Judged
 
 _LEADING = 4
+_ABSENT = "not in this version of Tuva or its installed packages"
 _MOST_REPEATED_RUNS = 2
 """A letter lists a problem's months above its request, which repeats them only if they are few."""
 _REMEDIES = {
@@ -36,10 +38,17 @@ _REMEDIES = {
 }
 
 
-def by_source(read: Read) -> dict[str | None, list[Fitness]]:
-    """The worst source first, and its marts in their usual order."""
-    places = {mart: place for place, mart in enumerate(catalog().marts)} if read(FITNESS) else {}
-    rows = map_reduce(sorted(read(FITNESS), key=lambda each: places.get(each.mart, 0)), lambda each: each.data_source)
+def listed(judged: Judged) -> dict[str | None, list[Fitness]]:
+    """By source, the marts that the user has, may have or requires."""
+    return _by_source(judged.read, [each.check_name for each in judged.results])
+
+
+def _by_source(read: Read, names: Iterable[str]) -> dict[str | None, list[Fitness]]:
+    """The worst source first, and its marts in their usual order. Those of the `names` need not be installed."""
+    wanted = {mart for name in names for mart in marts_of(name)}
+    own = [each for each in read(FITNESS) if each.installed is not False or each.mart in wanted]
+    places = {mart: place for place, mart in enumerate(catalog().marts)} if own else {}
+    rows = map_reduce(sorted(own, key=lambda each: places.get(each.mart, 0)), lambda each: each.data_source)
 
     def place(source: str | None) -> tuple[int, int, str]:
         counts = Counter(each.status for each in rows[source])
@@ -48,19 +57,24 @@ def by_source(read: Read) -> dict[str | None, list[Fitness]]:
     return {source: rows[source] for source in sorted(rows, key=place)}
 
 
+def fitness_remarks(judged: Judged) -> Iterator[str]:
+    if absent := {each.name for rows in listed(judged).values() for each in rows if each.installed is False}:
+        yield f"Required, but {_ABSENT}: {some(sorted(absent), _LEADING)}."
+
+
 def fitness_headlines(judged: Judged) -> Iterator[Headline]:
     spoiling = (each for each in judged.read(REASONS) if each.effect is Fit.NOT_USABLE and each.check_name != RUNOUT)
     spoiled = map_reduce(spoiling, lambda each: (each.data_source, each.mart), reducefunc=_months)
-    for source, rows in by_source(judged.read).items():
+    for source, rows in listed(judged).items():
         marts = map_reduce(rows, lambda each: each.status)
-        unusable = [each.mart for each in marts.get(Fit.NOT_USABLE, ())]
+        unusable = [each.name for each in marts.get(Fit.NOT_USABLE, ())]
         at_times = {
-            each.mart: months
+            each.name: months
             for each in rows
-            if each.mart not in unusable and (months := spoiled.get((source, each.mart)))
+            if each.name not in unusable and (months := spoiled.get((source, each.mart)))
         }
         unknown = marts.get(Fit.NOT_EVALUATED, [])
-        unevaluated = [each.mart for each in unknown if not str(each.reason).endswith(NO_RECORDS)]
+        unevaluated = [each.name for each in unknown if not str(each.reason).endswith(NO_RECORDS)]
         text = " ".join(_sentences(marts, at_times, len(rows)))
         yield Headline(source, text, unusable, list(at_times), unevaluated, is_judged=len(unknown) < len(rows))
 
@@ -68,9 +82,11 @@ def fitness_headlines(judged: Judged) -> Iterator[Headline]:
 def fitness_priorities(judged: Judged) -> Iterator[Priority]:
     """The first reason why a required mart is not usable holds the release."""
     held = [(each.data_source, str(each.observed)) for each in judged.results if each.blocks]
+    names = {each.mart: each.name for rows in listed(judged).values() for each in rows}
     for _, runs in sorted(map_reduce(judged.read(FIXES), lambda each: each.place).items()):
         fix = runs[0]
         holds = any(source == fix.data_source and fix.message in reason for source, reason in held)
+        marts = [names[mart] for mart in fix.marts.split() if mart in names]
         urgency = Urgency.HOLDS if holds else Urgency.HARMS
         months = runs_in_words(_months(runs))
         remedy = _REMEDIES.get(fix.column_name, f"with {fix.column_name} corrected")
@@ -80,15 +96,22 @@ def fitness_priorities(judged: Judged) -> Iterator[Priority]:
         about = (fix.data_source, fix.input_table_name, fix.check_name, fix.message)
         columns = [] if fix.column_name in _REMEDIES else [fix.column_name]
         yield Priority(
-            urgency, *about, _stakes(fix), months, resend, fix.paid_amount, columns=columns, finding=fix.finding or ""
+            urgency,
+            *about,
+            _stakes(fix, marts),
+            months,
+            resend,
+            fix.paid_amount,
+            columns=columns,
+            finding=fix.finding or "",
         )
     yield from (Priority.of(each) for each in judged.results if each.blocks and each.status is Status.NOT_EVALUATED)
 
 
 def fitness_sections(judged: Judged) -> Iterator[Section]:
     rows = [
-        (source_name(source), each.mart, each.status, usable_months(each), (each.reason or "").partition(": ")[0])
-        for source, own in by_source(judged.read).items()
+        (source_name(source), each.name, each.status, usable_months(each), (each.reason or "").partition(": ")[0])
+        for source, own in listed(judged).items()
         if any(each.status is not Fit.NOT_EVALUATED for each in own)
         for each in own
     ]
@@ -99,21 +122,20 @@ def fitness_sections(judged: Judged) -> Iterator[Section]:
 
 def explain_marts(question: Question) -> Iterator[Explanation]:
     """Without a subject, the required ones that hold the release."""
-    read, held = (
-        question.context.read,
-        {(each.data_source, each.check_name) for each in question.results if each.blocks},
-    )
+    read, subject = question.context.read, question.subject
+    held = {(each.data_source, mart) for each in question.results if each.blocks for mart in marts_of(each.check_name)}
+    asked = marts_of(subject) if subject else [mart for _, mart in held]
     reasons = map_reduce(read(REASONS), lambda each: (each.data_source, each.mart))
     lineage = Lineage(read(MAPPED_COLUMNS))
-    for row in (each for own in by_source(read).values() for each in own):
+    for row in (each for own in _by_source(read, asked).values() for each in own):
         key = (row.data_source, row.mart)
-        if question.source in (None, row.data_source) and (
-            question.subject == row.mart if question.subject else key in held
-        ):
+        if question.source in (None, row.data_source) and (row.mart in asked if subject else key in held):
             usable = f"; usable {usable_months(row)}" if row.usable_from else ""
             lines = [f"{effect}: {words}" for effect, words in reasons_in_words(reasons.get(key, ()), lineage)]
+            lines += [f"It is {_ABSENT}."] if row.installed is False else []
+            name = row.mart if subject == row.mart else row.name
             yield Explanation(
-                row.mart, f"{row.mart}, {source_name(row.data_source)}: {row.status}{usable}", partial(Advice, lines)
+                name, f"{name}, {source_name(row.data_source)}: {row.status}{usable}", partial(Advice, lines)
             )
 
 
@@ -157,22 +179,24 @@ def _usable_spans(rows: Iterable[Fitness]) -> list[tuple[date, date, list[str]]]
         assert row.usable_from and row.usable_through
         for place, (first, last, marts) in enumerate(groups):
             if (start := max(first, row.usable_from)) <= (end := min(last, row.usable_through)):
-                groups[place] = (start, end, [*marts, row.mart])
+                groups[place] = (start, end, [*marts, row.name])
                 break
         else:
-            groups.append((row.usable_from, row.usable_through, [row.mart]))
+            groups.append((row.usable_from, row.usable_through, [row.name]))
     return groups
 
 
 def _sentences(marts: Mapping[Fit, Sequence[Fitness]], at_times: Mapping[str, set[int]], count: int) -> Iterator[str]:
     """`at_times` has the months in which a mart is not usable, though its status is better."""
+    first_marts = list(catalog().marts)[:_LEADING]
+    leaders = {each.name for rows in marts.values() for each in rows if each.mart in first_marts}
 
     def named(names: Sequence[str]) -> str:
         """The leading marts are always named, so that nobody has to look up whether PMPM can be shown."""
-        leading = len(set(names).intersection(list(catalog().marts)[:_LEADING]))
+        leading = len(leaders.intersection(names))
         return f"all {count} marts" if len(names) == count else some(names, max(leading, 1) if names[2:] else 2)
 
-    names = {fit: [each.mart for each in rows] for fit, rows in marts.items()}
+    names = {fit: [each.name for each in rows] for fit, rows in marts.items()}
     for first, last, usable in _usable_spans(marts.get(Fit.USABLE, ())):
         yield f"Usable {months_in_words(first, last)}: {named(usable)}."
     yield from (f"{fit.capitalize()}: {named(names[fit])}." for fit in (Fit.CAUTION, Fit.NOT_USABLE) if fit in marts)
@@ -186,8 +210,8 @@ def _sentences(marts: Mapping[Fit, Sequence[Fitness]], at_times: Mapping[str, se
         yield f"Not evaluated: {which}."
 
 
-def _stakes(fix: FitnessFix) -> str:
-    marts = fix.marts.split()
+def _stakes(fix: FitnessFix, marts: Sequence[str]) -> str:
     is_told = fix.paid_amount and f"about {dollars(fix.paid_amount)}" in fix.message
     money = f", and about {dollars(fix.paid_amount)} of claims" if fix.paid_amount and not is_told else ""
-    return f"It affects {counted(len(marts), 'mart') if marts[2:] else ' and '.join(marts)}{money}."
+    which = counted(len(marts), "mart") if marts[2:] else " and ".join(marts) or "only marts that are not installed"
+    return f"It affects {which}{money}."

@@ -10,10 +10,10 @@ from more_itertools import duplicates_everseen
 from pydantic import BeforeValidator
 from sqlglot import exp
 
-from tuva_dq_assets.contract.marts import catalog as marts
+from tuva_dq_assets.contract.mart_homes import marts_named
 from tuva_dq_assets.engine.users_sql import parse_value
 from tuva_dq_assets.engine.view import EVENT_DATES, MEDICAL, PHARMACY
-from tuva_dq_assets.errors import TuvaDqError, refuse_unknown_names
+from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.settings import FindingKind, OwnMeasure
 from tuva_dq_assets.settings.fields import Section
 from tuva_dq_assets.settings.yaml_text import read_own_yaml
@@ -295,7 +295,7 @@ def _written() -> dict[str, Any]:
 
 
 def _own_measure(own: OwnMeasure, dialect: str) -> Measure:
-    refuse_unknown_names(f"analytical.measures.{own.name}.marts", own.marts, marts().marts)
+    marts = marts_named(f"analytical.measures.{own.name}.marts", own.marts)
     tables = CLAIM_TABLES if own.per == "member_month" else EVENT_DATES
     if own.table not in tables:
         raise _mistaken(own.name, f"per {own.per}, its `table` must be one of {', '.join(tables)}")
@@ -320,7 +320,7 @@ def _own_measure(own: OwnMeasure, dialect: str) -> Measure:
         "rises": Shift(**bounds["rises"]),
         "range": Range(min=own.min, max=own.max) if own.has_range else None,
         "touches": " ".join(columns) or "records",
-        "marts": own.marts,
+        "marts": marts,
     }
     return measure.model_copy(update=changes)
 

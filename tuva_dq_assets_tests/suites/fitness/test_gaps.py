@@ -93,7 +93,7 @@ def test_a_cause_names_those_months_alone(checked, folder):
 
 def test_a_usable_span_has_its_first_month_and_earlier_faults_are_told(checked, folder):
     text = letter(folder, "copied")
-    first, last = re.search(r"Usable from (\S+) to (\S+): financial_pmpm", text).groups()
+    first, last = re.search(r"Usable from (\S+) to (\S+): core.cost", text).groups()
     assert (first > NEAR[-1], Fitness(checked, "copied").unusable("financial_pmpm", months(first, last))) == (True, {})
-    assert "Not usable in 2023-05 and in 2023-07: financial_pmpm" in text
+    assert "Not usable in 2023-05 and in 2023-07: core.cost" in text
     assert "Not usable in some months: " in checked.json["run_status"][0]["message"]

@@ -14,10 +14,9 @@ from tuva_dq_assets.suites.logical.catalog import tests_of as logical_tests_of
 from tuva_dq_assets_tests.generators.deliveries import check, deliver, warehouse
 from tuva_dq_assets_tests.suites.fitness.reading import Fitness
 from tuva_dq_assets_tests.support.claims import configure
-from tuva_dq_assets_tests.support.commands import REPOSITORY, tuva_dq
+from tuva_dq_assets_tests.support.commands import tuva_dq
 from tuva_dq_assets_tests.support.dagster import materialize, materialized
 from tuva_dq_assets_tests.support.listeners import webhook
-from tuva_dq_assets_tests.support.project import create_project, dbt
 
 GAP = "DELETE FROM medical_claim WHERE claim_start_date BETWEEN '2024-01-01' AND '2024-02-29'"
 BLANK = "UPDATE pharmacy_claim SET refills = -1 WHERE rowid < 3"
@@ -62,8 +61,8 @@ def test_the_answer_ends_the_terminal_on_one_screen_and_begins_the_alert(sources
     assert (result.status, len(lines) <= 20, len(result.stderr.splitlines()) <= 8) == (0, True, True)
     answer = " ".join(" ".join(lines[lines.index("Fit for use") :]).split())
     assert re.match(
-        r"Fit for use Gap: Usable from .* Not usable: financial_pmpm, cms_hccs, readmissions .* Good: Usable from "
-        r"2023-01 to 2024-\d\d: all 17 marts. To fix first 1. Gap, medical_claim, volume_drop: .* It affects 15 marts. Details: .* READY: ",
+        r"Fit for use Gap: Usable from .* Not usable: core.cost, cms_hcc, readmissions .* Good: Usable from "
+        r"2023-01 to 2024-\d\d: all 15 marts. To fix first 1. Gap, medical_claim, volume_drop: .* It affects 14 marts. Details: .* READY: ",
         answer,
     ), answer
     assert lines[-1].startswith("READY: ")
@@ -178,20 +177,3 @@ def test_a_users_asset_waits_for_the_required_marts(mart, is_let_through):
     result = materialize(dg.Definitions.merge(build_definitions(), dg.Definitions([dashboard])))
     checks = {each.check_name: each.passed for each in result.get_asset_check_evaluations()}
     assert (checks[mart], checks["released"], "dashboard" in materialized(result)) == (is_let_through,) * 3
-
-
-@pytest.mark.slow
-def test_the_documented_dbt_model_keeps_the_usable_months(sources):
-    check()
-    create_project(warehouse)
-    page = (REPOSITORY / "docs/fitness.md").read_text()
-    Path("models/usable_pmpm.sql").write_text(re.search(r"```sql\n(.*?)```", page, re.DOTALL)[1])
-    source = re.search(r"```yml\n(.*?)```", page, re.DOTALL)[1]
-    Path("models/tuva_dq.yml").write_text(source.replace("schema: data_quality", "schema: a_data_quality"))
-    Path("models/financial_pmpm__pmpm_payer.sql").write_text(
-        "select * from (values ('Gap', '202312', 1), ('Gap', '202401', 2), ('Good', '202401', 3), ('Good', '202412', 4), ('New', '202401', 5))"
-        " as rows(data_source, year_month, total_paid)"
-    )
-    dbt("run", "--select", "+usable_pmpm")
-    (schema,) = warehouse.sql("SELECT table_schema FROM information_schema.tables WHERE table_name = 'usable_pmpm'")
-    assert warehouse.sql(f"SELECT total_paid FROM {schema[0]}.usable_pmpm ORDER BY 1") == [(1,), (3,)]

@@ -32,10 +32,10 @@ def test_runout_and_a_table_that_is_never_sent_leave_it_green():
 
 
 def test_a_mart_that_is_not_usable_is_named_and_takes_the_green_away():
-    deliver({"a": "UPDATE pharmacy_claim SET days_supply = NULL"})
+    deliver({"a": "UPDATE medical_claim SET discharge_disposition_code = NULL"})
     with webhook() as hook:
         result = check(report="report.html", alerts=[hook.url])
-    said, last = "Not usable: 1 mart of a (pharmacy).", result.stdout.splitlines()[-1]
+    said, last = "Not usable: 1 mart of a (readmissions).", result.stdout.splitlines()[-1]
     assert (result.status, last.startswith(f"{YELLOW}READY"), said in last) == (0, True, True)
     page = Path("report.html").read_text()
     assert ('class="verdict warn"' in page, "Ready, but 1 mart is not usable" in page) == (True, True)

@@ -29,7 +29,7 @@ _PARTS_IN_A_TEXT = 50
 _UNPACKED = f"""
     SELECT CONCAT(TRIM(SUBSTRING(heads, head.n * {_HEAD + 1} + 1, {_HEAD})),
         TRIM(SUBSTRING(tails, tail.n * {_TAIL + 1} + 1, {_TAIL}))) AS code
-    FROM packed JOIN head ON head.n < head_count JOIN tail ON tail.n < tail_count
+    FROM packed JOIN head ON head.n * {_HEAD + 1} <= LENGTH(heads) JOIN tail ON tail.n * {_TAIL + 1} <= LENGTH(tails)
 """
 
 
@@ -46,8 +46,8 @@ Codes = Annotated[frozenset[str], BeforeValidator(_codes)]
 
 class Gap(Section):
     family: int
-    since: date = date(1900, 1, 1)
-    until: date = date(2100, 12, 31)
+    before: date | None = None
+    after: date | None = None
     more: Codes = frozenset()
 
 
@@ -114,10 +114,10 @@ def _excuses(
     for gap in entry.gaps if unlisted else ():
         families = {code[: gap.family] for code in unlisted} & {*gap.more, *(code[: gap.family] for code in known)}
         if families:
-            days = {"since": literal(gap.since), "until": literal(gap.until)}
+            ends = [f":day {sign} CAST('{day}' AS DATE)" for sign, day in (("<", gap.before), (">", gap.after)) if day]
             is_of_a_family = f"STR_POSITION(:families, SUBSTRING(:code, 1, {gap.family})) > 0"
             yield (
-                sql(":day IS NOT NULL AND :day BETWEEN :since AND :until", **days),
+                sql(f":day IS NOT NULL AND ({' OR '.join(ends)})"),
                 sql(f"{has_form} AND {is_of_a_family}", families=literal(" ".join(sorted(families)))),
             )
 
@@ -134,12 +134,12 @@ def _query(codes: Collection[str]) -> exp.Query:
     else:
         tails_of = map_reduce(sorted(codes), lambda code: code[:_HEAD], lambda code: code[_HEAD:], tuple)
         rows = [
-            (_packed(some_heads, _HEAD), len(some_heads), _packed(some_tails, _TAIL), len(some_tails))
+            (_packed(some_heads, _HEAD), _packed(some_tails, _TAIL))
             for tails, heads in map_reduce(tails_of, tails_of.__getitem__).items()
             for some_heads, some_tails in product(chunked(heads, _PARTS_IN_A_TEXT), chunked(tails, _PARTS_IN_A_TEXT))
         ]
-        head, tail = (_values([(n,) for n in range(max(int(row[at]) for row in rows))], "n") for at in (1, 3))
-        query = sql(_UNPACKED, packed=_values(rows, "heads", "head_count", "tails", "tail_count"), head=head, tail=tail)
+        numbers = _values([(n,) for n in range(_PARTS_IN_A_TEXT)], "n")
+        query = sql(_UNPACKED, packed=_values(rows, "heads", "tails"), head=numbers, tail=numbers)
     assert isinstance(query, exp.Select)
     return query.select(query.selects[0].unalias().as_("code", quoted=True), append=False, copy=False)
 

@@ -17,7 +17,7 @@ ethnicity: {codes: "2135-2, 2186-5, ASKU, UNK"}
 immunization_status: {codes: "completed, entered-in-error, not-done"}
 immunization_status_reason: {codes: "IMMUNE, MEDPREC, OSTOCK, PATOBJ"}
 payer_type: {codes: "commercial, medicaid, medicare, self-insured"}
-place_of_service: {codes: "01..27, 31..35, 41, 42, 49..58, 60..62, 65, 66, 71, 72, 81, 99"}
+place_of_service: {codes: "01..27, 31..34, 41, 42, 49..58, 60..62, 65, 66, 71, 72, 81, 99"}
 present_on_admission: {codes: "Y, N, U, W, 1"}
 race:
   codes: >-
@@ -42,7 +42,7 @@ state:
 icd_10_cm:
   form: [0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ, 3, 7]
   # Most years bring a new category, so only its first two characters can be asked for.
-  gaps: [{since: 2026-10-01, family: 2}]
+  gaps: [{after: 2026-09-30, family: 2}]
 icd_10_pcs:
   form: [0123456789ABCDEFGHJKLMNPQRSTUVWXYZ, 7, 7]
   # Added after the first year that is read, and retired before the next.
@@ -50,19 +50,18 @@ icd_10_pcs:
     30230C0, 30230U2, 30230U3, 30230U4, 30240C0, 30240U2, 30240U3, 30240U4, XW23346, XW23376, XW24346, XW24376
   # Only the list of October 2023 is whole. Of other years there are the codes that bear on a DRG.
   gaps:
-    - {until: 2023-09-30, family: 3}
-    - {since: 2024-04-01, family: 3}
+    - {before: 2023-10-01, after: 2024-03-31, family: 3}
     # New technology may come to any body system.
-    - {since: 2026-10-01, family: 2, more: "X0, X1, X2, X3, X4, X5, X6, X7, X8, X9, XB, XC, XD, XF, XG, XJ, XL, XM, XU"}
+    - {after: 2026-09-30, family: 2, more: "X0, X1, X2, X3, X4, X5, X6, X7, X8, X9, XB, XC, XD, XF, XG, XJ, XL, XM, XU"}
 # Both are of the last version, and lack the codes that were retired before it.
 icd_9_cm:
   form: [0123456789EV, 3, 5]
-  gaps: [{until: 2011-09-30, family: 3}]
+  gaps: [{before: 2011-10-01, family: 3}]
 icd_9_pcs:
   form: ["0123456789", 3, 4]
-  gaps: [{until: 2012-09-30, family: 2}]
+  gaps: [{before: 2012-10-01, family: 2}]
 ms_drg:
   form: ["0123456789", 3, 3]
   # Retired before the first year that is read.
   codes: 009, 015, 230, 237, 238, 484, 490, 491, 685, 765..767, 774, 775, 777, 778, 780..782, 984..986
-  gaps: [{since: 2026-10-01, family: 1}]
+  gaps: [{after: 2026-09-30, family: 1}]

@@ -183,4 +183,4 @@ def _is_of(rule: Rule, systems: Sequence[str]) -> Expression:
 def _day(table: str, readables: Readables) -> Expression:
     readable, names = readables[table], (*_END_DATES.get(table, ()), *EVENT_DATES[table][:1])
     days = [exp.column(name) for name in names if isinstance(readable, Readable) and name in readable.fields]
-    return exp.cast(exp.func("coalesce", *days, exp.null()), "date")
+    return exp.cast(exp.func("coalesce", *days) if days[1:] else next(iter(days), exp.null()), "date")

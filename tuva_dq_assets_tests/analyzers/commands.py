@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from tuva_dq_assets.contract.loading import load_contract
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE
 from tuva_dq_assets.demo.writing import write_demo
+from tuva_dq_assets.engine.code_lists import code_lists
 from tuva_dq_assets.results.vocabulary import TableName
 from tuva_dq_assets.suites.logical import catalog
 from tuva_dq_assets.suites.rules.records import RULE_RESULTS
@@ -103,7 +104,8 @@ def build_input_layers():
             "other.input_layer",
         ):
             database.execute(f"CREATE SCHEMA {schema}")
-        for path in Path("demo/terminology").iterdir():
+        # For the others, the public lists are sent.
+        for path in (each for each in Path("demo/terminology").iterdir() if each.stem not in code_lists()):
             database.execute(
                 f"CREATE TABLE demo_terminology.{path.stem} AS FROM read_csv('{path}', all_varchar = true)"
             )

@@ -2,7 +2,7 @@
 
 import lzma
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
@@ -61,10 +61,10 @@ class CodeList(Section):
 
 @dataclass(frozen=True)
 class InUse:
-    """What the columns hold that are looked up in one list. These are record values, and must not be shown."""
+    """What the columns hold that are looked up in the long lists. These are record values, and must not be shown."""
 
-    codes: Collection[str] | None
-    """None if they are not known."""
+    codes: Mapping[str, Collection[str]] | None
+    """By list. None if they are not known."""
     empty_columns: Collection[tuple[str, str]] = ()
     """Each after its table."""
 
@@ -88,15 +88,16 @@ def with_name(name: str) -> str:
     return f"tuva_dq_{name}"
 
 
-def listed(name: str, in_use: Callable[[str], InUse]) -> Listed:
+def listed(name: str, in_use: Callable[[], InUse]) -> Listed:
     """Only members of the list reach the query. Of a long one, those that begin as some code in use does."""
     entry, table, fields = code_lists()[name], exp.table_(with_name(name)), {"code": Field("code", Family.STRING)}
     if name not in PACKAGED:
         return Listed(table, fields, _query(entry.codes))
-    used, (characters, shortest, longest) = in_use(name), entry.form
+    used, (characters, shortest, longest) = in_use(), entry.form
     # Causes must be able to prove a repair, so a code counts also as it would be once it is cleaned.
-    cleaned = {re.sub("[^0-9A-Z]", "", code.upper()) for code in used.codes or ()}
+    cleaned = {re.sub("[^0-9A-Z]", "", code.upper()) for code in (used.codes or {}).get(name, ())}
     formed = set(filter(re.compile(f"[{characters}]{{{shortest},{longest}}}").fullmatch, cleaned))
+    # A DRG that has lost its zeros begins like no other, and the list is short.
     is_whole = used.codes is None or bool(cleaned and longest < _HEAD)
     known = _all_codes(name) if formed or is_whole else frozenset()
     heads = {code[:_HEAD] for code in formed}

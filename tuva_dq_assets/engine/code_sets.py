@@ -70,7 +70,7 @@ class CodeSets(Mapping[str, Readable | NotEvaluated]):
         warehouse: Warehouse,
         configured: Mapping[str, str],
         places: Callable[[str], Sequence[TableName]],
-        in_use: Callable[[str], InUse],
+        in_use: Callable[[], InUse],
     ) -> None:
         """`configured` is `logical.code_sets`; `places` says where else a set may be, likeliest first."""
         self._warehouse, self._configured, self._places = warehouse, configured, places

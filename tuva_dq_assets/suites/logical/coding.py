@@ -1,10 +1,10 @@
 """Fits the tests of codes to the code sets at hand, and says what those cannot judge."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from more_itertools import map_reduce
 from sqlglot import exp
 
 from tuva_dq_assets.engine.binding import UNIT, aliased, unit_column
@@ -31,34 +31,34 @@ _MOST_IN_USE = 300_000
 _TOO_MANY_TO_BE_NEW = 0.5
 
 
-def in_use(warehouse: Warehouse, readables: Readables, tables: Sequence[str], code_set: str) -> InUse:
+def in_use(warehouse: Warehouse, tables: Readables) -> InUse:
     """One scan of each table serves all the long lists. If it fails, or finds too much, they are sent whole."""
-    codes, empty = set[str](), set[tuple[str, str]]()
-    for table in tables:
-        readable = readables[table]
+    codes, empty = defaultdict[str, set[str]](set), set[tuple[str, str]]()
+    for table, readable in tables.items():
         if not isinstance(readable, Readable):
             continue
         # A test's first column names the system.
-        tests = map_reduce(tests_of(table), lambda test: tuple(name for name in test.code_sets if name in PACKAGED))
         columns = [
             (sets, name)
-            for sets, own in tests.items()
-            for test in (own if sets else ())
+            for test in tests_of(table)
+            if (sets := tuple(name for name in test.code_sets if name in PACKAGED))
             for name in test.input_columns[1:]
             if name in readable.fields
         ]
-        places = [place for place, (sets, _) in enumerate(columns) if code_set in sets]
         try:
-            rows = warehouse.fetch_once(_distinct_codes(readable, columns)) if places else []
+            rows = warehouse.fetch_once(_distinct_codes(readable, columns)) if columns else []
         except QueryError as error:
             error.raise_if_fatal()
             return InUse(None)
         if len(rows) >= _MOST_IN_USE:
             return InUse(None)
-        found = [(code, place) for code, place in rows if place in places]
-        codes.update(code for code, _ in found)
-        last = max((place for _, place in found), default=-1)
-        empty.update((table, columns[place][1]) for place in places if place > last)
+        last: dict[tuple[str, ...], int] = {}
+        for code, place in (row for row in rows if row[0] is not None):
+            sets = columns[place][0]
+            last[sets] = max(place, last.get(sets, 0))
+            for name in sets:
+                codes[name].add(code)
+        empty.update((table, name) for place, (sets, name) in enumerate(columns) if place > last.get(sets, -1))
     return InUse(codes, empty)
 
 
@@ -69,8 +69,8 @@ def _distinct_codes(table: Readable, columns: Sequence[tuple[tuple[str, ...], st
     rows = exp.select(*(text.as_(name) for text, name in zip(texts, names, strict=True))).from_(aliased(table, UNIT))
     place, kind = exp.case(), exp.case()
     for index, name in enumerate(names):
-        place.when(exp.not_(is_null(exp.column(name))), str(index), copy=False)
-        kind.when(exp.not_(is_null(exp.column(name))), str(kinds.index(kinds[index])), copy=False)
+        for case, number in ((place, index), (kind, kinds.index(kinds[index]))):
+            case.when(exp.not_(is_null(exp.column(name))), literal(number), copy=False)
     code = sql("SUBSTRING(:code, 1, 20)", code=exp.func("coalesce", *names, exp.null()))
     sets = exp.GroupingSets(expressions=[exp.Tuple(expressions=[exp.column(name)]) for name in names])
     values = exp.select(*names).from_(rows.subquery("lines", copy=False), copy=False)

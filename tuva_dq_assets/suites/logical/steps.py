@@ -3,7 +3,7 @@
 import logging
 from collections import ChainMap
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from sqlglot import exp
 
@@ -127,7 +127,7 @@ def readables_of(context: Context, *tested: str) -> Readables:
     plan, warehouse = context.plan, context.warehouse
     tables = {table.name: context.input_table(table) for table in plan.contract.tables}
     tables |= calendar(context.as_of.date())
-    used = partial(in_use, warehouse, tables, tested)
+    used = cache(partial(in_use, warehouse, {name: tables[name] for name in tested}))
     return ChainMap(tables, CodeSets(warehouse, plan.request.logical.code_sets, partial(_places, plan), used))  # type: ignore[arg-type]
 
 

@@ -136,7 +136,7 @@ def test_all_the_lists_together_fit_one_of_bigquerys_statements():
     )
     (table,) = (each for each in load_contract("1.0").tables if each.name == "medical_claim")
     claims = Readable(exp.table_(table.name), {each.name: Field(each.name, each.family) for each in table.columns})
-    readables = {name: listed(name, lambda _: InUse(None)) for name in code_lists()} | {table.name: claims}
+    readables = {name: listed(name, lambda: InUse(None)) for name in code_lists()} | {table.name: claims}
     readables |= dict.fromkeys(("npi", "apr_drg"), Absent("absent"))
     rules = [
         bind(coding.rule_of(test, LATER, readables), readables, engine) for test in tests if "npi" not in test.name
@@ -146,7 +146,7 @@ def test_all_the_lists_together_fit_one_of_bigquerys_statements():
 
 def test_packing_keeps_every_code_and_adds_none():
     def codes(name):
-        query = listed(name, lambda _: InUse(None)).definition
+        query = listed(name, lambda: InUse(None)).definition
         return {code for (code,) in duckdb.sql(engine_of_adapter("duckdb").render(query)).fetchall()}
 
     def release(path):

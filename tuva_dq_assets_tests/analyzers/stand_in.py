@@ -87,9 +87,11 @@ class Driver:
 def _for_duckdb(statement, dialect):
     if statement.startswith("SET "):
         return "SELECT 1"
-    if overwrite := re.match(r"INSERT OVERWRITE TABLE (\S+)(.*)", statement, re.DOTALL):
-        table, rows = overwrite.groups()
-        return "; ".join(_for_duckdb(each, dialect) for each in (f"DELETE FROM {table}", f"INSERT INTO {table}{rows}"))
+    if overwrite := re.match(r"(WITH .*)?INSERT OVERWRITE TABLE (\S+)(.*)", statement, re.DOTALL):
+        with_queries, table, rows = overwrite.groups("")
+        return "; ".join(
+            _for_duckdb(each, dialect) for each in (f"DELETE FROM {table}", f"{with_queries}INSERT INTO {table}{rows}")
+        )
     if insert := re.fullmatch(r"(INSERT INTO \S+)( VALUES .*)", statement, re.DOTALL):
         # Rows of literals differ only in their escapes, and parsing them all would take a third of the time.
         rows = re.sub(r"\\(.)", lambda escape: _UNESCAPED.get(escape[1], escape[1]), insert[2])

@@ -20,6 +20,7 @@ Names = Annotated[tuple[str, ...], BeforeValidator(str.split)]
 
 class Reach(StrEnum):
     CALENDAR_YEAR = "calendar year"
+    YEAR_TO_DATE = "year to date"
     THIRTY_DAYS = "30 days"
     ONE_YEAR = "12 months"
     TWO_YEARS = "24 months"
@@ -29,8 +30,10 @@ class Mart(Section):
     needs: Mapping[str, Names]
     optional: tuple[str, ...] = ()
     uses: Mapping[str, Names] = Field(default_factory=dict)
+    falls_back: Mapping[str, Names] = Field(default_factory=dict)
     without_claims: Mapping[str, Names] = Field(default_factory=dict)
-    weighs: Literal["rows", "paid", "stays"] = "rows"
+    weighs: Literal["rows", "paid", "stays", "rows and stays"] = "rows"
+    parts: Mapping[str, float] = Field(default_factory=dict)
     reach: Reach | None = None
 
     @property
@@ -50,11 +53,29 @@ class Mart(Section):
         return self.model_copy(update={"needs": needs, "uses": {**self.without_claims, **self.uses}})
 
 
+class Repair(Section):
+    says: str
+    value: str = ":value"
+    votes: bool = False
+    except_in: tuple[str, ...] = ()
+
+
+class Fate(StrEnum):
+    DROPPED = "dropped"
+    UNDATED = "undated"
+    NOT_ENROLLED = "not enrolled"
+
+
 class Catalog(Section):
     marts: Mapping[str, Mart]
     tests: Mapping[str, Names]
     mild_tests: tuple[str, ...]
+    doubtful_tests: tuple[str, ...]
     harmless_tests: tuple[str, ...]
+    repairs: Mapping[str, Mapping[str, Repair]]
+    losses: Mapping[str, Fate]
+    tests_before_1_0: tuple[str, ...]
+    tests_since_1_0: tuple[str, ...]
 
 
 @cache
@@ -69,7 +90,7 @@ def most_needed_first(table: str, columns: Collection[str]) -> dict[str, list[st
         return [
             name
             for name, mart in catalog().marts.items()
-            for by_table in ([mart.needs, mart.without_claims] if needing else [mart.uses])
+            for by_table in ([mart.needs, mart.without_claims] if needing else [mart.uses, mart.falls_back])
             if first_among((column,), by_table.get(table, ()))
         ]
 

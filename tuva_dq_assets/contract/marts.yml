@@ -3,14 +3,20 @@
 #
 # needs           By table: what its figures are wrong without. A fault in 5% of it gives `caution`, in 10% `not usable`.
 #                 The first table sets its complete months. Each with `records` must have some, unless it is `optional`.
+# falls_back      What Tuva can mostly do without, since it has other columns to go by. A fault in 5% gives `caution`, and
+#                 never worse. Of a column that is in `needs` too, that holds for its nulls alone.
 # uses            What shapes only a part of it. A fault in 25% gives `caution`.
 # without_claims  Its `needs` in a source that has clinical tables alone. Beside claims, they are `uses`.
-# weighs          What a fault's size is a share of: `rows` (the default), `paid` amounts or inpatient `stays`.
-# reach           The other months on which a month's figure rests: its `calendar year`, the `30 days` around it, or
-#                 the last `12 months` or `24 months`.
+# weighs          What a fault's size is a share of: `rows` (the default), `paid` amounts or inpatient `stays`. Under
+#                 `rows and stays`, records that are missing or copied count by the larger of the two.
+# parts           By table, the part of its figures that rests on that table, if not all.
+# reach           The other months on which a month's figure rests: its `calendar year`, its `year to date`, the
+#                 `30 days` around it, or the last `12 months` or `24 months`.
 #
-# A name may be a glob. Three are no columns: `records` (none is missing), `copies` (none is counted twice) and
-# `enrolled` (the claims match an enrollment span).
+# A name may be a glob. Four are no columns: `records` (none is missing or dropped), `copies` (none is counted twice),
+# `enrolled` (the claims match an enrollment span) and `scored` (Tuva can give the member, or the claim's, a risk score).
+#
+# docs/fitness.md says how this was measured on Tuva's own marts.
 marts:
   financial_pmpm:
     weighs: paid
@@ -19,27 +25,35 @@ marts:
       pharmacy_claim: records copies enrolled person_id member_id payer plan dispensing_date paid_amount
       eligibility: &spans records person_id member_id payer plan enrollment_start_date enrollment_end_date
     optional: [pharmacy_claim]
+    falls_back: &dates
+      medical_claim: claim_start_date
+      pharmacy_claim: dispensing_date
     uses:
       medical_claim: allowed_amount claim_type bill_type_code revenue_center_code place_of_service_code
 
   cms_hccs:
-    reach: calendar year
+    reach: year to date
+    # Age, sex and entitlement make the other half of a score.
+    parts: {medical_claim: 0.5}
     needs:
-      medical_claim: >-
-        records person_id claim_type claim_end_date bill_type_code hcpcs_code diagnosis_code_type diagnosis_code_[1-4]
-      eligibility: records person_id sex gender birth_date enrollment_start_date enrollment_end_date
+      medical_claim: &risk >-
+        records scored person_id claim_type claim_end_date bill_type_code hcpcs_code diagnosis_code_type
+        diagnosis_code_[1-4]
+      eligibility: records scored person_id payer_type sex gender birth_date enrollment_start_date enrollment_end_date
+    falls_back: &end
+      medical_claim: claim_end_date
     uses:
-      medical_claim: diagnosis_code_* payer
+      medical_claim: diagnosis_code_*
       eligibility: original_reason_entitlement_code medicare_status_code dual_status_code
 
   readmissions:
     weighs: stays
     reach: 30 days
-    # Tuva disqualifies a stay that lacks any of its dates, discharge status, DRG or first diagnosis.
+    # Tuva disqualifies a stay without a valid discharge status, DRG or first diagnosis. The DRG alone marks it as one.
     needs:
       medical_claim: >-
-        records copies person_id claim_type bill_type_code admission_date discharge_date discharge_disposition_code
-        drg_code drg_code_type diagnosis_code_type diagnosis_code_1
+        records copies person_id claim_type admission_date discharge_date discharge_disposition_code drg_code
+        drg_code_type diagnosis_code_type diagnosis_code_1
     uses:
       medical_claim: facility_npi procedure_code_type procedure_code_1
       eligibility: records
@@ -55,12 +69,14 @@ marts:
       pharmacy_claim: person_id allowed_amount
 
   encounters:
+    weighs: rows and stays
     needs:
       medical_claim: >-
-        records copies person_id claim_type claim_start_date claim_end_date bill_type_code revenue_center_code
-        place_of_service_code
+        records copies person_id claim_type claim_line_start_date revenue_center_code place_of_service_code hcpcs_code
+    falls_back:
+      medical_claim: bill_type_code claim_start_date claim_end_date claim_line_*_date
     uses:
-      medical_claim: hcpcs_code drg_code admission_date discharge_date facility_npi paid_amount
+      medical_claim: drg_code admission_date discharge_date facility_npi paid_amount
       eligibility: records
 
   quality_measures:
@@ -94,10 +110,12 @@ marts:
   ed_classification:
     needs:
       medical_claim: >-
-        records copies person_id claim_type claim_end_date revenue_center_code place_of_service_code diagnosis_code_type
-        diagnosis_code_1
+        records copies person_id claim_type claim_line_end_date revenue_center_code place_of_service_code
+        diagnosis_code_type diagnosis_code_1
+    falls_back:
+      medical_claim: hcpcs_code claim_end_date claim_line_end_date
     uses:
-      medical_claim: hcpcs_code paid_amount
+      medical_claim: paid_amount
     without_claims:
       encounter: records copies encounter_type encounter_end_date primary_diagnosis_code primary_diagnosis_code_type
 
@@ -105,8 +123,10 @@ marts:
     weighs: stays
     reach: calendar year
     needs:
-      medical_claim: records copies person_id claim_type bill_type_code admission_date diagnosis_code_type diagnosis_code_1
+      medical_claim: records copies person_id claim_type admission_date diagnosis_code_type diagnosis_code_1
       eligibility: records person_id birth_date enrollment_start_date enrollment_end_date
+    falls_back:
+      medical_claim: bill_type_code
     uses:
       medical_claim: drg_code admit_source_code diagnosis_code_* procedure_code_type procedure_code_1
       eligibility: sex gender
@@ -119,10 +139,13 @@ marts:
       pharmacy_claim: enrolled
 
   service_categories:
+    weighs: rows and stays
     needs:
-      medical_claim: records claim_type bill_type_code revenue_center_code place_of_service_code
+      medical_claim: records copies claim_type revenue_center_code place_of_service_code hcpcs_code
+    falls_back:
+      medical_claim: bill_type_code
     uses:
-      medical_claim: hcpcs_code drg_code drg_code_type
+      medical_claim: drg_code drg_code_type
 
   ccsr:
     needs:
@@ -149,9 +172,9 @@ marts:
   hcc_recapture:
     reach: 24 months
     needs:
-      medical_claim: >-
-        records person_id claim_type claim_end_date bill_type_code hcpcs_code diagnosis_code_type diagnosis_code_[1-4]
+      medical_claim: *risk
       eligibility: records person_id
+    falls_back: *end
     uses:
       medical_claim: rendering_npi
 
@@ -170,6 +193,7 @@ marts:
       pharmacy_claim: records copies enrolled person_id member_id payer plan dispensing_date paid_amount
       eligibility: *spans
     optional: [pharmacy_claim]
+    falls_back: *dates
     uses:
       medical_claim: >-
         allowed_amount bill_type_code revenue_center_code place_of_service_code hcpcs_code drg_code diagnosis_code_type
@@ -180,6 +204,18 @@ marts:
 # A Logical test is about the columns that Tuva lists for it, unless it is here.
 tests:
   "*__no_matching_eligibility_span": enrolled
+  "*__enrollment_key_null": enrolled
+  medical_claim__payer_not_in_eligibility: scored
+  eligibility__entitlement_code_invalid: original_reason_entitlement_code scored
+  eligibility__enrollment_status_invalid: enrollment_status scored
+  medical_claim__claim_type_null: claim_type records
+  medical_claim__claim_type_invalid: claim_type records
+  medical_claim__undetermined_claim_dropped: claim_type records
+  medical_claim__person_id_null: person_id records
+  # Tuva joins each of the claim's types to each of its lines.
+  medical_claim__claim_type_count_ne_one_per_claim: claim_type copies
+  medical_claim__claim_type_undetermined: claim_type diagnosis_code_1
+  medical_claim__stay_unmarked: drg_code bill_type_code
   "*__paid_date_before_claim_end_date": paid_date
   "*__paid_amount_gt_allowed_amount": allowed_amount
   "*__birth_date_after_death_date": death_date
@@ -198,7 +234,74 @@ mild_tests:
   - "*__multiple_open_enrollment_spans"
   - "*__institutional_indicators_present_for_professional_claim"
 
-# And these change no mart.
+# A sound feed can fail these, since people do have two plans, and plans do have members of several kinds. They give at
+# most `caution`.
+doubtful_tests:
+  - eligibility__second_enrollment
+  - eligibility__medicare_member_of_another_payer_type
+
+# And these change no mart. Without a payer_type, a member is scored as Medicare's.
 harmless_tests:
+  - eligibility__payer_type_null
   - "*__place_of_service_code_present_for_institutional_claim"
   - "*__enrollment_end_date_outside_supported_date_range"
+
+# What Tuva makes of a column before any mart reads it. Only what is still wrong after that is held against a mart.
+#
+# value      SQL on the column's `:value`. `{claim}` is a window over the claim's lines.
+# votes      Whether the lines of a claim then take the value that most of them have. A tie leaves none.
+# except_in  The marts that read the column as it was sent.
+repairs:
+  medical_claim:
+    revenue_center_code:
+      says: &pads pads the code with zeros
+      value: CASE WHEN LENGTH(:value) BETWEEN 1 AND 3 THEN RIGHT('000' || :value, 4) ELSE :value END
+    place_of_service_code:
+      says: *pads
+      value: CASE WHEN LENGTH(:value) = 1 THEN '0' || :value ELSE :value END
+    bill_type_code:
+      says: strips a leading zero, and takes the code that most of a claim's lines have
+      value: CASE WHEN :value LIKE '0___' THEN SUBSTRING(:value, 2, 3) ELSE :value END
+      votes: true
+    drg_code: &voted {says: takes the code that most of a claim's lines have, votes: true}
+    discharge_disposition_code: *voted
+    admit_source_code: *voted
+    admit_type_code: *voted
+    claim_start_date: {says: takes the earliest of a claim's lines, value: "MIN(:value) {claim}"}
+    claim_end_date: {says: takes the latest of a claim's lines, value: "MAX(:value) {claim}"}
+    admission_date:
+      says: takes the earliest of a claim's lines, or else the dates of service
+      value: >-
+        COALESCE(MIN(:value) {claim},
+        CASE WHEN MAX(bill_type_code) {claim} IS NOT NULL THEN MIN(COALESCE(claim_line_start_date, claim_start_date)) {claim} END)
+    discharge_date:
+      says: takes the latest of a claim's lines, or else the dates of service
+      value: >-
+        COALESCE(MAX(:value) {claim},
+        CASE WHEN MAX(bill_type_code) {claim} IS NOT NULL THEN MAX(COALESCE(claim_line_end_date, claim_end_date)) {claim} END)
+    # Tuva looks the code up in both systems. Its first character tells them apart, but for E and V.
+    diagnosis_code_type:
+      says: tells the system from the code
+      value: >-
+        CASE WHEN SUBSTRING(diagnosis_code_1, 1, 1) BETWEEN '0' AND '9' THEN 'icd-9-cm'
+        WHEN SUBSTRING(diagnosis_code_1, 1, 1) IN ('E', 'V') AND claim_end_date < CAST('2015-10-01' AS DATE) THEN 'icd-9-cm'
+        ELSE 'icd-10-cm' END
+      except_in: [ed_classification]
+
+# The tests whose failing rows Tuva leaves out of its figures, without a word. A row counts under the first that it fails.
+losses:
+  medical_claim__claim_type_null: dropped
+  medical_claim__claim_type_invalid: dropped
+  medical_claim__undetermined_claim_dropped: dropped
+  medical_claim__person_id_null: dropped
+  medical_claim__claim_undated: undated
+  medical_claim__enrollment_key_null: not enrolled
+  medical_claim__no_matching_eligibility_span: not enrolled
+  pharmacy_claim__claim_undated: undated
+  pharmacy_claim__person_id_null: not enrolled
+  pharmacy_claim__enrollment_key_null: not enrolled
+  pharmacy_claim__no_matching_eligibility_span: not enrolled
+  eligibility__open_span_dropped: dropped
+
+tests_before_1_0: [medical_claim__undetermined_claim_dropped, eligibility__open_span_dropped]
+tests_since_1_0: [medical_claim__claim_type_undetermined]

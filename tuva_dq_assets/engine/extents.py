@@ -20,6 +20,7 @@ PROFESSIONAL, OUTPATIENT, INPATIENT = range(3)
 """All that is not a medical claim counts as the first."""
 
 _MARK_A_STAY = ("claim_type", "bill_type_code")
+_HAS_LOST_ITS_BILL_TYPE = "NOT :admitted IS NULL AND COALESCE(SUBSTRING(:bill, 1, 1), 'X') NOT BETWEEN '0' AND '8'"
 _BUNCH = 3
 """Lines fail a claim at a time, which makes their chance so many times as large."""
 
@@ -34,7 +35,9 @@ def places_of(view: View, *, is_grouped: bool) -> list[Expression]:
     first = last = month_number(view.day(*dates))
     if view.table == MEDICAL:
         settings = f"WHEN :stay THEN {INPATIENT} WHEN :kind = 'professional' THEN {PROFESSIONAL} ELSE {OUTPATIENT}"
-        setting = sql(f"CASE {settings} END", stay=view.is_inpatient, kind=view.column("claim_type"))
+        marks = {"admitted": view.column("admission_date", "date"), "bill": view.column("bill_type_code")}
+        is_stay = view.is_inpatient.or_(sql(_HAS_LOST_ITS_BILL_TYPE, **marks))
+        setting = sql(f"CASE {settings} END", stay=is_stay, kind=view.column("claim_type"))
     elif view.table == ELIGIBILITY:
         first, end = (month_number(view.day(f"enrollment_{side}_date")) for side in ("start", "end"))
         last = exp.func("coalesce", end, literal(month_of(view.today)))

@@ -17,14 +17,14 @@ class Installation(NamedTuple):
 
 def installations(plan: Plan) -> dict[str, Installation]:
     """By mart. A manifest without any of them, such as the bundled project's, does not tell which the user has."""
-    own = homes().before_1_0 if _is_before_1_0(plan) else homes().since_1_0
+    own = homes().before_1_0 if is_before_1_0(plan) else homes().since_1_0
     models = [(node["package_name"], node["name"]) for node in plan.manifest.models.values()] if plan.manifest else []
     enabled = {mart for mart, home in own.items() if home.is_among(models)}
     possible = {mart: Installation(own[mart].name or mart, mart in enabled if enabled else None) for mart in own}
     return {mart: possible.get(mart, Installation(None, False)) for mart in catalog().marts}
 
 
-def _is_before_1_0(plan: Plan) -> bool:
+def is_before_1_0(plan: Plan) -> bool:
     """The package comes first, since a user may try another contract before upgrading."""
     if plan.location.project and (version := plan.location.project.package_version(TUVA_PACKAGE)):
         return version.startswith("0.")

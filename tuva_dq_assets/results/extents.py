@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
-RECORDS, COPIES, ENROLLED = "records", "copies", "enrolled"
-"""Stand among the columns for what no column holds: records are missing, are counted twice, or match no enrollment."""
+RECORDS, COPIES, ENROLLED, SCORED = NO_COLUMNS = "records", "copies", "enrolled", "scored"
+"""Stand among the columns for records that are missing, counted twice, without enrollment or without a risk score."""
 NEGATIVE, EXCESSIVE = "negative", "excessive"
 """Follow `paid_amount` among the columns, where a fault is known to be of such amounts alone."""
 RUNOUT = "runout"
@@ -44,7 +44,7 @@ class Extent:
     """Separated by spaces, the one that matters most first."""
     message: str
     worst: Fit = Fit.NOT_USABLE
-    """That it can make a mart."""
+    """That it can make a mart. If that is `usable`, it is only a note."""
     first_month: date | None = None
     last_month: date | None = None
     row_share: float = 1
@@ -65,6 +65,8 @@ class Extent:
     measure: str | None = None
     marts: str | None = None
     """If any is named, it harms these and no others. They are separated by spaces."""
+    repair: str | None = None
+    """In a note, how Tuva repairs the fault by itself."""
 
 
 @dataclass(frozen=True)

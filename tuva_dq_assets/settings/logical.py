@@ -47,6 +47,10 @@ class LogicalSettings(Section):
             own, key=lambda each: (not each.source, each.test != test, -len(each.test), each.max_rate), default=None
         )
 
+    def tolerates(self, test: str, source: str | None, failed: int, tested: int) -> bool:
+        tolerance = self.tolerance(test, source)
+        return bool(tolerance and tolerance.allows(failed, tested))
+
     def blocks(self, test: str, severity: int, source: str | None = None) -> bool:
         """Without a `source`, whether it does for any."""
         tolerances = [self.tolerance(test, source)] if source is not None else self.tolerances

@@ -22,6 +22,8 @@ class Urgency(IntEnum):
     HARMS = 1
     """A mart."""
     OTHER = 2
+    REPAIRED = 3
+    """By Tuva itself."""
 
 
 @dataclass(frozen=True)
@@ -112,12 +114,20 @@ def ranked(priorities: Iterable[Priority]) -> list[Priority]:
     listed = list(priorities)
     alike = map_reduce(listed, lambda each: (each.data_source, each.table_name, each.check_name))
     kept = [
-        replace(each, urgency=min(other.urgency for other in same if other is each or not other.stakes))
+        replace(each, urgency=Urgency.HOLDS)
+        if any(other.urgency is Urgency.HOLDS and not other.stakes for other in twins)
+        else each
         for each in listed
         for same in [alike[each.data_source, each.table_name, each.check_name]]
-        if each.stakes or not any(other.stakes for other in same)
+        for twins in [[other for other in same if _is_one_failure(each, other)]]
+        if each.stakes or not any(other.stakes for other in twins)
     ]
     return sorted(kept, key=lambda each: each.urgency)
+
+
+def _is_one_failure(one: Priority, other: Priority) -> bool:
+    """Of one check. That Tuva repairs one of its findings says nothing of the others."""
+    return Urgency.REPAIRED not in (one.urgency, other.urgency) or one.finding == other.finding
 
 
 def with_causes(priorities: Iterable[Priority], causes: Sequence[Cause]) -> Iterator[Priority]:

@@ -8,7 +8,7 @@ from tuva_dq_assets.advice.fitness.evidence import Fault
 from tuva_dq_assets.advice.fitness.weighing import CAUTION, Effect, by_size, reached
 from tuva_dq_assets.contract.marts import Mart
 from tuva_dq_assets.engine.view import ELIGIBILITY
-from tuva_dq_assets.results.extents import ABSENT, ENROLLED, EXCESSIVE, NEGATIVE, Fit
+from tuva_dq_assets.results.extents import ABSENT, ENROLLED, EXCESSIVE, NEGATIVE, SCORED, Fit
 
 
 def combined(effects: Sequence[Effect], mart: Mart, calendar: range) -> list[Effect]:
@@ -23,7 +23,7 @@ def combined(effects: Sequence[Effect], mart: Mart, calendar: range) -> list[Eff
     }
     raised: dict[Fault, dict[int, Fit]] = {each.fault: {} for each in effects}
     for limit in (Fit.CAUTION, Fit.NOT_USABLE):
-        parts = _counted_once([each for each in effects if each.fault.about.worst in (limit, Fit.NOT_USABLE)], calendar)
+        parts = _counted_once([each for each in effects if each.limit in (limit, Fit.NOT_USABLE)], calendar)
         totals = {month: sum(own.get(month, 0) for own in parts.values()) for month in calendar}
         fits = {
             month: min(by_size(share, totals[month]), limit, key=lambda each: each.rank)
@@ -69,7 +69,7 @@ def _may_be_one(one: Fault, other: Fault) -> bool:
 
 def _may_unlink(of_roster: Fault, of_claims: Fault) -> bool:
     """A fault in the enrollment shows again as claims that match none."""
-    return of_roster.about.input_table_name == ELIGIBILITY and ENROLLED in of_claims.columns
+    return of_roster.about.input_table_name == ELIGIBILITY and bool({ENROLLED, SCORED} & {*of_claims.columns})
 
 
 def _kind_of_value(fault: Fault) -> str | None:

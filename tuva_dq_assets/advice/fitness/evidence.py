@@ -7,13 +7,13 @@ from functools import cache, cached_property
 from operator import attrgetter
 from statistics import median
 
-from more_itertools import map_reduce
+from more_itertools import map_reduce, partition
 
 from tuva_dq_assets.contract.marts import catalog, first_among
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.engine.view import MEDICAL, PHARMACY
 from tuva_dq_assets.engine.weights import LEAST_PAID
-from tuva_dq_assets.results.extents import COPIES, ENROLLED, NEGATIVE, RECORDS, Examined, Extent, Fit
+from tuva_dq_assets.results.extents import ABSENT, COPIES, ENROLLED, NEGATIVE, RECORDS, Examined, Extent, Fit
 from tuva_dq_assets.results.gate import WAIVERS, WaiverUse
 from tuva_dq_assets.results.months import months_between
 from tuva_dq_assets.results.structural import KEY_FAILURE_COUNTS, MATRIX, QUARANTINED_ROWS, Check, KeyFailure
@@ -42,6 +42,11 @@ class Fault:
     def is_logical(self) -> bool:
         return self.about.check_name.startswith(f"{self.about.input_table_name}__")
 
+    @property
+    def is_of_nulls(self) -> bool:
+        check = self.about.check_name
+        return "_null" in check if self.is_logical else check in (FindingKind.COMPLETENESS_SHIFT, ABSENT)
+
     @cached_property
     def subjects(self) -> set[str]:
         """Its columns, with a code's type and positions as one."""
@@ -50,8 +55,16 @@ class Fault:
 
     def shares(self, of: str, calendar: range) -> dict[int, float]:
         """`of` is what a mart weighs."""
+        # Stays are too few to show among the rows, and are the first thing that people look for.
+        counts_stays = self.about.worst is not Fit.NOT_EVALUATED and {RECORDS, COPIES}.intersection(self.columns)
+
+        def share(extent: Extent) -> float:
+            if of == "rows and stays":
+                return max(extent.row_share, extent.stay_share if counts_stays else 0)
+            return {"rows": extent.row_share, "paid": extent.paid_share, "stays": extent.stay_share}[of]
+
         return {
-            month: {"rows": each.row_share, "paid": each.paid_share, "stays": each.stay_share}[of]
+            month: share(each)
             for each in self.extents
             for month in (
                 months_between(each.first_month, each.last_month) if each.first_month and each.last_month else calendar
@@ -66,6 +79,8 @@ class Source:
     """Of the tables that have any."""
     tables: Mapping[str, Examined]
     faults: Sequence[Fault]
+    notes: Sequence[Fault] = ()
+    """What harms no mart, and is still to be said: faults that Tuva repairs, and codes that were not checked."""
 
     def examined(self, table: str) -> Examined:
         return self.tables.get(table) or Examined(self.name, table, range(0), None, {}, {}, {})
@@ -97,9 +112,29 @@ def sources_of(suites: Sequence[Suite], read: Read, request: Request) -> Iterato
     by_source = _by_source(sorted(extents, key=lambda each: str(each.first_month)))
     results = cache(lambda: [each for suite in weighed for each in suite.judge(read, request)])
     for name, row_counts in tables.items():
-        alike = map_reduce(by_source.get(name, ()), lambda each: (each.input_table_name, each.check_name, each.message))
-        faults = [fault for own in alike.values() for fault in _faults(own, read, request, results)]
-        yield Source(name, row_counts, {each.input_table_name: each for each in examined.get(name, ())}, faults)
+        alike = map_reduce(by_source.get(name, ()), attrgetter("input_table_name", "check_name", "message", "repair"))
+        found = [fault for own in alike.values() for fault in _faults(own, read, request, results)]
+        faults, notes = map(list, partition(lambda each: each.about.worst is Fit.USABLE, _with_repairs(found)))
+        yield Source(name, row_counts, {each.input_table_name: each for each in examined.get(name, ())}, faults, notes)
+
+
+def _with_repairs(faults: Sequence[Fault]) -> Iterator[Fault]:
+    """A finding on a column that Tuva repairs gives way to the Logical tests, which have sized what is left."""
+    for fault in faults:
+        about, repairs = fault.about, catalog().repairs.get(fault.about.input_table_name, {})
+        tests = [each for each in faults if each.is_logical and each.about.input_table_name == about.input_table_name]
+        repaired = {
+            column: each.about.repair
+            for each in tests
+            for column in (each.columns if each.about.repair else ())
+            if about.check_name == FindingKind.CODE_FORMAT
+            or (about.check_name == FindingKind.COMPLETENESS_SHIFT and column in repairs)
+        }
+        if rest := tuple(column for column in fault.columns if column not in repaired):
+            yield replace(fault, columns=rest)
+        elif not any(each.about.worst is not Fit.USABLE and each.columns[0] in fault.columns for each in tests):
+            repair = repaired[fault.columns[0]]
+            yield replace(fault, extents=[replace(each, worst=Fit.USABLE, repair=repair) for each in fault.extents])
 
 
 def _by_source(rows: Iterable[Record]) -> dict[str, list[Record]]:
@@ -114,6 +149,8 @@ def _faults(
     name = (first.check_name,)
     if first_among(name, tests.harmless_tests):
         return
+    if first_among(name, tests.doubtful_tests):
+        extents = [replace(each, worst=min(each.worst, Fit.CAUTION, key=attrgetter("rank"))) for each in extents]
     columns = next((names for glob, names in tests.tests.items() if first_among(name, (glob,))), None)
     fault = Fault(extents, columns or tuple(first.column_names.split()), bool(first_among(name, tests.mild_tests)))
     if NEGATIVE in fault.columns:

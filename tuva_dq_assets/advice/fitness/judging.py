@@ -10,9 +10,9 @@ from tuva_dq_assets.advice.fitness.combining import combined
 from tuva_dq_assets.advice.fitness.evidence import Fault, Source
 from tuva_dq_assets.advice.fitness.records import UNDATED, Fitness, FitnessMonth, FitnessReason
 from tuva_dq_assets.advice.fitness.weighing import CAUTION, NOT_USABLE, Effect, effect_of
-from tuva_dq_assets.contract.marts import Mart
+from tuva_dq_assets.contract.marts import Mart, first_among
 from tuva_dq_assets.engine.view import ELIGIBILITY, EVENT_DATES
-from tuva_dq_assets.results.extents import COPIES, ENROLLED, RECORDS, RUNOUT, Extent, Fit
+from tuva_dq_assets.results.extents import NO_COLUMNS, RECORDS, RUNOUT, Extent, Fit
 from tuva_dq_assets.results.months import first_day, month_of, months_in_words, runs_of
 from tuva_dq_assets.results.structural import Check
 from tuva_dq_assets.results.vocabulary import QUERY_FAILED
@@ -44,6 +44,8 @@ class Judgement:
     """The one that does most to the `window` first."""
     lacking: Sequence[str] = ()
     """The tables that it can do without, and does."""
+    notes: Sequence[tuple[Fault, str]] = ()
+    """Each with the column of the mart's that it is about."""
 
     def fitness(self) -> Fitness:
         # Without a calendar, each fault has been weighed in one month that stands for them all.
@@ -68,12 +70,16 @@ class Judgement:
 
     def reasons(self) -> Iterator[FitnessReason]:
         for effect in self.effects:
-            about, column = effect.fault.about, None if effect.column in (RECORDS, COPIES, ENROLLED) else effect.column
+            about, column = effect.fault.about, None if effect.column in NO_COLUMNS else effect.column
             verdicts = ((month, fit, _message(effect, month)) for month, fit in effect.months.items())
             for (fit, message), months in map_reduce(verdicts, lambda each: each[1:], lambda each: each[0]).items():
                 for first, last in runs_of(months) if self.months else UNDATED:
                     where = (about.input_table_name, column, first, last)
                     yield FitnessReason(self.source, self.mart, about.check_name, *where, fit, message)
+        for note, column in self.notes:
+            about, where = note.about, (note.about.input_table_name, column, None, None)
+            message = f"{about.message} {repair_in_words(about.repair)}" if about.repair else about.message
+            yield FitnessReason(self.source, self.mart, about.check_name, *where, Fit.USABLE, message)
         for table in self.lacking if self.months else ():
             message = f"{table} has no records, so the figures are without it."
             yield FitnessReason(
@@ -112,7 +118,20 @@ def judge(source: Source, name: str, mart: Mart, month_count: int) -> Judgement:
         in_all_months = sum(fit.rank for fit in effect.months.values())
         return not effect.is_runout, max(ranks, default=0), sum(ranks), in_all_months, sum(effect.shares.values())
 
-    return Judgement(source.name, name, obstacle, months, window, sorted(effects, key=harm, reverse=True), lacking)
+    effects = sorted(effects, key=harm, reverse=True)
+    return Judgement(source.name, name, obstacle, months, window, effects, lacking, list(_notes(source, name, mart)))
+
+
+def repair_in_words(repair: str) -> str:
+    return f"Tuva repairs that by itself: it {repair}."
+
+
+def _notes(source: Source, name: str, mart: Mart) -> Iterator[tuple[Fault, str]]:
+    """A note that names marts is not true of those."""
+    for note in (each for each in source.notes if name not in (each.about.marts or "").split()):
+        table = note.about.input_table_name
+        if column := first_among(note.columns, (*mart.needs.get(table, ()), *mart.falls_back.get(table, ()))):
+            yield note, column
 
 
 def _effects(faults: Sequence[Fault], mart: Mart, source: Source, calendar: range) -> list[Effect]:

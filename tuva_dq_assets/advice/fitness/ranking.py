@@ -13,7 +13,7 @@ from tuva_dq_assets.advice.fitness.records import UNDATED, FitnessFix
 from tuva_dq_assets.advice.fitness.weighing import Effect
 from tuva_dq_assets.contract.marts import catalog
 from tuva_dq_assets.engine.view import ELIGIBILITY, MEDICAL
-from tuva_dq_assets.results.extents import ABSENT, ENROLLED, RECORDS, Fit
+from tuva_dq_assets.results.extents import ABSENT, ENROLLED, RECORDS, SCORED, Fit
 from tuva_dq_assets.results.months import months_between, runs_of
 from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 from tuva_dq_assets.settings import FindingKind
@@ -58,6 +58,9 @@ class Cause:
 
     @cached_property
     def months(self) -> set[int]:
+        """Those that it harms. Claims without a risk score harm the rest of their year, and need no fix there."""
+        if self.fault.columns == (SCORED,) and self.faulty_months:
+            return self.faulty_months
         return {month for effect in self.effects.values() for month in effect.months}
 
     def weight(self, all_paid: float, source_count: int) -> tuple[bool, float]:
@@ -74,7 +77,7 @@ class Cause:
             about.check_name == FindingKind.CODE_FORMAT and "diagnosis_code" in self.fault.subjects
         ):
             return 2
-        return int(self.fault.is_logical)
+        return 2 if self.fault.columns == (SCORED,) else int(self.fault.is_logical)
 
     @cached_property
     def faulty_months(self) -> set[int]:
@@ -93,9 +96,8 @@ class Cause:
     def is_like(self, other: "Cause") -> bool:
         """Whether `other` could be another check's view of this fault."""
         table, subjects = self.fault.about.input_table_name, self.fault.subjects
-        if other.fault.subjects == {ENROLLED} and (
-            ENROLLED in subjects or (table == ELIGIBILITY and RECORDS in subjects)
-        ):
+        is_unmatched = other.fault.subjects == {ENROLLED} or other.fault.columns == (SCORED,)
+        if is_unmatched and (ENROLLED in subjects or (table == ELIGIBILITY and RECORDS in subjects)):
             return True
         # Faults that were added up are different ones.
         are_added = all(any(effect.joint_months for effect in each.effects.values()) for each in (self, other))
@@ -125,6 +127,17 @@ def _causes(source: Source, judgements: Sequence[Judgement]) -> Iterator[Cause]:
             yield Cause(source, fault, dict(own), sum(len(each.months) or 1 for each in judgements))
 
 
+def repaired(sources: Iterable[Source]) -> list[FitnessFix]:
+    """One for each column that Tuva repairs for every mart. A finding says more than a test."""
+    causes = (
+        Cause(source, min(alike, key=lambda each: each.is_logical), {}, 0)
+        for source in sources
+        for notes in [(each for each in source.notes if each.about.repair and not (each.about.marts or each.is_waived))]
+        for alike in map_reduce(notes, lambda each: (each.about.input_table_name, each.columns[0])).values()
+    )
+    return [row for place, cause in enumerate(causes) for row in _rows(cause, place)]
+
+
 def _once(causes: Iterable[Cause]) -> list[Cause]:
     """Several checks often fail for one fault."""
     kept = list[Cause]()
@@ -138,6 +151,9 @@ def _once(causes: Iterable[Cause]) -> list[Cause]:
 def _rows(cause: Cause, place: int) -> Iterator[FitnessFix]:
     about = cause.fault.about
     marts = sorted(cause.effects, key=lambda mart: -cause.effects[mart].worst.rank)
+    paid = None if about.repair else cause.paid
     for first, last in runs_of(cause.faulty_months) or UNDATED:
         where = (about.input_table_name, about.check_name, cause.fault.columns[0], first, last)
-        yield FitnessFix(cause.source.name, *where, about.message, " ".join(marts), cause.paid, place, about.finding)
+        yield FitnessFix(
+            cause.source.name, *where, about.message, " ".join(marts), paid, place, about.finding, about.repair
+        )

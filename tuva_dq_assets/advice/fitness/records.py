@@ -70,6 +70,8 @@ class FitnessFix:
     """By which totals are off, or else of the records that it touches."""
     place: int
     finding: str | None = None
+    repair: str | None = None
+    """How Tuva repairs it by itself, if it does. It then affects no mart."""
 
 
 FITNESS = Relation("fitness", Fitness, Exposure.PUBLIC)

@@ -8,7 +8,7 @@ from typing import Any
 
 from tuva_dq_assets.advice.fitness.evidence import Source, sources_of, tables_by_source
 from tuva_dq_assets.advice.fitness.judging import Judgement, judge
-from tuva_dq_assets.advice.fitness.ranking import fixes
+from tuva_dq_assets.advice.fitness.ranking import fixes, repaired
 from tuva_dq_assets.advice.fitness.records import FITNESS, FIXES, MONTHS, REASONS, FitnessFix
 from tuva_dq_assets.advice.fitness.results import STOPPED, asset_check_name
 from tuva_dq_assets.contract.mart_homes import marts_named
@@ -82,12 +82,19 @@ def _measure(suites: Sequence[Suite], context: Context) -> Contents:
 
 
 def _fixes(by_source: Sequence[tuple[Source, Sequence[Judgement]]], listed: Collection[str]) -> list[FitnessFix]:
-    """The user's own marts set the order. What harms only the others is still wrong in the data, and comes last."""
+    """The user's own marts set the order. What harms only the others is still wrong in the data, and comes next.
+
+    What Tuva repairs by itself comes last.
+    """
     first = fixes([(source, [each for each in own if each.mart in listed]) for source, own in by_source])
     fault = attrgetter("data_source", "input_table_name", "check_name", "column_name", "finding")
     ranked = set(map(fault, first))
     rest = (each for each in fixes(by_source) if fault(each) not in ranked)
-    return [*first, *(replace(each, place=len(first) + each.place) for each in rest)]
+    rows = list(first)
+    for later in (rest, repaired(source for source, _ in by_source)):
+        after = max((each.place + 1 for each in rows), default=0)
+        rows += [replace(each, place=after + each.place) for each in later]
+    return rows
 
 
 def _rows(judgements: Sequence[Judgement], marts: Mapping[str, Installation]) -> Contents:

@@ -20,6 +20,8 @@ class Effect:
     """Those that it does not leave usable."""
     shares: Mapping[int, float] = field(default_factory=dict)
     """By month, the share of what the mart needs that it touches. Empty if it does not add to other faults."""
+    limit: Fit = Fit.NOT_USABLE
+    """The worst that the fault can make this mart."""
     joint_months: frozenset[int] = frozenset()
     """The months that it harms as much as it does only together with other faults."""
 
@@ -36,11 +38,18 @@ def effect_of(fault: Fault, mart: Mart, source: Source, calendar: range) -> Effe
     """Returns None if the mart does not read what the fault touches. The effect of a small fault has no months."""
     about = fault.about
     table, is_runout = about.input_table_name, about.check_name == RUNOUT
-    needed = fault.columns[0] if about.marts else first_among(fault.columns, mart.needs.get(table, ()))
+    is_named = bool(about.marts and about.measure)
+    needed = fault.columns[0] if is_named else first_among(fault.columns, mart.needs.get(table, ()))
+    spared = mart.falls_back.get(table, ())
+    if needed and fault.is_of_nulls and not is_named:
+        unspared = tuple(each for each in fault.columns if not first_among((each,), spared))
+        needed = first_among(unspared, mart.needs[table])
+    worst = about.worst if needed else min(about.worst, Fit.CAUTION, key=lambda each: each.rank)
+    needed = needed or first_among(fault.columns, spared)
     column = needed or (None if is_runout else first_among(fault.columns, mart.uses.get(table, ())))
     if not column:
         return None
-    weight = source.weights.get(table, 1) if mart.weighs == "paid" and not about.marts else 1
+    weight = 1 if is_named else (source.weights if mart.weighs == "paid" else mart.parts).get(table, 1)
     own = {month: share * weight for month, share in fault.shares(mart.weighs, calendar).items() if month in calendar}
     # No mean is larger than its largest month, and most faults are small.
     around = reached(own, mart.reach, calendar) if max(own.values(), default=0) >= CAUTION else own
@@ -49,13 +58,13 @@ def effect_of(fault: Fault, mart: Mart, source: Source, calendar: range) -> Effe
         months = {month: _in_runout(share, mart, table) for month, share in own.items()}
     elif is_needed:
         months = {
-            month: min(by_size(share, own.get(month, 0)), about.worst, key=lambda each: each.rank)
+            month: min(by_size(share, own.get(month, 0)), worst, key=lambda each: each.rank)
             for month, share in around.items()
         }
     else:
         months = {month: Fit.CAUTION for month, share in around.items() if share >= CAUTION_IF_USED}
     months = {month: fit for month, fit in sorted(months.items()) if fit is not Fit.USABLE}
-    return Effect(fault, column, months, own if is_needed and about.worst is not Fit.NOT_EVALUATED else {})
+    return Effect(fault, column, months, own if is_needed and worst is not Fit.NOT_EVALUATED else {}, worst)
 
 
 def by_size(share: float, own_share: float) -> Fit:
@@ -83,8 +92,10 @@ def reached(own: Mapping[int, float], reach: Reach | None, calendar: range) -> M
         if reach is Reach.THIRTY_DAYS:
             # About half of a month's windows end in the next.
             return own.get(month, 0) + max(own.get(month - 1, 0), own.get(month + 1, 0)) / 2 * (month not in own)
+        january = month - month % 12
+        if reach is Reach.YEAR_TO_DATE:
+            return mean(january, month)
         if reach is Reach.CALENDAR_YEAR:
-            january = month - month % 12
             return max(mean(january, month), mean(january, january + 11))
         return mean(month - (11 if reach is Reach.ONE_YEAR else 23), month)
 

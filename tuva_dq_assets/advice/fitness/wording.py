@@ -8,13 +8,13 @@ from functools import partial
 
 from more_itertools import map_reduce
 
-from tuva_dq_assets.advice.fitness.judging import NO_RECORDS
+from tuva_dq_assets.advice.fitness.judging import NO_RECORDS, repair_in_words
 from tuva_dq_assets.advice.fitness.records import FITNESS, FIXES, REASONS, Fitness, FitnessFix, FitnessReason
 from tuva_dq_assets.advice.fitness.results import marts_of
 from tuva_dq_assets.contract.marts import catalog
 from tuva_dq_assets.diagnosis.explanation import Advice, Explanation
 from tuva_dq_assets.names import counted, some, source_name
-from tuva_dq_assets.results.extents import AS_BEFORE, COPIES, ENROLLED, RECORDS, RUNOUT, Fit
+from tuva_dq_assets.results.extents import AS_BEFORE, COPIES, ENROLLED, RECORDS, RUNOUT, SCORED, Fit
 from tuva_dq_assets.results.lineage import Lineage
 from tuva_dq_assets.results.mapping import MAPPED_COLUMNS
 from tuva_dq_assets.results.months import month_of, months_between, months_in_words, runs_in_words
@@ -35,6 +35,7 @@ _REMEDIES = {
     RECORDS: "in full",
     COPIES: "with each claim and line once",
     ENROLLED: "with the ids, payer and plan of the enrollment",
+    SCORED: "with the person ids and payer of the enrollment",
 }
 
 
@@ -87,7 +88,7 @@ def fitness_priorities(judged: Judged) -> Iterator[Priority]:
         fix = runs[0]
         holds = any(source == fix.data_source and fix.message in reason for source, reason in held)
         marts = [names[mart] for mart in fix.marts.split() if mart in names]
-        urgency = Urgency.HOLDS if holds else Urgency.HARMS
+        urgency = Urgency.REPAIRED if fix.repair else Urgency.HOLDS if holds else Urgency.HARMS
         months = runs_in_words(_months(runs))
         remedy = _REMEDIES.get(fix.column_name, f"with {fix.column_name} corrected")
         remedy = AS_BEFORE if fix.check_name == FindingKind.RESTATED else remedy
@@ -100,7 +101,7 @@ def fitness_priorities(judged: Judged) -> Iterator[Priority]:
             *about,
             _stakes(fix, marts),
             months,
-            resend,
+            "" if fix.repair else resend,
             fix.paid_amount,
             columns=columns,
             finding=fix.finding or "",
@@ -211,6 +212,8 @@ def _sentences(marts: Mapping[Fit, Sequence[Fitness]], at_times: Mapping[str, se
 
 
 def _stakes(fix: FitnessFix, marts: Sequence[str]) -> str:
+    if fix.repair:
+        return f"{repair_in_words(fix.repair)} No mart is the worse for it."
     is_told = fix.paid_amount and f"about {dollars(fix.paid_amount)}" in fix.message
     money = f", and about {dollars(fix.paid_amount)} of claims" if fix.paid_amount and not is_told else ""
     which = counted(len(marts), "mart") if marts[2:] else " and ".join(marts) or "only marts that are not installed"

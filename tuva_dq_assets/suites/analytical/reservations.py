@@ -20,7 +20,7 @@ from tuva_dq_assets.suites.analytical.thresholds import thresholds
 
 # Marts read these, and no Logical test asks that they be filled.
 _UNASKED = {
-    MEDICAL: {"discharge_disposition_code": Fit.NOT_USABLE, "diagnosis_code_2": Fit.CAUTION},
+    MEDICAL: {"diagnosis_code_2": Fit.CAUTION},
     "encounter": dict.fromkeys(
         ("encounter_type", "discharge_disposition_code", "drg_code", "primary_diagnosis_code"), Fit.NOT_USABLE
     ),
@@ -90,7 +90,7 @@ def _absences(absent: Extent, counts: TableCounts) -> Iterator[Extent]:
         message = "There are too few inpatient stays to judge."
         yield replace(absent, column_names=RECORDS, message=message, worst=Fit.NOT_EVALUATED, row_share=0, paid_share=0)
     for column, worst in _UNASKED.get(counts.table, {}).items():
-        if not counts.fills(column) and (has_stays or column != "discharge_disposition_code"):
+        if not counts.fills(column):
             yield replace(absent, column_names=column, message=f"{column} is never filled.", worst=worst)
     if claims := counts.claims.get("institutional"):
         stays, unpaid = claims["stay_claims"], replace(absent, column_names="paid_amount")

@@ -5,6 +5,7 @@ from tuva_dq_assets.suite.suite import Suite, nothing
 from tuva_dq_assets.suites.logical.evidence import EVIDENCE
 from tuva_dq_assets.suites.logical.explaining import explain_tests
 from tuva_dq_assets.suites.logical.loads import LOGICAL_LOADS, LOGICAL_WINDOWS
+from tuva_dq_assets.suites.logical.losses import TUVA_LOSSES
 from tuva_dq_assets.suites.logical.measuring import LOGICAL_EXTENTS, counts_relation
 from tuva_dq_assets.suites.logical.relations import PUBLISHED, stale_tests
 from tuva_dq_assets.suites.logical.results import KIND, has_check, logical_results, remarks, shared_tests
@@ -14,7 +15,7 @@ from tuva_dq_assets.suites.logical.steps import logical_steps, refuse_unknown_te
 SUITE = Suite(
     "logical",
     (KIND,),
-    (*PUBLISHED, LOGICAL_EXTENTS, LOGICAL_LOADS, LOGICAL_WINDOWS, *map(counts_relation, DOMAIN_OF_TABLE)),
+    (*PUBLISHED, LOGICAL_EXTENTS, LOGICAL_LOADS, LOGICAL_WINDOWS, TUVA_LOSSES, *map(counts_relation, DOMAIN_OF_TABLE)),
     logical_steps,
     logical_results,
     has_check,

@@ -4,15 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from more_itertools import map_reduce
 from sqlglot import exp
 
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.engine.binding import bind
 from tuva_dq_assets.engine.rule import NotEvaluated, Readables, Rule
 from tuva_dq_assets.engine.view import sql
-from tuva_dq_assets.results.extents import Extent, Fit
-from tuva_dq_assets.results.vocabulary import QUERY_FAILED
+from tuva_dq_assets.results.extents import Extent
 from tuva_dq_assets.suite.context import Context
 from tuva_dq_assets.suite.evidence import MOST_COLUMNS, Case, Evidence, Records, failing_sources
 from tuva_dq_assets.suite.explaining import no_longer_runs
@@ -20,9 +18,8 @@ from tuva_dq_assets.suite.result import Read, Result
 from tuva_dq_assets.suites.logical.catalog import LogicalTest, tests_of
 from tuva_dq_assets.suites.logical.coding import rule_of
 from tuva_dq_assets.suites.logical.coverage import COVERED, MEMBER, parts_of, undated, without
-from tuva_dq_assets.suites.logical.loads import UNTESTED
-from tuva_dq_assets.suites.logical.measuring import LOGICAL_EXTENTS, SKIPPED
-from tuva_dq_assets.suites.logical.relations import LOGICAL_INPUT_COLUMNS, LOGICAL_NOT_EVALUATED, LOGICAL_RESULTS
+from tuva_dq_assets.suites.logical.measuring import LOGICAL_EXTENTS, untested
+from tuva_dq_assets.suites.logical.relations import LOGICAL_NOT_EVALUATED, LOGICAL_RESULTS
 from tuva_dq_assets.suites.logical.steps import readables_of
 
 
@@ -80,18 +77,11 @@ def _cases(context: Context, records: Records, results: Sequence[Result]) -> Ite
 
 
 def _extents(read: Read, sources: Collection[str]) -> Iterator[Extent]:
-    """A test that lacks a code set is no obstacle, since nobody has them all. It has an extent that only says so."""
     yield from read(LOGICAL_EXTENTS)
-    columns = map_reduce(read(LOGICAL_INPUT_COLUMNS), lambda each: each.test_name, lambda each: each.input_column_name)
-    for test in read(LOGICAL_NOT_EVALUATED):
-        if test.reason == SKIPPED or test.reason.startswith(QUERY_FAILED):
-            message, worst = (
-                ("It is skipped.", Fit.CAUTION) if test.reason == SKIPPED else ("Its query failed.", Fit.NOT_EVALUATED)
-            )
-            about = (test.input_table_name, test.test_name, " ".join(columns[test.test_name]), message, worst)
-            yield from (
-                Extent(name, *about, None, None, UNTESTED, UNTESTED, UNTESTED, is_doubt=True) for name in sources
-            )
+    reasons = {each.test_name: each.reason for each in read(LOGICAL_NOT_EVALUATED)}
+    tables = dict.fromkeys(each.input_table_name for each in read(LOGICAL_NOT_EVALUATED))
+    for test in (test for table in tables for test in tests_of(table) if test.name in reasons):
+        yield from (each for source in sources for each in untested(test, source, reasons[test.name]))
 
 
 EVIDENCE = Evidence(LOGICAL_RESULTS, _extents, cases=_cases)

@@ -4,32 +4,22 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import partial
+from typing import NamedTuple
 
-from more_itertools import partition
-
-from tuva_dq_assets.contract.model import INGEST_DATETIME
-from tuva_dq_assets.engine.evaluation import evaluate
-from tuva_dq_assets.engine.extents import extents_of
-from tuva_dq_assets.engine.people import failures_of_many_people, with_people
-from tuva_dq_assets.engine.rule import Counts, NotEvaluated, Readable, Readables
-from tuva_dq_assets.engine.view import View
-from tuva_dq_assets.engine.worst_load import by_worst_load
+from tuva_dq_assets.engine.rule import Counts, NotEvaluated
 from tuva_dq_assets.errors import ChangedError
-from tuva_dq_assets.results.extents import Extent
+from tuva_dq_assets.results.extents import Extent, Fit
 from tuva_dq_assets.results.vocabulary import QUERY_FAILED, Exposure, Relation
-from tuva_dq_assets.results.wording import share
 from tuva_dq_assets.settings import LogicalSettings
 from tuva_dq_assets.suites.logical.catalog import LogicalTest, tests_of
-from tuva_dq_assets.suites.logical.coding import rule_of, unjudged
-from tuva_dq_assets.suites.logical.loads import Load, doubt, is_of_one_record, is_scoped, of_loads
-from tuva_dq_assets.warehouse.connection import Warehouse
+from tuva_dq_assets.suites.logical.coding import unjudged
+from tuva_dq_assets.suites.logical.loads import UNTESTED, Load, doubt, is_scoped
+from tuva_dq_assets.suites.logical.losses import Loss, losses_in
+from tuva_dq_assets.suites.logical.repaired import after_repairs
+from tuva_dq_assets.suites.logical.scanning import Scan, failing
 
 SKIPPED = "it is in logical.skip"
 LOGICAL_EXTENTS = Relation("logical_extents", Extent, Exposure.INTERNAL)
-
-# A facility's amounts may rightly stand on one line of its claim.
-_PAID_ON_ONE_LINE = ("medical_claim__paid_amount_null", "medical_claim__allowed_amount_null")
 
 
 @dataclass(frozen=True)
@@ -50,51 +40,50 @@ def counts_relation(table: str) -> Relation[LogicalCount]:
     return Relation(f"logical_{table}", LogicalCount, Exposure.INTERNAL)
 
 
-def measure_table(
-    warehouse: Warehouse,
-    table: str,
-    readables: Readables,
-    today: date,
-    settings: LogicalSettings,
-    loads: Sequence[Load] = (),
-    days: Mapping[str | None, Sequence[date]] | None = None,
-) -> tuple[list[LogicalCount], list[Extent]]:
-    """Of a source that is among `loads`, the tests of single records read only those.
+class TableResults(NamedTuple):
+    counts: list[LogicalCount]
+    extents: Sequence[Extent] = ()
+    losses: Sequence[Loss] = ()
 
-    A tolerance applies to each of a source's `days` too.
-    """
-    tests, skip, readable = tests_of(table), settings.skip, readables[table]
-    view = View(table, readable, warehouse.engine, today) if isinstance(readable, Readable) else None
-    extents, by_name = list(map(doubt, loads)), {test.name: test for test in tests}
-    rows = [LogicalCount(test.name, not_evaluated_reason=SKIPPED) for test in tests if test.name in skip]
-    running = [test for test in tests if test.name not in skip]
-    rules, notes = [rule_of(test, today, readables) for test in running], list(unjudged(running, today, readables))
-    scanned = [*rules, *(note.rule for note in notes)]
-    whole, scoped = map(list, partition(lambda rule: bool(loads) and is_of_one_record(rule), scanned))
-    measured = evaluate(warehouse, whole, readables, view=view)
-    part = of_loads(view, loads) if view and loads else None
-    measured |= evaluate(warehouse, scoped, readables, view=view, part=part)
+
+def measure_table(scan: Scan, own_tests: Sequence[LogicalTest]) -> TableResults:
+    """`own_tests` share the scans of Tuva's, and give no counts."""
+    tuvas, skip = tests_of(scan.view.table), scan.settings.skip
+    running = [test for test in (*tuvas, *own_tests) if test.name not in skip]
+    notes = list(unjudged(running, scan.view.today, scan.readables))
+    measured = scan.counts([*map(scan.rule, running), *(note.rule for note in notes)])
+    extents = list(map(doubt, scan.loads))
     for note in notes:
         if isinstance(noted := measured[note.rule.name], list):
             extents += [extent for each in noted for extent in note.extents(each)]
-    faults = list[Extent]()
-    for rule in rules:
-        name, counts = rule.name, measured[rule.name]
-        if days and isinstance(counts, list) and is_of_one_record(rule):
-            tolerates = partial(_tolerates, name, settings)
-            counts = by_worst_load(warehouse, rule, counts, readables, INGEST_DATETIME, days, tolerates, part)
-        if isinstance(counts, NotEvaluated):
-            rows.append(LogicalCount(name, not_evaluated_reason=counts.reason))
-            continue
-        for each in counts:
-            rows.append(
-                LogicalCount(name, each.data_source, each.total, each.tested, each.failed, None, each.loaded_on)
-            )
-            faults += _extents(by_name[name], each, settings)
-    failing = {each.check_name for each in faults}
-    of_many = failures_of_many_people(warehouse, [each for each in whole if each.name in failing], readables)
-    of_many |= failures_of_many_people(warehouse, [each for each in scoped if each.name in failing], readables, part)
-    return rows, [*extents, *with_people(faults, of_many)]
+    seen = after_repairs(scan, running, measured)
+    sources = dict.fromkeys(each.data_source for own in measured.values() if isinstance(own, list) for each in own)
+    for test in own_tests:
+        if isinstance(unknown := measured.get(test.name, NotEvaluated(SKIPPED)), NotEvaluated):
+            extents += [each for source in sources for each in untested(test, source, unknown.reason)]
+    failed = [test for test in running if failing(seen.measured, test)]
+    losses = losses_in(scan.warehouse, seen.scan.in_scope, failed, seen.scan.readables)
+    counts = [count for test in tuvas for count in _counts(test.name, measured.get(test.name, NotEvaluated(SKIPPED)))]
+    return TableResults(counts, [*extents, *seen.extents], list(losses))
+
+
+def _counts(test: str, counts: Sequence[Counts] | NotEvaluated) -> list[LogicalCount]:
+    if isinstance(counts, NotEvaluated):
+        return [LogicalCount(test, not_evaluated_reason=counts.reason)]
+    return [
+        LogicalCount(test, each.data_source, each.total, each.tested, each.failed, None, each.loaded_on)
+        for each in counts
+    ]
+
+
+def untested(test: LogicalTest, source: str | None, reason: str) -> Iterator[Extent]:
+    """A test that lacks a column or a code set is no obstacle, since nobody has them all."""
+    if reason == SKIPPED or reason.startswith(QUERY_FAILED):
+        message, worst = (
+            ("It is skipped.", Fit.CAUTION) if reason == SKIPPED else ("Its query failed.", Fit.NOT_EVALUATED)
+        )
+        about = (source, test.table, test.name, " ".join(test.input_columns), message, worst)
+        yield Extent(*about, None, None, UNTESTED, UNTESTED, UNTESTED, is_doubt=True)
 
 
 def unsettled_sources(
@@ -110,26 +99,8 @@ def unsettled_sources(
         if each.failed_count
         and is_scoped(each.test_name, table)
         and settings.blocks(each.test_name, severities[each.test_name], each.data_source)
-        and not _is_tolerated(each.test_name, each.data_source, each.failed_count, each.tested_count, settings)
+        and not settings.tolerates(each.test_name, each.data_source, each.failed_count, each.tested_count)
     }
-
-
-def _tolerates(test: str, settings: LogicalSettings, counts: Counts) -> bool:
-    return _is_tolerated(test, counts.data_source, counts.failed, counts.tested, settings)
-
-
-def _is_tolerated(test: str, source: str | None, failed: int, tested: int, settings: LogicalSettings) -> bool:
-    tolerance = settings.tolerance(test, source)
-    return bool(tolerance and tolerance.allows(failed, tested))
-
-
-def _extents(test: LogicalTest, counts: Counts, settings: LogicalSettings) -> Iterator[Extent]:
-    if counts.failed and not _is_tolerated(test.name, counts.data_source, counts.failed, counts.tested, settings):
-        message = (
-            f"{test.description} {counts.failed:,} of {counts.tested:,} fail ({share(counts.failed / counts.tested)})."
-        )
-        fault = Extent(counts.data_source, test.table, test.name, " ".join(test.input_columns), message)
-        yield from extents_of(fault, counts, spares_facilities=test.name in _PAID_ON_ONE_LINE)
 
 
 def require_whole(

@@ -14,6 +14,7 @@ from tuva_dq_assets.suite.step import AssetCheck, Summary
 from tuva_dq_assets.suite.suite import Judged
 from tuva_dq_assets.suites.logical.catalog import tests_of
 from tuva_dq_assets.suites.logical.loads import LOGICAL_LOADS
+from tuva_dq_assets.suites.logical.losses import loss_sections
 from tuva_dq_assets.suites.logical.measuring import counts_relation
 from tuva_dq_assets.suites.logical.relations import logical_relations
 from tuva_dq_assets.suites.logical.results import KIND, could_not_run, failures, logical_results
@@ -48,6 +49,7 @@ def logical_sections(judged: Judged) -> Iterator[Section]:
         yield Section(
             "Not evaluated (all are in `logical_tests_not_evaluated`)", by_reason(skipped), MAX_REASONS, brief=None
         )
+    yield from loss_sections(judged)
 
 
 def by_reason(skipped: Iterable[Result]) -> list[str]:

@@ -2,11 +2,14 @@
 
 import logging
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 from sqlglot import exp
 
+from tuva_dq_assets.contract.marts import catalog
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE
 from tuva_dq_assets.engine.binding import bind
 from tuva_dq_assets.engine.code_sets import CODE_SETS, CodeSets
@@ -15,18 +18,20 @@ from tuva_dq_assets.engine.queries import union_of
 from tuva_dq_assets.engine.rule import Readable, Readables, Rule
 from tuva_dq_assets.errors import refuse_unknown_names
 from tuva_dq_assets.files.discovery import TERMINOLOGY
+from tuva_dq_assets.plan.installed_marts import is_before_1_0
 from tuva_dq_assets.plan.location import Location
 from tuva_dq_assets.plan.model import Plan
 from tuva_dq_assets.results.structural import MATRIX
-from tuva_dq_assets.results.vocabulary import TableName
+from tuva_dq_assets.results.vocabulary import Relation, TableName
 from tuva_dq_assets.settings import Request
 from tuva_dq_assets.suite.context import Context
 from tuva_dq_assets.suite.step import Contents, Role, Step
 from tuva_dq_assets.suites.logical.calendar import calendar
-from tuva_dq_assets.suites.logical.catalog import tests_of
+from tuva_dq_assets.suites.logical.catalog import LogicalTest, every_test_of, own_tests_of, tests_of
 from tuva_dq_assets.suites.logical.coding import in_use, rule_of
 from tuva_dq_assets.suites.logical.failure_keys import FAILURE_KEYS, failure_keys_query
 from tuva_dq_assets.suites.logical.loads import LOGICAL_LOADS, LOGICAL_WINDOWS, untested_loads
+from tuva_dq_assets.suites.logical.losses import TUVA_LOSSES
 from tuva_dq_assets.suites.logical.measuring import (
     LOGICAL_EXTENTS,
     LogicalCount,
@@ -36,15 +41,19 @@ from tuva_dq_assets.suites.logical.measuring import (
     unsettled_sources,
 )
 from tuva_dq_assets.suites.logical.relations import PUBLISHED, logical_relations
+from tuva_dq_assets.suites.logical.scanning import Scan
 from tuva_dq_assets.suites.logical.showing import severity_checks
 
 log = logging.getLogger(__name__)
+
+_OF_ALL_TABLES: tuple[Relation[Any], ...] = (LOGICAL_EXTENTS, LOGICAL_LOADS, TUVA_LOSSES)
+"""Each table's step renews its own rows of these."""
 
 
 def refuse_unknown_tests(request: Request, _: Location) -> None:
     settings = request.logical
     is_named = settings.skip or settings.tolerances
-    tests = [test.name for table in DOMAIN_OF_TABLE for test in tests_of(table)] if is_named else []
+    tests = [test.name for table in DOMAIN_OF_TABLE for test in every_test_of(table)] if is_named else []
     refuse_unknown_names("logical.skip", settings.skip, tests)
     unmatched = (each.test for each in settings.tolerances if not any(map(each.is_of, tests)))
     refuse_unknown_names("logical.tolerances", unmatched, tests)
@@ -54,38 +63,46 @@ def refuse_unknown_tests(request: Request, _: Location) -> None:
 def logical_steps(plan: Plan) -> Iterator[Step]:
     settings = plan.request.logical
     can_hold = bool(settings.block_on_severity) or any(each.block for each in settings.tolerances)
-    step = partial(Step, Role.BLOCKS_RELEASE, can_hold=can_hold, fingerprint=(settings, _keeps_failure_keys(plan)))
+    decisive = (settings, _keeps_failure_keys(plan), is_before_1_0(plan))
+    step = partial(Step, Role.BLOCKS_RELEASE, can_hold=can_hold, fingerprint=decisive)
     for table in plan.tables:
         assets, checks = {counts_relation(table): f"Counts of the Logical tests of {table}."}, [*severity_checks(table)]
-        yield step(assets, partial(_measure, table), (), checks, [LOGICAL_EXTENTS, LOGICAL_LOADS, LOGICAL_WINDOWS])
+        yield step(assets, partial(_measure, table), (), checks, [*_OF_ALL_TABLES, LOGICAL_WINDOWS])
     yield step(PUBLISHED, _publish, list(map(counts_relation, plan.tables)))
 
 
 def _measure(table: str, context: Context) -> Contents:
-    settings = context.plan.request.logical
-    others = [each for each in context.read(LOGICAL_EXTENTS) if each.input_table_name != table]
-    other_loads = [each for each in context.read(LOGICAL_LOADS) if each.input_table_name != table]
-    if not context.row_counts(table):
+    def with_others(relation: Relation[Any], rows: Iterable[object] = ()) -> list[object]:
+        return [*(each for each in context.read(relation) if each.input_table_name != table), *rows]
+
+    settings, view, row_counts = context.plan.request.logical, context.view(table), context.row_counts(table)
+    if not (row_counts and view):
         reason = f"no source of {table} is ready" if context.unready_sources(table) else f"{table} has no records"
         counts = [LogicalCount(test.name, not_evaluated_reason=reason) for test in tests_of(table)]
-        return {counts_relation(table): counts, LOGICAL_EXTENTS: others, LOGICAL_LOADS: other_loads}
-    readables = readables_of(context, table)
-    if isinstance(own := readables[table], Readable):
-        own = with_constant_nulls(context.warehouse, own, sum(context.row_counts(table).values()))
-        readables = ChainMap({table: own}, readables)  # type: ignore[arg-type]
+        return {counts_relation(table): counts, **{each: with_others(each) for each in _OF_ALL_TABLES}}
+    view = replace(view, readable=with_constant_nulls(context.warehouse, view.readable, sum(row_counts.values())))
+    readables = ChainMap({table: view.readable}, readables_of(context, table))  # type: ignore[arg-type]
     untested = untested_loads(context, table, readables)
     loads = list(untested.partial_loads()) if untested else []
     days = {source: untested.days_apart(source) for source in untested.loads} if untested else {}
-    counts, extents = measure_table(context.warehouse, table, readables, context.as_of.date(), settings, loads, days)
-    require_whole(table, counts, context.row_counts(table), loads)
+    scan = Scan(context.warehouse, view, readables, settings, loads, days)
+    counts, extents, losses = measure_table(scan, own_tests_for(context.plan, table))
+    require_whole(table, counts, row_counts, loads)
     contents: Contents = {
         counts_relation(table): counts,
-        LOGICAL_EXTENTS: [*others, *extents],
-        LOGICAL_LOADS: [*other_loads, *loads],
+        LOGICAL_EXTENTS: with_others(LOGICAL_EXTENTS, extents),
+        LOGICAL_LOADS: with_others(LOGICAL_LOADS, loads),
+        TUVA_LOSSES: with_others(TUVA_LOSSES, losses),
     }
     if not untested:
         return contents
     return {**contents, LOGICAL_WINDOWS: untested.windows(unsettled_sources(table, counts, untested.loads, settings))}
+
+
+def own_tests_for(plan: Plan, table: str) -> list[LogicalTest]:
+    """Returns those of our own tests that bear on the user's version of Tuva."""
+    others = catalog().tests_since_1_0 if is_before_1_0(plan) else catalog().tests_before_1_0
+    return [test for test in own_tests_of(table) if test.name not in others]
 
 
 def _publish(context: Context) -> Contents:

@@ -1,0 +1,94 @@
+"""The rows and dollars that Tuva would leave out of its figures, without a word."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from more_itertools import map_reduce
+from sqlglot import exp
+
+from tuva_dq_assets.contract.marts import Fate, catalog
+from tuva_dq_assets.engine.binding import bind
+from tuva_dq_assets.engine.queries import flag_column, flags_query, source_of
+from tuva_dq_assets.engine.rule import Readables, Rule
+from tuva_dq_assets.engine.view import View
+from tuva_dq_assets.errors import QueryError
+from tuva_dq_assets.names import counted, source_name
+from tuva_dq_assets.results.small_cells import cells_to_hide, people_behind
+from tuva_dq_assets.results.vocabulary import Exposure, Relation
+from tuva_dq_assets.results.wording import dollars
+from tuva_dq_assets.suite.sections import Section
+from tuva_dq_assets.suite.suite import Judged
+from tuva_dq_assets.suites.logical.catalog import LogicalTest
+from tuva_dq_assets.warehouse.connection import Warehouse
+
+log = logging.getLogger(__name__)
+
+_KEPT = -1
+"""The place of the rows that fail no test."""
+# Rows that name nobody are no person's, as in `engine/people.py`.
+_SUMS = """
+    SELECT source_0, place, COUNT(*), SUM(paid), COUNT(DISTINCT person) + COUNT(*) - COUNT(person),
+        COUNT(DISTINCT CASE WHEN paid <> 0 THEN person END) + COUNT(CASE WHEN paid <> 0 AND person IS NULL THEN 1 END)
+    FROM placed GROUP BY {source}, place
+"""
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A row that would be lost for several reasons counts under the first in `marts.yml`."""
+
+    data_source: str | None
+    input_table_name: str
+    fate: Fate
+    test_name: str
+    description: str
+    row_count: int
+    paid_amount: float | None
+
+
+TUVA_LOSSES = Relation("tuva_losses", Loss, Exposure.PUBLIC)
+
+
+def losses_in(warehouse: Warehouse, view: View, failing: Sequence[LogicalTest], readables: Readables) -> Iterator[Loss]:
+    """It takes a scan, if one of the `failing` tests is of rows that are lost."""
+    fates = catalog().losses
+    tests = [test for name in fates for test in failing if test.name == name]
+    rules = [each for test in tests if isinstance(each := bind(test.rule(view.today), readables, view.engine), Rule)]
+    if not rules:
+        return
+    sources = {f"source_{index}": part for index, part in enumerate(source_of(view.engine, view.readable))}
+    labels = sources | {"person": view.column("person_id"), "paid": view.amount("paid_amount")}
+    place = exp.case().else_(str(_KEPT))
+    for index in range(len(rules)):
+        place.when(flag_column(index).eq(1), str(index), copy=False)
+    flags = flags_query(view.engine, rules, view.readable, labels).subquery("flags", copy=False)
+    placed = exp.select(*labels, place.as_("place")).from_(flags, copy=False)
+    try:
+        sums = warehouse.fetch(view.query(_SUMS, placed=placed))
+    except QueryError as error:
+        error.raise_if_fatal()
+        log.warning("The rows of %s that Tuva would leave out could not be summed. %s", view.table, error.cause)
+        return
+    for source, rows in map_reduce(sums, lambda row: row[0]).items():
+        rows.sort(key=lambda row: row[1])
+        hidden = cells_to_hide({at: people_behind(people, paying) for _, at, _, _, people, paying in rows})
+        for _, at, count, paid, *_ in (row for row in rows if row[1] != _KEPT):
+            test, shown = tests[at], None if at in hidden or paid is None else round(paid, 2)
+            yield Loss(source, view.table, fates[test.name], test.name, test.description, int(count), shown)
+
+
+def loss_sections(judged: Judged) -> Iterator[Section]:
+    losses = sorted(judged.read(TUVA_LOSSES), key=lambda each: (-abs(each.paid_amount or 0), -each.row_count))
+    if losses:
+        lines = [f"{source_name(each.data_source)}, {each.test_name}: {loss_in_words(each)}" for each in losses]
+        title = f"Tuva would leave out {counted(sum(each.row_count for each in losses), 'row')}"
+        known = sum(each.paid_amount or 0 for each in losses)
+        hides = any(each.paid_amount is None and each.input_table_name.endswith("_claim") for each in losses)
+        money = f", paid {'about ' if hides else ''}{dollars(known)}" if known > 0 else ""
+        yield Section(f"{title}{money} (see `tuva_losses`)", lines)
+
+
+def loss_in_words(loss: Loss) -> str:
+    money = f", paid {dollars(loss.paid_amount)}" if loss.paid_amount and loss.paid_amount > 0 else ""
+    return f"{counted(loss.row_count, 'row')} {loss.fate}{money}"

@@ -52,8 +52,10 @@ marts:
     # Tuva disqualifies a stay without a valid discharge status, DRG or first diagnosis. The DRG alone marks it as one.
     needs:
       medical_claim: >-
-        records copies person_id claim_type admission_date discharge_date discharge_disposition_code drg_code
-        drg_code_type diagnosis_code_type diagnosis_code_1
+        records copies claim_type admission_date discharge_date discharge_disposition_code drg_code drg_code_type
+        diagnosis_code_type diagnosis_code_1
+    falls_back:
+      medical_claim: person_id
     uses:
       medical_claim: facility_npi procedure_code_type procedure_code_1
       eligibility: records
@@ -71,10 +73,9 @@ marts:
   encounters:
     weighs: rows and stays
     needs:
-      medical_claim: >-
-        records copies person_id claim_type claim_line_start_date revenue_center_code place_of_service_code hcpcs_code
+      medical_claim: records copies claim_type claim_line_start_date revenue_center_code place_of_service_code hcpcs_code
     falls_back:
-      medical_claim: bill_type_code claim_start_date claim_end_date claim_line_*_date
+      medical_claim: person_id bill_type_code claim_start_date claim_end_date claim_line_*_date
     uses:
       medical_claim: drg_code admission_date discharge_date facility_npi paid_amount
       eligibility: records
@@ -110,10 +111,10 @@ marts:
   ed_classification:
     needs:
       medical_claim: >-
-        records copies person_id claim_type claim_line_end_date revenue_center_code place_of_service_code
-        diagnosis_code_type diagnosis_code_1
+        records copies claim_type claim_line_end_date revenue_center_code place_of_service_code diagnosis_code_type
+        diagnosis_code_1
     falls_back:
-      medical_claim: hcpcs_code claim_end_date claim_line_end_date
+      medical_claim: person_id hcpcs_code claim_end_date claim_line_end_date
     uses:
       medical_claim: paid_amount
     without_claims:
@@ -135,8 +136,8 @@ marts:
     needs:
       eligibility: *spans
       medical_claim: enrolled
-    uses:
-      pharmacy_claim: enrolled
+      pharmacy_claim: enrolled paid_date
+    parts: {pharmacy_claim: 0.35}
 
   service_categories:
     weighs: rows and stays
@@ -212,10 +213,12 @@ tests:
   medical_claim__claim_type_invalid: claim_type records
   medical_claim__undetermined_claim_dropped: claim_type records
   medical_claim__person_id_null: person_id records
+  pharmacy_claim__person_id_null: person_id enrolled
+  medical_claim__multiple_person_ids_per_claim: person_id copies
   # Tuva joins each of the claim's types to each of its lines.
   medical_claim__claim_type_count_ne_one_per_claim: claim_type copies
   medical_claim__claim_type_undetermined: claim_type diagnosis_code_1
-  medical_claim__stay_unmarked: drg_code bill_type_code
+  medical_claim__stay_unmarked: drg_code bill_type_code claim_type
   "*__paid_date_before_claim_end_date": paid_date
   "*__paid_amount_gt_allowed_amount": allowed_amount
   "*__birth_date_after_death_date": death_date
@@ -234,11 +237,12 @@ mild_tests:
   - "*__multiple_open_enrollment_spans"
   - "*__institutional_indicators_present_for_professional_claim"
 
-# A sound feed can fail these, since people do have two plans, and plans do have members of several kinds. They give at
-# most `caution`.
+# A sound feed can fail these, since people do have two plans, and plans do have members of several kinds. Of a claim's
+# diagnoses Tuva keeps all, and takes one for the first. They give at most `caution`.
 doubtful_tests:
   - eligibility__second_enrollment
   - eligibility__medicare_member_of_another_payer_type
+  - medical_claim__diagnosis_code_count_gt_one_per_position_for_institutional_claim
 
 # And these change no mart. Without a payer_type, a member is scored as Medicare's.
 harmless_tests:
@@ -273,12 +277,18 @@ repairs:
       says: takes the earliest of a claim's lines, or else the dates of service
       value: >-
         COALESCE(MIN(:value) {claim},
-        CASE WHEN MAX(bill_type_code) {claim} IS NOT NULL THEN MIN(COALESCE(claim_line_start_date, claim_start_date)) {claim} END)
+        CASE WHEN SUBSTRING(MAX(bill_type_code) {claim}, 1, 1) BETWEEN '0' AND '8'
+        THEN MIN(COALESCE(claim_line_start_date, claim_start_date)) {claim} END)
     discharge_date:
       says: takes the latest of a claim's lines, or else the dates of service
       value: >-
         COALESCE(MAX(:value) {claim},
-        CASE WHEN MAX(bill_type_code) {claim} IS NOT NULL THEN MAX(COALESCE(claim_line_end_date, claim_end_date)) {claim} END)
+        CASE WHEN SUBSTRING(MAX(bill_type_code) {claim}, 1, 1) BETWEEN '0' AND '8'
+        THEN MAX(COALESCE(claim_line_end_date, claim_end_date)) {claim} END)
+    diagnosis_code_1:
+      says: takes it from another line of the claim
+      value: COALESCE(:value, MAX(:value) {claim})
+      except_in: [ed_classification]
     # Tuva looks the code up in both systems. Its first character tells them apart, but for E and V.
     diagnosis_code_type:
       says: tells the system from the code

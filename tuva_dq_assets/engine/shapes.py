@@ -41,6 +41,12 @@ _ZEROS = "Were leading zeros lost?"
 _PADDED = f"{_ZEROS} Tuva restores those."
 _NPI = System("NPI", "ten digits with a valid check digit", "Is it another id?", f"{_digits(10)} OR {_fails_luhn()}")
 _TIN = System("tax id", "nine digits", _ZEROS, "LENGTH(REPLACE(:code, '-', '')) <> 9")
+_HCPCS = System(
+    "HCPCS code",
+    "five digits or capitals",
+    "Were leading zeros lost, or was the case changed?",
+    "LENGTH(:code) <> 5 OR ASCII(:code) > 90 OR ASCII(RIGHT(:code, 1)) > 90",
+)
 _DIAGNOSIS = System(
     "diagnosis code",
     "of the shape of their diagnosis_code_type",
@@ -57,7 +63,7 @@ SYSTEMS = {
     **dict.fromkeys(("diagnosis_code_1", "diagnosis_code_2", "diagnosis_code_3"), _DIAGNOSIS),
     "revenue_center_code": System("revenue code", "four digits", _PADDED, _digits(4)),
     "ndc_code": System("NDC", "eleven digits", "Were zeros lost, or is it the ten-digit form?", _digits(11)),
-    "hcpcs_code": System("HCPCS code", "five characters", _ZEROS, "LENGTH(:code) <> 5"),
+    "hcpcs_code": _HCPCS,
     "place_of_service_code": System("place of service", "two digits", _PADDED, _digits(2)),
     "discharge_disposition_code": System("discharge status", "two digits", _ZEROS, _digits(2)),
     "bill_type_code": System("bill type", "three or four characters", "Was it cut?", "LENGTH(:code) NOT IN (3, 4)"),

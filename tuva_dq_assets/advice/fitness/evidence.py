@@ -25,6 +25,8 @@ from tuva_dq_assets.suite.result import Read, Result
 from tuva_dq_assets.suite.suite import Suite
 from tuva_dq_assets.suite.waiving import applied_waiver
 
+_MISCOUNT_STAYS = frozenset((RECORDS, COPIES, "claim_type"))
+
 
 @dataclass(frozen=True, eq=False)
 class Fault:
@@ -56,7 +58,7 @@ class Fault:
     def shares(self, of: str, calendar: range) -> dict[int, float]:
         """`of` is what a mart weighs."""
         # Stays are too few to show among the rows, and are the first thing that people look for.
-        counts_stays = self.about.worst is not Fit.NOT_EVALUATED and {RECORDS, COPIES}.intersection(self.columns)
+        counts_stays = self.about.worst is not Fit.NOT_EVALUATED and not _MISCOUNT_STAYS.isdisjoint(self.columns)
 
         def share(extent: Extent) -> float:
             if of == "rows and stays":
@@ -126,7 +128,7 @@ def _with_repairs(faults: Sequence[Fault]) -> Iterator[Fault]:
         repaired = {
             column: each.about.repair
             for each in tests
-            for column in (each.columns if each.about.repair else ())
+            for column in (each.about.column_names.split() if each.about.repair else ())
             if about.check_name == FindingKind.CODE_FORMAT
             or (about.check_name == FindingKind.COMPLETENESS_SHIFT and column in repairs)
         }

@@ -34,6 +34,28 @@ medical_claim:
     input_columns: drg_code bill_type_code
     applies_when: claim_type = 'institutional' AND admission_date IS NOT NULL
     fails_when: drg_code IS NULL AND COALESCE(SUBSTRING(bill_type_code, 1, 1), 'X') NOT BETWEEN '0' AND '8'
+  stay_as_professional:
+    description: A claim with a hospital's inpatient bill type is marked professional, so Tuva does not take it for a stay.
+    input_columns: claim_type
+    applies_when: bill_type_code LIKE '11_'
+    fails_when: claim_type = 'professional'
+  # Tuva's terminology has the categories too, so its own test passes them. Its groupers do not.
+  diagnosis_code_1_cut:
+    description: diagnosis_code_1 is an ICD-10-CM category, and no whole code. Was it cut to three characters?
+    input_columns: diagnosis_code_1
+    applies_when: diagnosis_code_type = 'icd-10-cm' AND diagnosis_code_1 IS NOT NULL
+    fails_when: LENGTH(diagnosis_code_1) = 3 AND STR_POSITION('{whole}', diagnosis_code_1) = 0
+    # The codes that have been whole with three characters in some year.
+    whole: >-
+      A09 A33 A34 A35 A46 A55 A57 A58 A64 A65 A70 A78 A86 A89 A90 A91 A94 A99 B03 B04 B09 B20 B49 B54 B59 B64 B72 B75
+      B79 B80 B86 B89 B91 B92 C01 C07 C12 C19 C20 C23 C33 C37 C52 C55 C58 C61 C73 D34 D45 D62 D65 D66 D67 D71 D77 E02
+      E15 E35 E40 E41 E42 E43 E45 E46 E52 E54 E58 E59 E60 E65 E68 F04 F05 F09 F21 F22 F23 F24 F28 F29 F39 F42 F53 F54
+      F59 F66 F69 F70 F71 F72 F73 F78 F79 F82 F88 F89 F99 G01 G02 G07 G08 G09 G10 G14 G20 G26 G35 G53 G55 G59 G63 G64
+      G92 G94 H22 H28 H32 H36 H42 I00 I10 I32 I38 I39 I41 I43 I52 I5A I76 I81 I96 J00 J13 J14 J17 J22 J36 J40 J42 J60
+      J61 J64 J65 J80 J82 J90 J99 K23 K30 K36 K37 K67 K77 K87 L00 L14 L22 L26 L42 L45 L52 L54 L62 L80 L83 L84 L86 L88
+      L99 N08 N10 N12 N16 N19 N22 N23 N29 N33 N37 N51 N61 N62 N63 N72 N74 N86 N96 O68 O76 O80 O82 O85 O94 P09 P53 P60
+      P84 P90 P95 Q02 R05 R12 R17 R21 R32 R34 R37 R42 R51 R52 R54 R55 R58 R61 R64 R69 R75 R81 R99 T07 Y09 Y66 Y69 Y95
+      Z08 Z09 Z21 Z23 Z36 Z66
 
 pharmacy_claim:
   enrollment_key_null: *unmatchable
@@ -77,12 +99,23 @@ eligibility:
       NOT {is_medicare} AND ({is_entitled}
       OR MAX(CASE WHEN {is_medicare} THEN 1 ELSE 0 END) OVER (PARTITION BY payer, plan, data_source) = 1)
     column: payer_type
+  # Tuva's tests of sex pass `unknown`, and cannot run on the column's earlier name.
+  sex_unknown:
+    description: sex is unknown, so the member gets no risk score.
+    input_columns: sex
+    applies_when: &scored COALESCE(LOWER(payer_type), 'medicare') = 'medicare'
+    fails_when: sex = 'unknown'
+  gender_not_male_or_female:
+    description: gender is neither male nor female, in lower case.
+    input_columns: gender
+    applies_when: "{filter}"
+    fails_when: COALESCE(gender, 'unknown') NOT IN ('male', 'female')
   entitlement_code_invalid:
     description: >-
       original_reason_entitlement_code is not 0 to 3, or is null beside an unknown medicare_status_code, so the member gets
       no risk score.
     input_columns: original_reason_entitlement_code medicare_status_code
-    applies_when: &scored COALESCE(LOWER(payer_type), 'medicare') = 'medicare'
+    applies_when: *scored
     fails_when: >-
       original_reason_entitlement_code NOT IN ('0', '1', '2', '3')
       OR original_reason_entitlement_code IS NULL AND medicare_status_code NOT IN ('10', '11', '20', '21', '31')

@@ -52,10 +52,10 @@ marts:
     # Tuva disqualifies a stay without a valid discharge status, DRG or first diagnosis. The DRG alone marks it as one.
     needs:
       medical_claim: >-
-        records copies claim_type admission_date discharge_date discharge_disposition_code drg_code drg_code_type
+        records claim_type admission_date discharge_date discharge_disposition_code drg_code drg_code_type
         diagnosis_code_type diagnosis_code_1
     falls_back:
-      medical_claim: person_id
+      medical_claim: copies person_id
     uses:
       medical_claim: facility_npi procedure_code_type procedure_code_1
       eligibility: records
@@ -73,9 +73,10 @@ marts:
   encounters:
     weighs: rows and stays
     needs:
-      medical_claim: records copies claim_type claim_line_start_date revenue_center_code place_of_service_code hcpcs_code
+      medical_claim: records claim_type claim_line_start_date revenue_center_code place_of_service_code hcpcs_code
+    # Tuva merges a person's claims of one day, or of one stay, into one encounter.
     falls_back:
-      medical_claim: person_id bill_type_code claim_start_date claim_end_date claim_line_*_date
+      medical_claim: copies person_id bill_type_code claim_start_date claim_end_date claim_line_*_date
     uses:
       medical_claim: drg_code admission_date discharge_date facility_npi paid_amount
       eligibility: records
@@ -111,10 +112,10 @@ marts:
   ed_classification:
     needs:
       medical_claim: >-
-        records copies claim_type claim_line_end_date revenue_center_code place_of_service_code diagnosis_code_type
+        records claim_type claim_line_end_date revenue_center_code place_of_service_code diagnosis_code_type
         diagnosis_code_1
     falls_back:
-      medical_claim: person_id hcpcs_code claim_end_date claim_line_end_date
+      medical_claim: copies person_id hcpcs_code claim_end_date claim_line_end_date
     uses:
       medical_claim: paid_amount
     without_claims:
@@ -124,10 +125,10 @@ marts:
     weighs: stays
     reach: calendar year
     needs:
-      medical_claim: records copies person_id claim_type admission_date diagnosis_code_type diagnosis_code_1
+      medical_claim: records person_id claim_type admission_date diagnosis_code_type diagnosis_code_1
       eligibility: records person_id birth_date enrollment_start_date enrollment_end_date
     falls_back:
-      medical_claim: bill_type_code
+      medical_claim: copies bill_type_code
     uses:
       medical_claim: drg_code admit_source_code diagnosis_code_* procedure_code_type procedure_code_1
       eligibility: sex gender
@@ -214,7 +215,7 @@ tests:
   medical_claim__undetermined_claim_dropped: claim_type records
   medical_claim__person_id_null: person_id records
   pharmacy_claim__person_id_null: person_id enrolled
-  medical_claim__multiple_person_ids_per_claim: person_id copies
+  medical_claim__multiple_person_ids_per_claim: person_id records
   # Tuva joins each of the claim's types to each of its lines.
   medical_claim__claim_type_count_ne_one_per_claim: claim_type copies
   medical_claim__claim_type_undetermined: claim_type diagnosis_code_1

@@ -28,7 +28,9 @@ WITH lines AS NOT MATERIALIZED (
             IF(n % 200 = 17, NULL, rendering_npi) AS rendering_npi,
             -- A fault: one line in 100 has no paid date.
             IF(n % 100 = 42, NULL, paid_date) AS paid_date,
-            -- A fault: a spreadsheet took the leading zeros off one source's later revenue codes.
+            -- A fault: one source's later places of service are padded to three digits, of which Tuva reads the first two.
+            IF(data_source = 'Medicare MSSP' AND claim_start_date >= '2024-07-01', '0' || place_of_service_code, place_of_service_code) AS place_of_service_code,
+            -- A fault that Tuva repairs: its revenue codes have lost their leading zeros.
             IF(data_source = 'Medicare MSSP' AND claim_start_date >= '2024-07-01', ltrim(revenue_center_code, '0'), revenue_center_code) AS revenue_center_code
         )
     FROM (SELECT *, lines_before + claim_line_number - 1 AS n FROM feed_medical_claim)

@@ -98,11 +98,14 @@ def _by_month(cells: Sequence[Cell], name: str) -> list[Counter[int]]:
 
 
 def _credible(failed: int, total: int, overall: float) -> float:
-    """A month's rate, without what chance could have added to the `overall` one."""
+    """A month's rate, without what chance could have added to the `overall` one.
+
+    By chance or not, those records are wrong. So half of it stays, and a month that is a tenth wrong is not `usable`.
+    """
     if not total:
         return 0
     rate = failed / total
-    return max(min(rate, overall), rate - 2 * math.sqrt(_BUNCH * rate * (1 - rate) / total))
+    return max(min(rate, overall), rate / 2, rate - 2 * math.sqrt(_BUNCH * rate * (1 - rate) / total))
 
 
 def _shares(rates: Sequence[float], sizes: Sequence[int], hides_stays: bool) -> Shares:

@@ -12,6 +12,17 @@ repeated_header_share:
   ceiling:
     {kind: header_amount_repeated, share: 0.15, least: 4, in_any_table: true, severe_paid: 0.1, cause: "Was the claim's total joined to its lines?"}
 
+# A payer may put the whole payment on the line of revenue code 0001, and then puts none on the others.
+total_line_share:
+  title: Claims whose total line is paid as much again as their other lines
+  tables: medical_claim
+  value: "{is_totalled}"
+  says: "{share} of the {claims} have a total line that repeats what their other lines are paid"
+  column: paid_amount
+  impact: total_lines_paid
+  ceiling:
+    {kind: header_amount_repeated, share: 0.02, least: 4, in_any_table: true, severe_paid: 0.1, cause: "Should revenue code 0001 be left out?"}
+
 exact_copy_share: &copies
   title: Claims that repeat a service at the same amount
   of: repeated claim
@@ -103,7 +114,7 @@ geometric_mean_paid:
   says_typical: "the typical claim among the {claims} is paid {against_normal}, though their mean does not show it,"
   column: paid_amount
   impact: price
-  explained_by: repeated_header_share negative_share twin_line_share lines_per_claim unpaid_share
+  explained_by: repeated_header_share total_line_share negative_share twin_line_share lines_per_claim unpaid_share
   falls:
     {kind: amount_shift, beyond: 0.57, lasting: 0.74, doubt: 0.85, severe: 0.62, cause: &column "Is it the wrong column?", hundredfold: "Was it divided by 100?"}
   rises: {kind: amount_shift, beyond: 1.75, lasting: 1.35, doubt: 1.18, severe: 1.6, cause: *column, hundredfold: "Is it in cents?"}
@@ -234,7 +245,7 @@ paid_per_member_month: &pmpm
   says: paid per member month on {claims} is {against_normal}
   column: paid_amount
   impact: proportional
-  explained_by: repeated_header_share negative_share twin_line_share lines_per_claim geometric_mean_paid
+  explained_by: repeated_header_share total_line_share negative_share twin_line_share lines_per_claim geometric_mean_paid
   falls: {beyond: 0.35, lasting: 0.5, cause: "Are the costly claims missing, or paid too little?"}
   rises: {beyond: 3, lasting: 2, cause: "Are some amounts far too large?"}
   # These are Tuva's reference ranges of July 2024. Medicare's spans Medicare Advantage too.

@@ -12,6 +12,8 @@ terms:
   is_unpriced: COUNT(paid_amount) = 0
   is_even: COUNT(paid_amount) > 1 AND MIN(paid_amount) = MAX(paid_amount) AND MAX(paid_amount) <> 0
   is_varied: CASE WHEN MIN(code) <> MAX(code) OR MIN(charge_amount) <> MAX(charge_amount) THEN 1 ELSE 0 END = 1
+  total_line: COALESCE(SUM(CASE WHEN revenue_center_code = '0001' THEN paid_amount END), 0)
+  is_totalled: "{is_paid} AND ABS(2 * {total_line} - {paid}) < 0.02"
   is_twin: COUNT(*) <= 3 AND {is_even} AND NOT {is_varied}
   # Each reversal cancels one payment, and the first that is left is the original.
   is_copy: "{is_paid} AND place > negatives + 1 AND (spread < 0.005 OR MIN(code) IS NOT NULL)"
@@ -30,6 +32,7 @@ totals:
     unpaid_claims: "{is_unpaid}"
     negative_claims: "{is_negative}"
     repeated_excess: CASE WHEN {is_even} AND {is_varied} THEN {paid} - {paid} / COUNT(*) END
+    total_lines_paid: CASE WHEN {is_totalled} THEN {total_line} END
     twins: "{is_twin}"
     twin_lines: CASE WHEN {is_twin} THEN COUNT(*) END
     stay_claims: "{is_stay}"

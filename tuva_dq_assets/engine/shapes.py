@@ -38,7 +38,6 @@ def _fails_luhn() -> str:
 
 
 _ZEROS = "Were leading zeros lost?"
-_PADDED = f"{_ZEROS} Tuva restores those."
 _NPI = System("NPI", "ten digits with a valid check digit", "Is it another id?", f"{_digits(10)} OR {_fails_luhn()}")
 _TIN = System("tax id", "nine digits", _ZEROS, "LENGTH(REPLACE(:code, '-', '')) <> 9")
 _HCPCS = System(
@@ -61,10 +60,10 @@ SYSTEMS = {
     **dict.fromkeys(("prescribing_provider_npi", "dispensing_provider_npi"), _NPI),
     **dict.fromkeys(("rendering_tin", "billing_tin"), _TIN),
     **dict.fromkeys(("diagnosis_code_1", "diagnosis_code_2", "diagnosis_code_3"), _DIAGNOSIS),
-    "revenue_center_code": System("revenue code", "four digits", _PADDED, _digits(4)),
+    "revenue_center_code": System("revenue code", "four digits", f"{_ZEROS} If so, Tuva restores them.", _digits(4)),
     "ndc_code": System("NDC", "eleven digits", "Were zeros lost, or is it the ten-digit form?", _digits(11)),
     "hcpcs_code": _HCPCS,
-    "place_of_service_code": System("place of service", "two digits", _PADDED, _digits(2)),
+    "place_of_service_code": System("place of service", "two digits", "Were leading zeros lost, or added?", _digits(2)),
     "discharge_disposition_code": System("discharge status", "two digits", _ZEROS, _digits(2)),
     "bill_type_code": System("bill type", "three or four characters", "Was it cut?", "LENGTH(:code) NOT IN (3, 4)"),
     "drg_code": System("DRG", "at least three characters", _ZEROS, "LENGTH(:code) < 3"),

@@ -19,13 +19,13 @@ UNWATCHED = {"monitors": {"enabled": False}}
 warehouse = Database("duckdb", "warehouse.duckdb", "a")
 
 
-def deliver(faults, feed=MEDICARE):
-    """`faults` has the SQL that is applied to each source's copy."""
-    contract, named = load_contract("1.0", TABLES), set(re.findall(r"\w+", " ".join(filter(None, faults.values()))))
+def deliver(faults, feed=MEDICARE, contract="1.0"):
+    """`faults` has the SQL that is applied to each source's copy, in the columns of 1.0."""
+    latest, named = load_contract("1.0", TABLES), set(re.findall(r"\w+", " ".join(filter(None, faults.values()))))
     with duckdb.connect() as database:
         create_feeds(database, [feed])
         # Two thirds of the columns are empty, and would be most of the work of copying. They are added last.
-        for table in contract.tables:
+        for table in latest.tables:
             filled = database.table(f"feed_{table.name}").columns
             columns = _selected([each for each in table.columns if each.name in {*filled, *named}], filled)
             database.execute(f"CREATE TABLE clean_{table.name} AS SELECT {columns} FROM feed_{table.name}")
@@ -36,10 +36,12 @@ def deliver(faults, feed=MEDICARE):
             for table in TABLES:
                 database.execute(f"ALTER TABLE {table} RENAME TO {table}_{number}")
         database.execute(f"ATTACH '{warehouse.url}' AS target; CREATE SCHEMA IF NOT EXISTS target.a_input_layer")
-        for table in contract.tables:
-            columns = _selected(table.columns, database.table(f"clean_{table.name}").columns)
+        for table in load_contract(contract, TABLES).tables:
+            columns = _selected(table.columns, [*database.table(f"clean_{table.name}").columns, "gender"])
+            former = ", sex AS gender" if table.name == "eligibility" else ""
             copies = " UNION ALL ".join(
-                f"SELECT * REPLACE (? AS data_source) FROM {table.name}_{number}" for number in range(len(faults))
+                f"SELECT * REPLACE (? AS data_source){former} FROM {table.name}_{number}"
+                for number in range(len(faults))
             )
             wrapper = f"target.{warehouse.wrapper(table.name)}"
             database.execute(f"CREATE OR REPLACE TABLE {wrapper} AS SELECT {columns} FROM ({copies})", list(faults))

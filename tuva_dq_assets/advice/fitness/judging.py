@@ -123,7 +123,7 @@ def judge(source: Source, name: str, mart: Mart, month_count: int) -> Judgement:
 
 
 def repair_in_words(repair: str) -> str:
-    return f"Tuva repairs that by itself: it {repair}."
+    return f"Tuva repairs it: it {repair}."
 
 
 def _notes(source: Source, name: str, mart: Mart) -> Iterator[tuple[Fault, str]]:

@@ -213,7 +213,7 @@ def _sentences(marts: Mapping[Fit, Sequence[Fitness]], at_times: Mapping[str, se
 
 def _stakes(fix: FitnessFix, marts: Sequence[str]) -> str:
     if fix.repair:
-        return f"{repair_in_words(fix.repair)} No mart is the worse for it."
+        return f"It harms no mart. {repair_in_words(fix.repair)}"
     is_told = fix.paid_amount and f"about {dollars(fix.paid_amount)}" in fix.message
     money = f", and about {dollars(fix.paid_amount)} of claims" if fix.paid_amount and not is_told else ""
     which = counted(len(marts), "mart") if marts[2:] else " and ".join(marts) or "only marts that are not installed"

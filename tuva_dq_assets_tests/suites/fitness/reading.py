@@ -24,8 +24,11 @@ class Fitness:
     def usable(self, mart):
         return month(self.rows[mart]["usable_from"]), month(self.rows[mart]["usable_through"])
 
+    def by_month(self, mart):
+        return {month(each["month"]): each["status"] for each in self._own["fitness_months"] if each["mart"] == mart}
+
     def unusable(self, mart, among=None):
-        own = {month(each["month"]): each["status"] for each in self._own["fitness_months"] if each["mart"] == mart}
+        own = self.by_month(mart)
         return {name: status for name, status in own.items() if status != "usable" and name in (among or own)}
 
     def reasons(self, mart):

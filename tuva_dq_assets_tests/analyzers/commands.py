@@ -19,6 +19,7 @@ from tuva_dq_assets.warehouse.publishing import add_columns
 from tuva_dq_assets_tests.analyzers.stand_in import DATABASE
 from tuva_dq_assets_tests.generators import feeds
 from tuva_dq_assets_tests.generators.deliveries import MEDICARE, TABLES, warehouse
+from tuva_dq_assets_tests.generators.faults import REPAIRABLE
 from tuva_dq_assets_tests.generators.mistakes import MISTAKES
 from tuva_dq_assets_tests.suites.rules.test_dialects import RULES
 from tuva_dq_assets_tests.support.claims import configure
@@ -52,6 +53,7 @@ FINDINGS = {
     "reversals": f"""{COPIED.format(", -paid_amount AS paid_amount")};
         UPDATE pharmacy_claim SET person_id = 'X' || person_id WHERE hash(person_id) % 3 = 0;
         DELETE FROM pharmacy_claim WHERE month(dispensing_date) IN (5, 6)""",
+    "repairs": REPAIRABLE,
     "totals": """
         UPDATE medical_claim SET paid_amount = total FROM (SELECT claim_id AS id, sum(paid_amount) AS total FROM medical_claim GROUP BY ALL) WHERE claim_id = id;
         UPDATE eligibility SET death_date = enrollment_start_date, death_flag = 1""",

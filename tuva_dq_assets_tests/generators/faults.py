@@ -81,3 +81,13 @@ def plant(database, fault, size, first, last):
     first, last = f"DATE '{first}'", f"DATE '{last}'"
     where, some = f"{day} BETWEEN {first} AND {last}", f"hash(claim_id) % 1000 < {1000 * size}"
     database.execute(fault.sql.format(table=fault.table, where=where, some=some, size=size, first=first, last=last))
+
+
+# One fault in each column that Tuva repairs, and one for which it drops rows.
+REPAIRABLE = """
+    UPDATE medical_claim SET revenue_center_code = ltrim(revenue_center_code, '0'), bill_type_code = '0' || bill_type_code,
+        admission_date = NULL, discharge_date = NULL, diagnosis_code_type = 'ICD10', place_of_service_code = place_of_service_code[:1];
+    UPDATE medical_claim SET drg_code = NULL, discharge_disposition_code = NULL, diagnosis_code_1 = NULL,
+        claim_start_date = NULL, claim_end_date = NULL WHERE claim_line_number = 3;
+    UPDATE medical_claim SET plan = NULL WHERE md5(claim_id) < '4'
+"""

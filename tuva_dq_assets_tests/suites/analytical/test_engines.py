@@ -13,6 +13,7 @@ from tuva_dq_assets.engine.view import View
 from tuva_dq_assets.suites.analytical.measuring import measure_table
 from tuva_dq_assets.warehouse.engines import engine_of_adapter
 from tuva_dq_assets_tests.generators.deliveries import MEDICARE, TABLES, check, copy_to, deliver
+from tuva_dq_assets_tests.generators.faults import REPAIRABLE
 
 FAULTS = """
     UPDATE medical_claim SET billing_npi = (billing_npi::BIGINT + 10)::VARCHAR, rendering_npi = ' ';
@@ -26,7 +27,7 @@ FAULTS = """
 @pytest.mark.parametrize("engine", ["postgres", pytest.param("spark", marks=pytest.mark.xdist_group("spark"))])
 def test_an_engine_gives_what_duckdb_gives(engine, request):
     database = request.getfixturevalue(engine)
-    deliver({"a": FAULTS, "A": ""}, replace(MEDICARE, member_count=100, months=12))
+    deliver({"a": FAULTS, "A": "", "b": REPAIRABLE}, replace(MEDICARE, member_count=100, months=12))
     for table in TABLES:
         copy_to(database, table)
     expected, found = check("--json"), check("--json", database=database)
@@ -34,6 +35,10 @@ def test_an_engine_gives_what_duckdb_gives(engine, request):
     for relation in ("analytical_results", "analytical_findings", "analytical_months", "analytical_periods"):
         assert found.rows(relation) == [pytest.approx(row) for row in expected.rows(relation)]
     assert "medical_claim__no_matching_eligibility_span" in {row[2] for row in expected.rows("fitness_reasons")}
+    assert any("Tuva repairs it" in each["message"] for each in expected.json["fitness_reasons"])
+    assert (
+        sorted(found.rows("tuva_losses")) == [pytest.approx(row) for row in sorted(expected.rows("tuva_losses"))] != []
+    )
     for relation in ("fitness", "fitness_months", "fitness_reasons"):
         assert found.rows(relation) == expected.rows(relation)
 

@@ -1,6 +1,8 @@
 """What Tuva repairs, and what it leaves out. Expected counts come from plain SQL on the same tables."""
 
+import re
 from contextlib import chdir
+from pathlib import Path
 
 import pytest
 
@@ -72,13 +74,9 @@ def test_a_repaired_fault_stays_a_finding_and_tuvas_test_keeps_its_count(checked
 
 def test_a_repaired_fault_ranks_below_a_real_one_and_is_not_asked_of_the_payer(checked):
     tuva_dq("report", "--source", "short and no supply", "-o", "letter.html", *warehouse.options)
-    fixes = warehouse.sql(
-        "SELECT DISTINCT place, column_name, repair IS NOT NULL FROM a_data_quality_internal.fitness_fixes "
-        "WHERE data_source = 'short and no supply' ORDER BY place"
-    )
-    assert [each[1:] for each in fixes] == [("days_supply", False), ("revenue_center_code", True)]
-    with open("letter.html") as file:  # noqa: PTH123
-        letter = file.read()
+    letter = Path("letter.html").read_text()
+    said = " ".join(check("--source", "short and no supply", "--no-publish").stdout.split())
+    assert re.search(r"To fix first 1\. .*days_supply.* 2\. .*revenue_center_code.*Tuva repairs it", said)
     assert ("with days_supply corrected" in letter, "with revenue_center_code corrected" in letter) == (True, False)
 
 

@@ -56,7 +56,7 @@ def test_a_null_that_the_payer_sent_is_not_ours_for_sharing_a_column_with_ours(c
 
 
 def test_the_letter_asks_only_for_what_the_payer_sent_wrong(page):
-    """The demo's revenue codes have lost their zeros. Acme has no column for a DRG."""
+    """The demo's places of service are padded, and Tuva repairs its revenue codes. Acme has no column for a DRG."""
     acme.deliver()
     tuva_dq("map", "inbox", "--source", "Acme")
     Path("tuva_dq.yml").write_text(Path("tuva_dq.yml").read_text().replace("when 'M' then 'male'", ""))

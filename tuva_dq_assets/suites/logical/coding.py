@@ -152,7 +152,7 @@ def unjudged(tests: Sequence[LogicalTest], today: date, readables: Readables) ->
                 replace(strict, name=f"{rule.name} {UNLISTED}", applies_when=applies_when), UNLISTED, column, message
             )
     if any(test.table == MEDICAL for test in tests):
-        message = "Codes in hcpcs_code were checked only for their length, since CPT is licensed."
+        message = "Codes in hcpcs_code were checked only for their length and case, since CPT is licensed."
         yield Unjudged(
             Rule(UNCHECKED, MEDICAL, exp.true(), sql("hcpcs_code IS NOT NULL")), UNCHECKED, "hcpcs_code", message
         )

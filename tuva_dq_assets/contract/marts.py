@@ -56,6 +56,7 @@ class Mart(Section):
 class Repair(Section):
     says: str
     value: str = ":value"
+    within_days: int | None = None
     votes: bool = False
     except_in: tuple[str, ...] = ()
 

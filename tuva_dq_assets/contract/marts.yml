@@ -13,8 +13,9 @@
 # reach           The other months on which a month's figure rests: its `calendar year`, its `year to date`, the
 #                 `30 days` around it, or the last `12 months` or `24 months`.
 #
-# A name may be a glob. Four are no columns: `records` (none is missing or dropped), `copies` (none is counted twice),
-# `enrolled` (the claims match an enrollment span) and `scored` (Tuva can give the member, or the claim's, a risk score).
+# A name may be a glob. Five are no columns: `records` (none is missing or dropped), `copies` (none is counted twice),
+# `enrolled` (the claims match an enrollment span), `scored` (Tuva can give the member, or the claim's, a risk score) and
+# `icd_10` (the diagnoses are not ICD-9).
 #
 # docs/fitness.md says how this was measured on Tuva's own marts.
 marts:
@@ -37,7 +38,7 @@ marts:
     parts: {medical_claim: 0.5}
     needs:
       medical_claim: &risk >-
-        records scored person_id claim_type claim_end_date bill_type_code hcpcs_code diagnosis_code_type
+        records scored icd_10 person_id claim_type claim_end_date bill_type_code hcpcs_code diagnosis_code_type
         diagnosis_code_[1-4]
       eligibility: records scored person_id payer_type sex gender birth_date enrollment_start_date enrollment_end_date
     falls_back: &end
@@ -52,7 +53,7 @@ marts:
     # Tuva disqualifies a stay without a valid discharge status, DRG or first diagnosis. The DRG alone marks it as one.
     needs:
       medical_claim: >-
-        records claim_type admission_date discharge_date discharge_disposition_code drg_code drg_code_type
+        records icd_10 claim_type admission_date discharge_date discharge_disposition_code drg_code drg_code_type
         diagnosis_code_type diagnosis_code_1
     falls_back:
       medical_claim: copies person_id
@@ -101,7 +102,7 @@ marts:
   cms_chronic_conditions: &chronic
     reach: 12 months
     needs:
-      medical_claim: &diagnoses records person_id claim_start_date diagnosis_code_type diagnosis_code_[1-4]
+      medical_claim: records person_id claim_start_date diagnosis_code_type diagnosis_code_[1-4]
     uses:
       medical_claim: diagnosis_code_*
     without_claims:
@@ -125,7 +126,7 @@ marts:
     weighs: stays
     reach: calendar year
     needs:
-      medical_claim: records person_id claim_type admission_date diagnosis_code_type diagnosis_code_1
+      medical_claim: records icd_10 person_id claim_type admission_date diagnosis_code_type diagnosis_code_1
       eligibility: records person_id birth_date enrollment_start_date enrollment_end_date
     falls_back:
       medical_claim: copies bill_type_code
@@ -151,7 +152,7 @@ marts:
 
   ccsr:
     needs:
-      medical_claim: records diagnosis_code_type diagnosis_code_[1-4]
+      medical_claim: records icd_10 diagnosis_code_type diagnosis_code_[1-4]
     uses:
       medical_claim: diagnosis_code_* procedure_code_type procedure_code_1
     without_claims:
@@ -160,7 +161,7 @@ marts:
   hcc_suspecting:
     reach: 24 months
     needs:
-      medical_claim: *diagnoses
+      medical_claim: records icd_10 person_id claim_start_date diagnosis_code_type diagnosis_code_[1-4]
       eligibility: records person_id birth_date
     uses:
       pharmacy_claim: records ndc_code
@@ -207,6 +208,8 @@ marts:
 tests:
   "*__no_matching_eligibility_span": enrolled
   "*__enrollment_key_null": enrolled
+  pharmacy_claim__not_enrolled_when_dispensed: enrolled
+  medical_claim__icd_9_diagnosis: icd_10
   medical_claim__payer_not_in_eligibility: scored
   eligibility__entitlement_code_invalid: original_reason_entitlement_code scored
   eligibility__enrollment_status_invalid: enrollment_status scored
@@ -253,9 +256,10 @@ harmless_tests:
 
 # What Tuva makes of a column before any mart reads it. Only what is still wrong after that is held against a mart.
 #
-# value      SQL on the column's `:value`. `{claim}` is a window over the claim's lines.
-# votes      Whether the lines of a claim then take the value that most of them have. A tie leaves none.
-# except_in  The marts that read the column as it was sent.
+# value        SQL on the column's `:value`. `{claim}` is a window over the claim's lines.
+# within_days  A claim whose lines are further apart is not repaired: Tuva would spread one wrong date over them all.
+# votes        Whether the lines of a claim then take the value that most of them have. A tie repairs nothing.
+# except_in    The marts that read the column as it was sent.
 repairs:
   medical_claim:
     revenue_center_code:
@@ -272,20 +276,20 @@ repairs:
     discharge_disposition_code: *voted
     admit_source_code: *voted
     admit_type_code: *voted
-    claim_start_date: {says: takes the earliest of a claim's lines, value: "MIN(:value) {claim}"}
-    claim_end_date: {says: takes the latest of a claim's lines, value: "MAX(:value) {claim}"}
+    claim_start_date: {says: takes the earliest of a claim's lines, value: "MIN(:value) {claim}", within_days: 31}
+    claim_end_date: {says: takes the latest of a claim's lines, value: "MAX(:value) {claim}", within_days: 31}
     admission_date:
       says: takes the earliest of a claim's lines, or else the dates of service
       value: >-
-        COALESCE(MIN(:value) {claim},
-        CASE WHEN SUBSTRING(MAX(bill_type_code) {claim}, 1, 1) BETWEEN '0' AND '8'
+        COALESCE(MIN(:value) {claim}, CASE WHEN SUBSTRING(MAX(bill_type_code) {claim}, 1, 1) BETWEEN '0' AND '8'
         THEN MIN(COALESCE(claim_line_start_date, claim_start_date)) {claim} END)
+      within_days: 1
     discharge_date:
       says: takes the latest of a claim's lines, or else the dates of service
       value: >-
-        COALESCE(MAX(:value) {claim},
-        CASE WHEN SUBSTRING(MAX(bill_type_code) {claim}, 1, 1) BETWEEN '0' AND '8'
+        COALESCE(MAX(:value) {claim}, CASE WHEN SUBSTRING(MAX(bill_type_code) {claim}, 1, 1) BETWEEN '0' AND '8'
         THEN MAX(COALESCE(claim_line_end_date, claim_end_date)) {claim} END)
+      within_days: 1
     diagnosis_code_1:
       says: takes it from another line of the claim
       value: COALESCE(:value, MAX(:value) {claim})
@@ -295,7 +299,8 @@ repairs:
       says: tells the system from the code
       value: >-
         CASE WHEN SUBSTRING(diagnosis_code_1, 1, 1) BETWEEN '0' AND '9' THEN 'icd-9-cm'
-        WHEN SUBSTRING(diagnosis_code_1, 1, 1) IN ('E', 'V') AND claim_end_date < CAST('2015-10-01' AS DATE) THEN 'icd-9-cm'
+        WHEN SUBSTRING(diagnosis_code_1, 1, 1) IN ('E', 'V') AND COALESCE(claim_end_date, claim_start_date) < CAST('2015-10-01' AS DATE)
+        THEN 'icd-9-cm'
         ELSE 'icd-10-cm' END
       except_in: [ed_classification]
 
@@ -311,7 +316,7 @@ losses:
   pharmacy_claim__claim_undated: undated
   pharmacy_claim__person_id_null: not enrolled
   pharmacy_claim__enrollment_key_null: not enrolled
-  pharmacy_claim__no_matching_eligibility_span: not enrolled
+  pharmacy_claim__not_enrolled_when_dispensed: not enrolled
   eligibility__open_span_dropped: dropped
 
 tests_before_1_0: [medical_claim__undetermined_claim_dropped, eligibility__open_span_dropped]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
-RECORDS, COPIES, ENROLLED, SCORED = NO_COLUMNS = "records", "copies", "enrolled", "scored"
-"""Stand among the columns for records that are missing, counted twice, without enrollment or without a risk score."""
+RECORDS, COPIES, ENROLLED, SCORED, ICD_10 = NO_COLUMNS = "records", "copies", "enrolled", "scored", "icd_10"
+"""Stand among the columns for what no column holds. `contract/marts.yml` says what each means."""
 NEGATIVE, EXCESSIVE = "negative", "excessive"
 """Follow `paid_amount` among the columns, where a fault is known to be of such amounts alone."""
 RUNOUT = "runout"

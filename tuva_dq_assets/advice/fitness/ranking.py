@@ -13,12 +13,14 @@ from tuva_dq_assets.advice.fitness.records import UNDATED, FitnessFix
 from tuva_dq_assets.advice.fitness.weighing import Effect
 from tuva_dq_assets.contract.marts import catalog
 from tuva_dq_assets.engine.view import ELIGIBILITY, MEDICAL
-from tuva_dq_assets.results.extents import ABSENT, ENROLLED, RECORDS, SCORED, Fit
+from tuva_dq_assets.results.extents import ABSENT, ENROLLED, ICD_10, RECORDS, SCORED, Fit
 from tuva_dq_assets.results.months import months_between, runs_of
 from tuva_dq_assets.results.small_cells import MIN_PEOPLE
 from tuva_dq_assets.settings import FindingKind
 
 _HARM = {Fit.NOT_USABLE: 1, Fit.CAUTION: 0.25}
+_ECHOES = ("medical_claim__payer_not_in_eligibility", "pharmacy_claim__not_enrolled_when_dispensed")
+"""Our tests that mostly fail with Tuva's test of enrollment, for which a cause can be sought."""
 _WORTH_RESENDING = 0.02
 """A month of which a fault touches this share is always asked for."""
 _BACKGROUND = 0.1
@@ -77,7 +79,7 @@ class Cause:
             about.check_name == FindingKind.CODE_FORMAT and "diagnosis_code" in self.fault.subjects
         ):
             return 2
-        return 2 if self.fault.columns == (SCORED,) else int(self.fault.is_logical)
+        return 2 if about.check_name in _ECHOES else int(self.fault.is_logical)
 
     @cached_property
     def faulty_months(self) -> set[int]:
@@ -118,24 +120,30 @@ def fixes(judged: Sequence[tuple[Source, Sequence[Judgement]]]) -> list[FitnessF
 
 
 def _causes(source: Source, judgements: Sequence[Judgement]) -> Iterator[Cause]:
-    """Runout and what has been waived need no fix, and a doubt may be chance."""
+    """Runout, ICD-9 in its own years and what has been waived need no fix, and a doubt may be chance."""
     effects = ((each.mart, effect) for each in judgements for effect in each.effects if not effect.is_runout)
     for fault, own in map_reduce(effects, lambda each: each[1].fault).items():
         about = fault.about
         is_unsure = about.worst is Fit.NOT_EVALUATED or about.is_doubt
-        if fault in source.faults and not (fault.is_waived or is_unsure):
+        if fault in source.faults and not (fault.is_waived or is_unsure or ICD_10 in fault.columns):
             yield Cause(source, fault, dict(own), sum(len(each.months) or 1 for each in judgements))
 
 
 def repaired(sources: Iterable[Source]) -> list[FitnessFix]:
-    """One for each column that Tuva repairs for every mart. A finding says more than a test."""
-    causes = (
-        Cause(source, min(alike, key=lambda each: each.is_logical), {}, 0)
-        for source in sources
-        for notes in [(each for each in source.notes if each.about.repair and not (each.about.marts or each.is_waived))]
-        for alike in map_reduce(notes, lambda each: (each.about.input_table_name, each.columns[0])).values()
-    )
+    causes = (cause for source in sources for cause in _repaired(source))
     return [row for place, cause in enumerate(causes) for row in _rows(cause, place)]
+
+
+def _repaired(source: Source) -> Iterator[Cause]:
+    """One for each column that Tuva wholly repairs, for every mart. A finding says more than a test."""
+
+    def column(fault: Fault) -> tuple[str, str]:
+        return fault.about.input_table_name, fault.columns[0]
+
+    harmed = {column(each) for each in source.faults if each.is_logical and not each.is_mild}
+    notes = (each for each in source.notes if each.about.repair and not (each.is_waived or column(each) in harmed))
+    for alike in map_reduce(notes, column).values():
+        yield Cause(source, min(alike, key=lambda each: each.is_logical), {}, 0)
 
 
 def _once(causes: Iterable[Cause]) -> list[Cause]:

@@ -132,7 +132,8 @@ def explain_marts(question: Question) -> Iterator[Explanation]:
         key = (row.data_source, row.mart)
         if question.source in (None, row.data_source) and (row.mart in asked if subject else key in held):
             usable = f"; usable {usable_months(row)}" if row.usable_from else ""
-            lines = [f"{effect}: {words}" for effect, words in reasons_in_words(reasons.get(key, ()), lineage)]
+            said = reasons_in_words(reasons.get(key, ()), lineage)
+            lines = [f"{'note' if effect is Fit.USABLE else effect}: {words}" for effect, words in said]
             lines += [f"It is {_ABSENT}."] if row.installed is False else []
             name = row.mart if subject == row.mart else row.name
             yield Explanation(

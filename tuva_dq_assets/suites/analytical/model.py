@@ -106,9 +106,8 @@ def expect(
             noise = _process_variance(
                 scale.symmetrical(size)[inliers], (variance - uncertainty)[inliers], noise, priors
             )
-        inliers = usable & (
-            scale.symmetrical(size) ** 2 <= _TUNED.outlier_deviations**2 * (variance + noise + uncertainty)
-        )
+        deviation = np.sqrt(np.maximum(variance + noise + uncertainty, 0))
+        inliers = usable & (abs(scale.symmetrical(size)) <= _TUNED.outlier_deviations * deviation)
         weights = np.where(inliers, 1 / (variance + noise), 0)
         covariance = np.linalg.inv(design.T * weights @ design + np.diag(spread**-2))
         # The level's prior is centred on where it stands, so that it holds a series with no sound month still.

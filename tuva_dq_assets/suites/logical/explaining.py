@@ -39,7 +39,7 @@ def explain_tests(question: Question) -> Iterator[Explanation]:
 def _failing(context: Context, failed: Sequence[Result]) -> Explanation:
     (test,) = (each for each in tests_of(str(failed[0].table_name)) if each.name == failed[0].check_name)
     repairs = {each.repair for each in context.read(LOGICAL_EXTENTS) if each.check_name == test.name and each.repair}
-    repaired = (f"Tuva {each}, so that some or all of these do no harm." for each in repairs)
+    repaired = (f"Tuva repairs such records: it {each}." for each in sorted(repairs)[:1])
     problem = " ".join([f"{test.name} (severity {test.severity}): {test.description}", *repaired])
     return with_records(context, problem, failed, _flagged(context, test), _shown(test))
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from more_itertools import map_reduce
 from sqlglot import exp
@@ -11,27 +12,39 @@ from tuva_dq_assets.contract.marts import Fate, catalog
 from tuva_dq_assets.engine.binding import bind
 from tuva_dq_assets.engine.queries import flag_column, flags_query, source_of
 from tuva_dq_assets.engine.rule import Readables, Rule
-from tuva_dq_assets.engine.view import View
+from tuva_dq_assets.engine.view import View, month_number
 from tuva_dq_assets.errors import QueryError
 from tuva_dq_assets.names import counted, source_name
-from tuva_dq_assets.results.small_cells import cells_to_hide, people_behind
+from tuva_dq_assets.results.small_cells import MIN_PEOPLE, coarsened, people_behind
 from tuva_dq_assets.results.vocabulary import Exposure, Relation
 from tuva_dq_assets.results.wording import dollars
 from tuva_dq_assets.suite.sections import Section
 from tuva_dq_assets.suite.suite import Judged
 from tuva_dq_assets.suites.logical.catalog import LogicalTest
 from tuva_dq_assets.warehouse.connection import Warehouse
+from tuva_dq_assets.warehouse.sql import literal
 
 log = logging.getLogger(__name__)
 
 _KEPT = -1
 """The place of the rows that fail no test."""
-# Rows that name nobody are no person's, as in `engine/people.py`.
 _SUMS = """
-    SELECT source_0, place, COUNT(*), SUM(paid), COUNT(DISTINCT person) + COUNT(*) - COUNT(person),
-        COUNT(DISTINCT CASE WHEN paid <> 0 THEN person END) + COUNT(CASE WHEN paid <> 0 AND person IS NULL THEN 1 END)
-    FROM placed GROUP BY {source}, place
+    SELECT source_0, place, service_month, segment, COUNT(*), SUM(paid), COUNT(DISTINCT person),
+        COUNT(DISTINCT CASE WHEN paid <> 0 THEN person END)
+    FROM placed GROUP BY {source}, place, service_month, segment
 """
+
+
+class _Cell(NamedTuple):
+    """The rows of one month and claim type that fail the test at one `place`."""
+
+    place: int
+    month: int | None
+    segment: str
+    row_count: int
+    paid: float | None
+    people: int
+    paying_people: int
 
 
 @dataclass(frozen=True)
@@ -58,7 +71,10 @@ def losses_in(warehouse: Warehouse, view: View, failing: Sequence[LogicalTest], 
     if not rules:
         return
     sources = {f"source_{index}": part for index, part in enumerate(source_of(view.engine, view.readable))}
-    labels = sources | {"person": view.column("person_id"), "paid": view.amount("paid_amount")}
+    # Rows that name nobody may all be one person's.
+    person = exp.func("coalesce", view.column("person_id"), view.column("member_id"), literal(""))
+    labels = sources | {"person": person, "paid": view.amount("paid_amount")}
+    labels |= {"service_month": month_number(view.event_day), "segment": view.claim_type}
     place = exp.case().else_(str(_KEPT))
     for index in range(len(rules)):
         place.when(flag_column(index).eq(1), str(index), copy=False)
@@ -70,12 +86,22 @@ def losses_in(warehouse: Warehouse, view: View, failing: Sequence[LogicalTest], 
         error.raise_if_fatal()
         log.warning("The rows of %s that Tuva would leave out could not be summed. %s", view.table, error.cause)
         return
-    for source, rows in map_reduce(sums, lambda row: row[0]).items():
-        rows.sort(key=lambda row: row[1])
-        hidden = cells_to_hide({at: people_behind(people, paying) for _, at, _, _, people, paying in rows})
-        for _, at, count, paid, *_ in (row for row in rows if row[1] != _KEPT):
-            test, shown = tests[at], None if at in hidden or paid is None else round(paid, 2)
-            yield Loss(source, view.table, fates[test.name], test.name, test.description, int(count), shown)
+    for source, cells in map_reduce(sums, lambda row: row[0], lambda row: _Cell(*row[1:])).items():
+        by_place = map_reduce(cells, lambda each: each.place)
+        kept = by_place.pop(_KEPT, [])
+        for at, own in sorted(by_place.items()):
+            test, count = tests[at], sum(each.row_count for each in own)
+            yield Loss(source, view.table, fates[test.name], test.name, test.description, count, _paid(own, kept))
+
+
+def _paid(lost: Sequence[_Cell], kept: Sequence[_Cell]) -> float | None:
+    """Each month's total is published by claim type. So the sum is exact only if it leaves enough people in each."""
+    amounts = [each.paid for each in lost if each.paid is not None]
+    if not amounts or max(each.paying_people for each in lost) < MIN_PEOPLE:
+        return None
+    rest = {(each.month, each.segment): people_behind(each.people, each.paying_people) for each in kept}
+    is_covered = all(rest.get((each.month, each.segment), 0) >= MIN_PEOPLE for each in lost)
+    return round(sum(amounts), 2) if is_covered else coarsened(sum(amounts))
 
 
 def loss_sections(judged: Judged) -> Iterator[Section]:
@@ -84,8 +110,7 @@ def loss_sections(judged: Judged) -> Iterator[Section]:
         lines = [f"{source_name(each.data_source)}, {each.test_name}: {loss_in_words(each)}" for each in losses]
         title = f"Tuva would leave out {counted(sum(each.row_count for each in losses), 'row')}"
         known = sum(each.paid_amount or 0 for each in losses)
-        hides = any(each.paid_amount is None and each.input_table_name.endswith("_claim") for each in losses)
-        money = f", paid {'about ' if hides else ''}{dollars(known)}" if known > 0 else ""
+        money = f", and about {dollars(known)} or more" if known > 0 else ""
         yield Section(f"{title}{money} (see `tuva_losses`)", lines)
 
 

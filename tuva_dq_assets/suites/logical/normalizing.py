@@ -20,9 +20,17 @@ _WINNER = f"CASE WHEN MIN{_LEADERS} = MAX{_LEADERS} THEN MIN{_LEADERS} END"
 
 def normalized(view: View, repairs: Mapping[str, Repair]) -> Readable:
     """The same rows and columns, with the `repairs` made to those that they are listed under."""
-    values = {name: _on(view, each.value.replace("{claim}", _OVER_THE_CLAIM), name) for name, each in repairs.items()}
-    view = _with_values(view, values)
+    view = _with_values(view, {name: _value(view, name, each) for name, each in repairs.items()})
     return _voted(view, [name for name, each in repairs.items() if each.votes]).readable
+
+
+def _value(view: View, name: str, repair: Repair) -> Expression:
+    repaired = _on(view, repair.value.replace("{claim}", _OVER_THE_CLAIM), name)
+    if repair.within_days is None:
+        return repaired
+    first, last = (_on(view, f"{end}(:value) {_OVER_THE_CLAIM}", name) for end in ("MIN", "MAX"))
+    is_spread = exp.DateDiff(this=last, expression=first, unit=exp.var("DAY")) > repair.within_days
+    return exp.case().when(is_spread, view.column(name, "date")).else_(repaired)
 
 
 def _voted(view: View, names: Collection[str]) -> View:

@@ -1,6 +1,5 @@
 """Sizes failures by what is left of them once Tuva has normalized the records."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,10 +8,13 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.marts import Repair, catalog
 from tuva_dq_assets.engine.evaluation import Measured
-from tuva_dq_assets.engine.rule import Rule
+from tuva_dq_assets.engine.rule import Counts, Rule
 from tuva_dq_assets.results.extents import Extent, Fit
 from tuva_dq_assets.suites.logical.catalog import LogicalTest
 from tuva_dq_assets.suites.logical.scanning import Scan, failing
+
+_Key = tuple[str, str | None]
+"""A test's name and a source."""
 
 
 class Normalized(NamedTuple):
@@ -36,8 +38,8 @@ def after_repairs(scan: Scan, tests: Sequence[LogicalTest], measured: Measured) 
     # A test that cannot run again keeps its first counts.
     again: Measured = {name: counts for name, counts in after.counts(rules).items() if isinstance(counts, list)}
     retested = [by_name[name] for name in again]
-    before, since = _failures(retested, measured), _failures(retested, again)
-    changed = {key for key in before | since if before[key] != since[key]}
+    before, since = _by_test_and_source(retested, measured), _by_test_and_source(retested, again)
+    changed = {key for key, counts in since.items() if key not in before or counts.failed != before[key].failed}
     changes: Measured = {
         test.name: [each for each in failing(again, test) if (test.name, each.data_source) in changed]
         for test in retested
@@ -47,21 +49,30 @@ def after_repairs(scan: Scan, tests: Sequence[LogicalTest], measured: Measured) 
         replace(each, message=f"{each.message.removesuffix('.')} after Tuva's own repairs.")
         for each in after.extents(retested, changes)
     ]
-    lessened = before - since
-    notes = _notes([each for each in extents if (each.check_name, each.data_source) in lessened], by_name, repairs)
+    mended = {key: since[key].failed for key in changed if key in before and _passed(since[key]) > _passed(before[key])}
+    notes = _notes(extents, mended, by_name, repairs)
     return Normalized(after, {**measured, **again}, [*kept, *left, *notes])
 
 
-def _failures(tests: Sequence[LogicalTest], measured: Measured) -> Counter[tuple[str, str | None]]:
-    return Counter({(test.name, each.data_source): each.failed for test in tests for each in failing(measured, test)})
+def _by_test_and_source(tests: Sequence[LogicalTest], measured: Measured) -> dict[_Key, Counts]:
+    evaluated = ((test.name, counts) for test in tests if isinstance(counts := measured[test.name], list))
+    return {(name, each.data_source): each for name, counts in evaluated for each in counts}
+
+
+def _passed(counts: Counts) -> int:
+    """A test can also fail less by ceasing to apply, which is no repair."""
+    return counts.tested - counts.failed
 
 
 def _notes(
-    extents: Sequence[Extent], tests: Mapping[str, LogicalTest], repairs: Mapping[str, Repair]
+    extents: Sequence[Extent], left: Mapping[_Key, int], tests: Mapping[str, LogicalTest], repairs: Mapping[str, Repair]
 ) -> Iterator[Extent]:
+    """`left` has the failures that remain, of each test that has had some repaired."""
     for each in extents:
-        if repair := repairs.get(_repairable(tests[each.check_name])):
-            yield replace(each, worst=Fit.USABLE, repair=repair.says, marts=" ".join(repair.except_in) or None)
+        key, repair = (each.check_name, each.data_source), repairs.get(_repairable(tests[each.check_name]))
+        if repair and key in left:
+            says = f"{repair.says}, though {left[key]:,} still fail" if left[key] else repair.says
+            yield replace(each, worst=Fit.USABLE, repair=says, marts=" ".join(repair.except_in) or None)
             yield from [replace(each, marts=" ".join(repair.except_in))] if repair.except_in else []
 
 

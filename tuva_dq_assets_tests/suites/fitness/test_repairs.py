@@ -22,9 +22,16 @@ FAULTS = {
     "short and no supply": SHORT + "UPDATE pharmacy_claim SET days_supply = NULL",
     "padded without DRGs": SET("bill_type_code = '0' || bill_type_code, drg_code = NULL, drg_code_type = NULL"),
     "tied": "DELETE FROM medical_claim WHERE drg_code IS NOT NULL AND claim_line_number > 2;" + SET("drg_code = IF(drg_code = '291', '470', '291') WHERE drg_code IS NOT NULL AND claim_line_number = 2"),
-    "no plan": SET(f"plan = NULL WHERE {SOME}") + SET(f"claim_type = upper(claim_type) WHERE {SOME} AND hash(claim_id) % 7 = 0"),
+    "no plan": SET(f"plan = NULL WHERE {SOME}") + SET(f"claim_type = upper(claim_type) WHERE {SOME} AND hash(claim_id) % 3 = 0"),
     "one person": SET("plan = NULL WHERE person_id = (SELECT min(person_id) FROM medical_claim)"),
-    "all but one": SET("plan = NULL WHERE person_id > (SELECT min(person_id) FROM medical_claim)"),
+    "all but one": SET("plan = NULL WHERE claim_start_date BETWEEN '2024-05-01' AND '2024-05-31' AND person_id > (SELECT min(person_id) FROM medical_claim WHERE claim_start_date = '2024-05-15')"),
+    "nobody": SET("person_id = NULL, member_id = NULL WHERE person_id = (SELECT mode(person_id) FROM medical_claim)"),
+    "ids reused": SET("claim_start_date = claim_start_date - 365 WHERE claim_line_number = 2 AND year(claim_start_date) = 2024"),
+    "late discharge": SET("discharge_date = discharge_date + 45 WHERE claim_line_number = 2"),
+    "ICD-9": SET("diagnosis_code_1 = ['4019', '25000', '4280'][(1 + hash(claim_id) % 3)::INT], diagnosis_code_2 = NULL, diagnosis_code_3 = NULL, diagnosis_code_4 = NULL, diagnosis_code_type = NULL"),
+    "cut to four": SET("diagnosis_code_1 = diagnosis_code_1[:4]"),
+    "APR-DRG": SET("drg_code_type = 'apr-drg', drg_code = drg_code || '2' WHERE drg_code IS NOT NULL"),
+    "unpaid fills": "UPDATE pharmacy_claim SET paid_date = NULL, plan = 'Part D'",
     "undetermined": SET(f"claim_type = 'undetermined' WHERE {SOME}"),
     "open spans": "UPDATE eligibility SET enrollment_end_date = NULL WHERE enrollment_end_date = '2024-12-31'",
     "changes plan": """
@@ -82,7 +89,17 @@ def test_a_repaired_fault_ranks_below_a_real_one_and_is_not_asked_of_the_payer(c
 
 @pytest.mark.parametrize(
     ("source", "mart"),
-    [("short and junk", "service_categories"), ("padded without DRGs", "readmissions"), ("tied", "readmissions")],
+    [
+        ("short and junk", "service_categories"),
+        ("padded without DRGs", "readmissions"),
+        ("tied", "readmissions"),
+        ("ids reused", "financial_pmpm"),
+        ("late discharge", "readmissions"),
+        ("ICD-9", "cms_hccs"),
+        ("cut to four", "readmissions"),
+        ("APR-DRG", "readmissions"),
+        ("unpaid fills", "financial_pmpm"),
+    ],
 )
 def test_what_a_repair_leaves_or_uncovers_still_counts(checked, source, mart):
     assert Fitness(checked, source).statuses[mart] == "not usable"
@@ -97,10 +114,19 @@ def test_lost_rows_and_dollars_are_counted_once_each(checked):
     assert not any(name.startswith("medical") for name in losses(checked, "clean"))
 
 
-@pytest.mark.parametrize("source", ["one person", "all but one"])
-def test_no_dollars_are_given_that_would_tell_of_one_person(checked, source):
-    count = rows_and_dollars(source, "plan IS NULL")[0]
-    assert losses(checked, source)["medical_claim__enrollment_key_null"] == ("not enrolled", count, None)
+@pytest.mark.parametrize(
+    ("source", "column", "test"),
+    [("one person", "plan", "enrollment_key_null"), ("nobody", "person_id", "person_id_null")],
+)
+def test_the_dollars_of_one_person_are_not_given(checked, source, column, test):
+    count = rows_and_dollars(source, f"{column} IS NULL")[0]
+    assert losses(checked, source)[f"medical_claim__{test}"][1:] == (count, None)
+    assert count > 11
+
+
+def test_dollars_that_would_leave_a_few_people_of_a_month_have_two_digits(checked):
+    count, paid = rows_and_dollars("all but one", "plan IS NULL")
+    assert losses(checked, "all but one")["medical_claim__enrollment_key_null"][1:] == (count, float(f"{paid:.2g}"))
 
 
 def test_tuva_1_0_keeps_undetermined_claims_and_open_spans(checked):

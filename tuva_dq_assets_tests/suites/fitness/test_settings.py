@@ -10,7 +10,7 @@ from tuva_dq_assets import build_definitions
 from tuva_dq_assets.contract.loading import load_contract
 from tuva_dq_assets.contract.marts import catalog, first_among
 from tuva_dq_assets.contract.model import DOMAIN_OF_TABLE
-from tuva_dq_assets.suites.logical.catalog import tests_of as logical_tests_of
+from tuva_dq_assets.suites.logical.catalog import every_test_of
 from tuva_dq_assets_tests.generators.deliveries import check, deliver, warehouse
 from tuva_dq_assets_tests.suites.fitness.reading import Fitness
 from tuva_dq_assets_tests.support.claims import configure
@@ -37,18 +37,29 @@ def sources(delivered):
 def test_every_name_in_the_marts_file_is_of_a_contract_or_a_test():
     tables = [table for name in ("1.0", "0.18") for table in load_contract(name).tables]
     for mart in catalog().marts.values():
-        for table, names in (*mart.needs.items(), *mart.uses.items(), *mart.without_claims.items()):
+        for table, names in (
+            *mart.needs.items(),
+            *mart.uses.items(),
+            *mart.falls_back.items(),
+            *mart.without_claims.items(),
+        ):
             known = (
-                "records",
-                "copies",
-                "enrolled",
+                *("records", "copies", "enrolled", "scored", "icd_10"),
                 *(column.name for each in tables if each.name == table for column in each.columns),
             )
             assert [name for name in names if not first_among(known, (name,))] == [], table
-    tests = tuple(test.name for table in DOMAIN_OF_TABLE for test in logical_tests_of(table))
+    tests = tuple(test.name for table in DOMAIN_OF_TABLE for test in every_test_of(table))
     assert [
         glob
-        for glob in (*catalog().tests, *catalog().mild_tests, *catalog().harmless_tests)
+        for glob in (
+            *catalog().tests,
+            *catalog().mild_tests,
+            *catalog().harmless_tests,
+            *catalog().doubtful_tests,
+            *catalog().losses,
+            *catalog().tests_before_1_0,
+            *catalog().tests_since_1_0,
+        )
         if not first_among(tests, (glob,))
     ] == []
 

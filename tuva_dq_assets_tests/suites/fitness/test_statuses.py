@@ -97,7 +97,8 @@ def test_a_missing_month_reaches_as_far_as_each_mart_looks(of):
     fitness = of("month missing")
     assert fitness.unusable("financial_pmpm", COMPLETE) == {"2024-05": "not usable"}
     assert list(fitness.unusable("readmissions", COMPLETE)) == ["2024-04", "2024-05", "2024-06"]
-    assert list(fitness.unusable("cms_hccs", COMPLETE)) == months("2024-01", "2024-08")
+    assert list(fitness.unusable("cms_hccs", COMPLETE)) == months("2024-05", "2024-08")
+    assert list(fitness.unusable("quality_measures", COMPLETE)) == months("2024-01", "2024-08")
     assert list(fitness.unusable("cms_chronic_conditions", COMPLETE)) == months("2024-05", "2024-08")
     assert (fitness.statuses["financial_pmpm"], fitness.usable("financial_pmpm")[0]) == ("not usable", "2024-06")
     assert (fitness.statuses["pharmacy"], fitness.statuses["claims_enrollment"]) == ("usable", "usable")
@@ -143,13 +144,13 @@ def test_amounts_that_are_no_finding_can_still_be_doubted(of, source):
 
 def test_a_source_without_dates_is_told_so(of):
     assert of("no dates").statuses["financial_pmpm"] == "not usable"
-    assert "claim_start_date is null" in of("no dates").rows["financial_pmpm"]["reason"]
+    assert "neither a start nor an end date" in of("no dates").rows["financial_pmpm"]["reason"]
     assert "medical_claim__claim_start_date_null" in [name for name, *_ in of("no dates").reasons("financial_pmpm")]
 
 
 def test_logical_failures_count_against_their_own_months(of):
-    assert of("code type in May").unusable("ccsr", COMPLETE) == {"2024-05": "not usable"}
-    assert ("medical_claim__diagnosis_code_type_invalid", "medical_claim", "diagnosis_code_type", "2024-05", "2024-05", "not usable") in of("code type in May").reasons("ccsr")  # fmt: skip
+    assert of("code type in May").unusable("ed_classification", COMPLETE) == {"2024-05": "not usable"}
+    assert ("medical_claim__diagnosis_code_type_invalid", "medical_claim", "diagnosis_code_type", "2024-05", "2024-05", "not usable") in of("code type in May").reasons("ed_classification")  # fmt: skip
     assert of("code type in May").statuses["financial_pmpm"] == "usable"
     assert list(of("no DRG in 2023").unusable("readmissions", COMPLETE)) == months("2023-01", "2024-01")
 

@@ -33,7 +33,7 @@ def judged(faults, mart="financial_pmpm"):
     return source, judge(source, mart, catalog().marts[mart], 12)
 
 
-UNPAID, NOBODY, UNDATED = null("paid_amount", 0.039), null("person_id", 0.038), null("claim_start_date", 0.037)
+UNPAID, NOBODY, UNNAMED = null("paid_amount", 0.039), null("person_id", 0.038), null("member_id", 0.037)
 UNMATCHED = fault("medical_claim__no_matching_eligibility_span", "enrolled", 0.036)
 
 
@@ -42,11 +42,12 @@ UNMATCHED = fault("medical_claim__no_matching_eligibility_span", "enrolled", 0.0
     [
         pytest.param([UNPAID], "usable", id="one"),
         pytest.param([UNPAID, NOBODY], "caution", id="two"),
-        pytest.param([UNPAID, NOBODY, UNDATED], "not usable", id="three"),
+        pytest.param([UNPAID, NOBODY, UNNAMED], "not usable", id="three"),
+        pytest.param([UNPAID, NOBODY, null("claim_start_date", 0.037)], "caution", id="one that Tuva can do without"),
         pytest.param([UNPAID, fault("duplicate_claims", "copies", 0.039)], "caution", id="too low and too high"),
-        pytest.param([UNDATED, fault("medical_claim__claim_start_date_old", "claim_start_date", 0.02)], "caution", id="null and wrong"),
+        pytest.param([UNNAMED, fault("medical_claim__member_id_odd", "member_id", 0.02)], "caution", id="null and wrong"),
         pytest.param([UNPAID, fault("a rule", "paid_amount", 0.04), fault("amount_shift", "paid_amount", 0.03)], "usable", id="three checks of one column"),
-        pytest.param([null(name, 0.04) for name in ("paid_amount", "person_id", "claim_start_date")], "not usable", id="of one size"),
+        pytest.param([null(name, 0.04) for name in ("paid_amount", "person_id", "member_id")], "not usable", id="of one size"),
         pytest.param([UNMATCHED, null("enrollment_start_date", 0.04, "eligibility")], "usable", id="spans and their claims"),
         pytest.param([UNPAID, null("hcpcs_code", 0.04), null("allowed_amount", 0.04)], "usable", id="columns it does not need"),
         pytest.param([NOBODY, fault("medical_claim__paid_amount_lt_zero", "paid_amount", 0.04, is_mild=True)], "usable", id="normal in claims"),
@@ -58,7 +59,7 @@ def test_faults_add_up_unless_they_may_be_one(faults, expected):
 
 
 def test_each_part_of_a_sum_is_a_reason_and_a_thing_to_fix():
-    source, judgement = judged([UNPAID, NOBODY, UNDATED])
+    source, judgement = judged([UNPAID, NOBODY, UNNAMED])
     names = {each.about.check_name for each in source.faults}
     assert {each.check_name for each in judgement.reasons() if "Together with other faults" in each.message} == names
     assert {each.check_name for each in fixes([(source, [judgement])])} == names
@@ -85,7 +86,7 @@ def test_a_run_of_months_to_resend_ends_only_where_the_failures_do(shares, expec
 
 def test_a_sum_reaches_as_far_as_the_mart_looks():
     assert (
-        judged([NOBODY, null("hcpcs_code", 0.039), null("birth_date", 0.03, "eligibility")], "cms_hccs")[1]
+        judged([NOBODY, null("hcpcs_code", 0.039), null("birth_date", 0.03, "eligibility")], "quality_measures")[1]
         .fitness()
         .status
         == "not usable"

@@ -39,12 +39,42 @@ medical_claim:
     input_columns: claim_type
     applies_when: bill_type_code LIKE '11_'
     fails_when: claim_type = 'professional'
+  apr_drg_malformed:
+    description: An APR-DRG is not three digits, so Tuva does not know it. Is its severity attached?
+    input_columns: drg_code
+    applies_when: drg_code_type = 'apr-drg' AND drg_code IS NOT NULL
+    fails_when: LENGTH(drg_code) <> 3 OR drg_code NOT BETWEEN '001' AND '956'
+  icd_9_diagnosis: &icd_9
+    description: The diagnoses are ICD-9, which Tuva's risk scores, readmissions and groupers do not read.
+    input_columns: diagnosis_code_type
+    applies_when: diagnosis_code_1 IS NOT NULL
+    fails_when: diagnosis_code_type = 'icd-9-cm'
+  icd_9_after_2015:
+    <<: *icd_9
+    description: The diagnoses are ICD-9, on a claim from after ICD-10 took its place.
+    input_columns: diagnosis_code_1
+    fails_when: diagnosis_code_type = 'icd-9-cm' AND claim_start_date >= CAST('2015-10-01' AS DATE)
   # Tuva's terminology has the categories too, so its own test passes them. Its groupers do not.
   diagnosis_code_1_cut:
-    description: diagnosis_code_1 is an ICD-10-CM category, and no whole code. Was it cut to three characters?
+    description: diagnosis_code_1 is a heading of ICD-10-CM, and no whole code. Was it cut short?
     input_columns: diagnosis_code_1
     applies_when: diagnosis_code_type = 'icd-10-cm' AND diagnosis_code_1 IS NOT NULL
-    fails_when: LENGTH(diagnosis_code_1) = 3 AND STR_POSITION('{whole}', diagnosis_code_1) = 0
+    fails_when: >-
+      LENGTH(diagnosis_code_1) = 3 AND STR_POSITION('{whole}', diagnosis_code_1) = 0
+      OR {dotless} IN (SELECT SUBSTRING(REPLACE(code, '.', ''), 1, 4) FROM icd_10_cm WHERE LENGTH(REPLACE(code, '.', '')) > 4)
+      AND STR_POSITION('{divided}', {dotless}) = 0
+    column: diagnosis_code_1
+    # The codes of four characters that were whole before they were divided.
+    divided: >-
+      A047 A848 B373 B600 B880 C860 C861 C862 C863 C864 C865 C866 C880 C882 C883 C884 C888 C889 C962 D139 D470 D481 D495
+      D552 D591 D593 D680 D721 D813 D848 E208 E340 E343 E668 E708 E728 E748 E780 E784 E798 E858 E872 E881 F328 F348 F438
+      F502 F508 G111 G378 G513 G710 G712 G908 G933 G960 G968 H018 H540 H542 H578 H814 I208 I248 I272 I313 I348 I471 I472
+      I481 I482 I602 I638 I711 I712 I713 I714 I715 I716 J156 J985 K040 K060 K088 K208 K209 K210 K228 K352 K353 K522 K550
+      K565 K593 K598 K603 K604 K605 K613 K740 K830 K850 K851 K852 K853 K858 K859 K868 K904 K913 L298 L661 L668 M311 M358
+      M545 M659 M791 N042 N062 N141 N183 N358 N359 N423 N508 N800 N801 N802 N803 N804 N805 N830 N831 N834 N906 N941 O000
+      O001 O002 O008 O009 O337 O702 O860 O904 P027 P041 P048 P283 P284 P293 P742 P743 P744 P838 P918 Q211 Q212 Q238 Q252
+      Q254 Q447 Q512 Q660 Q661 Q662 Q663 Q664 Q667 Q669 Q750 Q796 Q858 Q871 Q898 Q935 Q998 R102 R312 R358 R633 R740 R768
+      R827 R828 R934 R938 R972 T148 Y771 Z048 Z058 Z134 Z283 Z298 Z408 Z590 Z591 Z594 Z597 Z598 Z841 Z915
     # The codes that have been whole with three characters in some year.
     whole: >-
       A09 A33 A34 A35 A46 A55 A57 A58 A64 A65 A70 A78 A86 A89 A90 A91 A94 A99 B03 B04 B09 B20 B49 B54 B59 B64 B72 B75
@@ -59,6 +89,12 @@ medical_claim:
 
 pharmacy_claim:
   enrollment_key_null: *unmatchable
+  # Tuva's own test goes by the paid date, as its flag of enrollment does. Its PMPM goes by this one.
+  not_enrolled_when_dispensed:
+    shape: covered
+    date: COALESCE(dispensing_date, paid_date)
+    date_words: dispensing
+    input_columns: person_id member_id payer plan dispensing_date
   claim_undated:
     description: The claim has neither a dispensing nor a paid date, so its cost is in no month.
     input_columns: dispensing_date paid_date

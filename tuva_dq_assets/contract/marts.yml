@@ -138,7 +138,10 @@ marts:
     needs:
       eligibility: *spans
       medical_claim: enrolled
-      pharmacy_claim: enrolled paid_date
+      pharmacy_claim: enrolled
+    # Without it the member months are right, and only the fills are not flagged as enrolled.
+    falls_back:
+      pharmacy_claim: paid_date
     parts: {pharmacy_claim: 0.35}
 
   service_categories:

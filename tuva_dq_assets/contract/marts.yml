@@ -77,9 +77,9 @@ marts:
       medical_claim: records claim_type claim_line_start_date revenue_center_code place_of_service_code hcpcs_code
     # Tuva merges a person's claims of one day, or of one stay, into one encounter.
     falls_back:
-      medical_claim: copies person_id bill_type_code claim_start_date claim_end_date claim_line_*_date
+      medical_claim: copies person_id bill_type_code claim_*_date admission_date discharge_date
     uses:
-      medical_claim: drg_code admission_date discharge_date facility_npi paid_amount
+      medical_claim: drg_code facility_npi paid_amount
       eligibility: records
 
   quality_measures:

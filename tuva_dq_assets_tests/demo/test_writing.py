@@ -22,6 +22,7 @@ def test_the_demo_passes_the_gate_and_holds_some_faults(contract):
     serious = [row for row in result.rows("analytical_findings") if row[7] < 3]
     assert [(*row[:3], *row[5:7]) for row in serious] == [
         ("Medicare MSSP", "medical_claim", "code_format", "2024-07-01", "2024-12-01"),
+        ("Medicare MSSP", "medical_claim", "code_format", "2024-07-01", "2024-12-01"),
         ("UHC Medicaid", "medical_claim", "volume_drop", "2024-03-01", "2024-04-01"),
     ]
     assert Path(".tuva_dq/demo.duckdb").exists()

@@ -25,7 +25,7 @@ from tuva_dq_assets.suite.result import Read, Result
 from tuva_dq_assets.suite.suite import Suite
 from tuva_dq_assets.suite.waiving import applied_waiver
 
-_MISCOUNT_STAYS = frozenset((RECORDS, COPIES, "claim_type"))
+_MISCOUNT_STAYS = frozenset((RECORDS, COPIES, "claim_type", "admission_date", "discharge_date"))
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from tuva_dq_assets.advice.fitness.evidence import Fault, Source
 from tuva_dq_assets.contract.marts import Mart, Reach, first_among
-from tuva_dq_assets.results.extents import RUNOUT, Fit
+from tuva_dq_assets.results.extents import RUNOUT, SCORED, Fit
 
 CAUTION, NOT_USABLE = 0.05, 0.1
 """Of what a mart needs."""
@@ -49,7 +49,10 @@ def effect_of(fault: Fault, mart: Mart, source: Source, calendar: range) -> Effe
     column = needed or (None if is_runout else first_among(fault.columns, mart.uses.get(table, ())))
     if not column:
         return None
-    weight = 1 if is_named else (source.weights if mart.weighs == "paid" else mart.parts).get(table, 1)
+    # A member who is not in eligibility loses the whole score, and not just the diagnoses' part.
+    weight = (
+        1 if is_named or needed == SCORED else (source.weights if mart.weighs == "paid" else mart.parts).get(table, 1)
+    )
     own = {month: share * weight for month, share in fault.shares(mart.weighs, calendar).items() if month in calendar}
     # No mean is larger than its largest month, and most faults are small.
     around = reached(own, mart.reach, calendar) if max(own.values(), default=0) >= CAUTION else own

@@ -24,7 +24,9 @@ def main(first_seed: int, feed_count: int) -> None:
         rng = random.Random(seed)
         feed = feed_of(rng, seed)
         feed = replace(feed, member_count=round(300 * 10 ** rng.random()), months=max(feed.months, 12))
-        feed = replace(feed, open_end=None, first_month=min(feed.first_month, feed.first_month.replace(2024)))
+        # Several marts are rightly not usable with ICD-9.
+        year = min(max(feed.first_month.year, 2016), 2024)
+        feed = replace(feed, open_end=None, first_month=feed.first_month.replace(year))
         with TemporaryDirectory() as folder, chdir(folder):
             deliver({"clean": None}, feed)
             configure(**UNWATCHED)

@@ -179,8 +179,10 @@ def test_each_table_and_grain_takes_one_query():
     assert len({row["test_name"] for row in result.json["logical_test_results"]}) == 314
     scans = [statement for statement in statements if statement.startswith("SELECT") and "input_layer__" in statement]
     # A table and grain whose failures weigh in fitness takes one more, which counts the people behind them.
+    # So does a table with rows that Tuva would leave out.
     of_people = [statement for statement in scans if "THEN person END" in statement]
-    assert len(scans) - len(of_people) == 2 * 15 + 18 + 15
+    repaired = [statement for statement in scans if statement not in of_people and "RIGHT('000'" in statement]
+    assert (len(scans) - len(of_people) - len(repaired), len(repaired)) == (2 * 15 + 18 + 15, 1)
     assert 0 < len(of_people) <= 18
 
 
@@ -189,7 +191,7 @@ def test_code_sets_load_from_files_named_as_tuva_names_them():
     tuva_dq("demo", "in", "--claim-lines", 300)
     Path("in/terminology/place_of_service.csv").unlink()
     Path("in/terminology/terminology__place_of_service.csv").write_text(
-        "place_of_service_code,description\n011,not 11\n"
+        "place_of_service_code,description\n0011,not 11\n"
     )
     result = tuva_dq("check", "--files", "in", "--domains", "claims", "--json")
     rows = [

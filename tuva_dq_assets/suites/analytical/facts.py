@@ -251,7 +251,7 @@ def _bound(view: View, value: Expression) -> Expression:
         if (
             name.endswith("_amount")
             or family in (Family.INTEGER, Family.NUMERIC)
-            or not (family or name.endswith("_date"))
+            or not (family or name.endswith(("_date", "_code")))
         ):
             return view.amount(name)
         return view.column(name, "date" if name.endswith("_date") else "text")

@@ -58,6 +58,7 @@ class Repair(Section):
     value: str = ":value"
     within_days: int | None = None
     votes: bool = False
+    along_with: str | None = None
     except_in: tuple[str, ...] = ()
 
 

@@ -262,6 +262,7 @@ harmless_tests:
 # value        SQL on the column's `:value`. `{claim}` is a window over the claim's lines.
 # within_days  A claim whose lines are further apart is not repaired: Tuva would spread one wrong date over them all.
 # votes        Whether the lines of a claim then take the value that most of them have. A tie repairs nothing.
+# along_with   Another column, whose repair this one needs.
 # except_in    The marts that read the column as it was sent.
 repairs:
   medical_claim:
@@ -296,6 +297,7 @@ repairs:
     diagnosis_code_1:
       says: takes it from another line of the claim
       value: COALESCE(:value, MAX(:value) {claim})
+      along_with: diagnosis_code_type
       except_in: [ed_classification]
     # Tuva looks the code up in both systems. Its first character tells them apart, but for E and V.
     diagnosis_code_type:

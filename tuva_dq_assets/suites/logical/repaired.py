@@ -30,7 +30,9 @@ def after_repairs(scan: Scan, tests: Sequence[LogicalTest], measured: Measured) 
     """
     extents, by_name = scan.extents(tests, measured), {test.name: test for test in tests}
     faulty = {_repairable(by_name[each.check_name]) for each in extents}
-    repairs = {name: each for name, each in catalog().repairs.get(scan.view.table, {}).items() if name in faulty}
+    known = catalog().repairs.get(scan.view.table, {})
+    needed = {each.along_with for name, each in known.items() if name in faulty}
+    repairs = {name: each for name, each in known.items() if name in faulty or name in needed}
     if not repairs:
         return Normalized(scan, measured, extents)
     after = scan.after(repairs)

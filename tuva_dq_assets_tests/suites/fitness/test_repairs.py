@@ -105,6 +105,14 @@ def test_what_a_repair_leaves_or_uncovers_still_counts(checked, source, mart):
     assert Fitness(checked, source).statuses[mart] == "not usable"
 
 
+def test_diagnoses_on_a_claims_first_line_alone_give_risk_scores_and_readmissions():
+    """Alone, since another source's faults would bring in further repairs."""
+    emptied = ", ".join(f"diagnosis_code_{each} = NULL" for each in ("type", 1, 2, 3, 4))
+    deliver({"a": SET(f"{emptied} WHERE claim_line_number > 1")})
+    statuses = Fitness(check("--json"), "a").statuses
+    assert (statuses["cms_hccs"], statuses["readmissions"]) == ("usable", "usable")
+
+
 def test_lost_rows_and_dollars_are_counted_once_each(checked):
     dropped, unmatched = "claim_type = upper(claim_type)", "plan IS NULL AND claim_type = lower(claim_type)"
     own = losses(checked, "no plan")

@@ -7,7 +7,7 @@ from more_itertools import chunked, map_reduce
 from sqlglot import exp
 
 from tuva_dq_assets.engine.binding import bind, unit_column
-from tuva_dq_assets.engine.queries import flag_column, flags_query, source_of
+from tuva_dq_assets.engine.queries import flag_column, flags_query, source_labels
 from tuva_dq_assets.engine.rule import Readable, Readables, Rule
 from tuva_dq_assets.errors import QueryError
 from tuva_dq_assets.results.extents import Extent
@@ -44,7 +44,7 @@ def with_people(extents: Iterable[Extent], of_many: Collection[tuple[str, str | 
 
 
 def _of_many(warehouse: Warehouse, rules: Sequence[Rule], table: Readable) -> Iterator[tuple[str, str | None]]:
-    sources = {f"source_{index}": part for index, part in enumerate(source_of(warehouse.engine, table))}
+    sources = source_labels(warehouse.engine, table)
     person = unit_column(table.fields[_PERSON])
     labels = sources | {"person": exp.Max(this=person) if rules[0].group_by else person}
     fails = [flag_column(index).eq(1) for index in range(len(rules))]

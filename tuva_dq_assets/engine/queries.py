@@ -18,7 +18,7 @@ def counts_query(
     engine: Engine, rules: Sequence[Rule], table: Readable, places: Sequence[Expression] = ()
 ) -> exp.Select:
     """Selects the source, its units, each rule's tested and failed units, and then the `places` that it groups by."""
-    labels = {f"source_{index}": part for index, part in enumerate(source_of(engine, table))}
+    labels = source_labels(engine, table)
     placed = {f"place_{index}": place for index, place in enumerate(places)}
     flags: exp.Query = flags_query(engine, rules, table, labels | placed)
     if rules[0].group_by and len(rules) > 1 and engine.keeps_subqueries:
@@ -40,6 +40,11 @@ def source_of(engine: Engine, table: Readable) -> list[Expression]:
     if DATA_SOURCE in table.fields:
         return engine.exact(unit_column(table.fields[DATA_SOURCE]))
     return [exp.cast(exp.null(), "text")]
+
+
+def source_labels(engine: Engine, table: Readable) -> dict[str, Expression]:
+    """The parts of `source_of`, by the names under which they are selected. The first is the source's name."""
+    return {f"source_{index}": part for index, part in enumerate(source_of(engine, table))}
 
 
 def failures_query(

@@ -37,6 +37,11 @@ class Rule:
     definitions: Mapping[str, exp.Query] = field(default_factory=dict)
     """Once it is bound, the WITH queries that it reads."""
 
+    @property
+    def columns(self) -> set[str]:
+        """The names of all that its conditions read, in any table."""
+        return {each.name for part in (self.applies_when, self.fails_when) for each in part.find_all(exp.Column)}
+
 
 @dataclass(frozen=True)
 class Field:

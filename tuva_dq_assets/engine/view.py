@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.engine.binding import UNIT, aliased, unit_column
-from tuva_dq_assets.engine.queries import source_of
+from tuva_dq_assets.engine.queries import source_labels
 from tuva_dq_assets.engine.rule import Readable
 from tuva_dq_assets.results.months import FIRST_YEAR, first_day
 from tuva_dq_assets.warehouse.engines.base import Engine
@@ -85,10 +85,10 @@ class View:
     @property
     def source_keys(self) -> str:
         """What to group the `rows` by, so that each source stays apart. The first is its name."""
-        return ", ".join(f"source_{index}" for index in range(len(source_of(self.engine, self.readable))))
+        return ", ".join(source_labels(self.engine, self.readable))
 
     def rows(self, **values: Expression) -> exp.Select:
-        sources = {f"source_{index}": part for index, part in enumerate(source_of(self.engine, self.readable))}
+        sources = source_labels(self.engine, self.readable)
         selected = (value.as_(name) for name, value in (sources | values).items())
         return exp.select(*selected, copy=False).from_(aliased(self.readable, UNIT), copy=False)
 

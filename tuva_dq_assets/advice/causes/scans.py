@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.advice.causes.samples import Sample
 from tuva_dq_assets.engine.lookups import lookups_of
-from tuva_dq_assets.engine.queries import flag_column, flags_query, source_of
+from tuva_dq_assets.engine.queries import flag_column, flags_query, source_labels
 from tuva_dq_assets.engine.rule import Rule
 from tuva_dq_assets.warehouse.connection import Warehouse
 from tuva_dq_assets.warehouse.sql import Expression
@@ -81,7 +81,7 @@ def work_per_row(rules: Sequence[Rule]) -> int:
 def flags_of(sample: Sample, rules: Sequence[Rule], labels: Mapping[str, Expression]) -> tuple[exp.Subquery, list[str]]:
     """A row for each unit, and the names of the columns that keep sources apart."""
     view = sample.records.view
-    sources = {f"source_{index}": part for index, part in enumerate(source_of(view.engine, view.readable))}
+    sources = source_labels(view.engine, view.readable)
     of_units = {name: exp.Max(this=label) for name, label in labels.items()} if rules[0].group_by else labels
     # Users' SQL may call the table by the name that its rule has for it, and the query takes the first rule's.
     first = replace(rules[0], table=next((rule.table for rule in rules if rule.derived), rules[0].table))

@@ -122,15 +122,18 @@ def sources_of(suites: Sequence[Suite], read: Read, request: Request) -> Iterato
 
 def _with_repairs(faults: Sequence[Fault]) -> Iterator[Fault]:
     """A finding on a column that Tuva repairs gives way to the Logical tests, which have sized what is left."""
+    tests_by_table = map_reduce((each for each in faults if each.is_logical), attrgetter("about.input_table_name"))
     for fault in faults:
-        about, repairs = fault.about, catalog().repairs.get(fault.about.input_table_name, {})
-        tests = [each for each in faults if each.is_logical and each.about.input_table_name == about.input_table_name]
+        check, table = fault.about.check_name, fault.about.input_table_name
+        if check not in (FindingKind.CODE_FORMAT, FindingKind.COMPLETENESS_SHIFT):
+            yield fault
+            continue
+        tests = tests_by_table.get(table, [])
         repaired = {
             column: each.about.repair
             for each in tests
             for column in (each.about.column_names.split() if each.about.repair else ())
-            if about.check_name == FindingKind.CODE_FORMAT
-            or (about.check_name == FindingKind.COMPLETENESS_SHIFT and column in repairs)
+            if check == FindingKind.CODE_FORMAT or column in catalog().repairs.get(table, {})
         }
         if rest := tuple(column for column in fault.columns if column not in repaired):
             yield replace(fault, columns=rest)

@@ -89,12 +89,17 @@ def tests_of(table: str) -> tuple[LogicalTest, ...]:
 @cache
 def own_tests_of(table: str) -> tuple[LogicalTest, ...]:
     """Ours, which are not among Tuva's. Each is of single rows."""
-    entries, kind = read_own_yaml(_FOLDER / "own.yml").get(table, {}), {"test_type": "consistency", "severity": 2}
+    entries, kind = _own().get(table, {}), {"test_type": "consistency", "severity": 2}
     return tuple(_test(table, tests_of(table)[0].grain, name, kind | entry) for name, entry in entries.items())
 
 
 def every_test_of(table: str) -> tuple[LogicalTest, ...]:
     return (*tests_of(table), *own_tests_of(table))
+
+
+@cache
+def _own() -> dict[str, Any]:
+    return read_own_yaml(_FOLDER / "own.yml")
 
 
 @cache

@@ -4,8 +4,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from sqlglot import exp
-
 from tuva_dq_assets.contract.model import DATA_SOURCE
 from tuva_dq_assets.engine.binding import bind
 from tuva_dq_assets.engine.rule import NotEvaluated, Readables, Rule
@@ -32,7 +30,7 @@ class Cases:
 
     def of_test(self, test: LogicalTest, sources: Collection[str | None]) -> Case:
         rule, view = test.rule(self.context.as_of.date()), self.records.view
-        reads = {each.name for part in (rule.applies_when, rule.fails_when) for each in part.find_all(exp.Column)}
+        reads = rule.columns
         columns = [name for name in test.input_columns if name != DATA_SOURCE and view.has(name)][:MOST_COLUMNS]
         # A test for one claim type alone fails also on claims that have been given the wrong one.
         columns += ["claim_type"] if "claim_type" in reads - {*columns} and test.test_type != "invalid" else []

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from tuva_dq_assets.contract.marts import Fate, catalog
 from tuva_dq_assets.engine.binding import bind
-from tuva_dq_assets.engine.queries import flag_column, flags_query, source_of
+from tuva_dq_assets.engine.queries import flag_column, flags_query, source_labels
 from tuva_dq_assets.engine.rule import Readables, Rule
 from tuva_dq_assets.engine.view import View, month_number
 from tuva_dq_assets.errors import QueryError
@@ -70,7 +70,7 @@ def losses_in(warehouse: Warehouse, view: View, failing: Sequence[LogicalTest], 
     rules = [each for test in tests if isinstance(each := bind(test.rule(view.today), readables, view.engine), Rule)]
     if not rules:
         return
-    sources = {f"source_{index}": part for index, part in enumerate(source_of(view.engine, view.readable))}
+    sources = source_labels(view.engine, view.readable)
     # Rows that name nobody may all be one person's.
     person = exp.func("coalesce", view.column("person_id"), view.column("member_id"), literal(""))
     labels = sources | {"person": person, "paid": view.amount("paid_amount")}

@@ -42,8 +42,8 @@ def counts_relation(table: str) -> Relation[LogicalCount]:
 
 class TableResults(NamedTuple):
     counts: list[LogicalCount]
-    extents: Sequence[Extent] = ()
-    losses: Sequence[Loss] = ()
+    extents: list[Extent]
+    losses: list[Loss]
 
 
 def measure_table(scan: Scan, own_tests: Sequence[LogicalTest]) -> TableResults:

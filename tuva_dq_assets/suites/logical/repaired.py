@@ -4,11 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqlglot import exp
-
 from tuva_dq_assets.contract.marts import Repair, catalog
 from tuva_dq_assets.engine.evaluation import Measured
-from tuva_dq_assets.engine.rule import Counts, Rule
+from tuva_dq_assets.engine.rule import Counts
 from tuva_dq_assets.results.extents import Extent, Fit
 from tuva_dq_assets.suites.logical.catalog import LogicalTest
 from tuva_dq_assets.suites.logical.scanning import Scan, failing
@@ -36,7 +34,7 @@ def after_repairs(scan: Scan, tests: Sequence[LogicalTest], measured: Measured) 
     if not repairs:
         return Normalized(scan, measured, extents)
     after = scan.after(repairs)
-    rules = [rule for rule in map(after.rule, tests) if _columns(rule) & repairs.keys()]
+    rules = [rule for rule in map(after.rule, tests) if rule.columns & repairs.keys()]
     # A test that cannot run again keeps its first counts.
     again: Measured = {name: counts for name, counts in after.counts(rules).items() if isinstance(counts, list)}
     retested = [by_name[name] for name in again]
@@ -82,7 +80,3 @@ def _repairable(test: LogicalTest) -> str:
     """Returns the column whose repair could mend its failures: a code's system, if Tuva infers it, or else its own."""
     first = test.input_columns[0]
     return first if first in catalog().repairs.get(test.table, {}) else test.subjects[0]
-
-
-def _columns(rule: Rule) -> set[str]:
-    return {each.name for part in (rule.applies_when, rule.fails_when) for each in part.find_all(exp.Column)}

@@ -67,7 +67,7 @@ def test_the_letter_asks_only_for_what_the_payer_sent_wrong(page):
     assert letter.locator("h3").all_inner_texts() == ["What was wrong in the files", *HEADINGS[1:]]
     asked = letter.locator("ol").inner_text()
     assert ("POS_CD are not two digits" in asked, "REV_CD" in asked) == (True, False)
-    assert not re.search("place_of_service_code|drg_code|GNDR_CD", asked)
+    assert not re.search("place_of_service_code|revenue_center_code|drg_code|GNDR_CD", asked)
     men, ours = Path("inbox/MEMBERS_202401.txt").read_text().count("|M|"), letter.locator("ul").inner_text()
     assert f"the mapping turned {men} values of GNDR_CD (sex) into null" in ours
     assert "drg_code" in ours

@@ -170,10 +170,12 @@ def _inserts(engine: Engine, table: exp.Table, content: Content) -> Iterator[Exp
 
     records = content.records if isinstance(content, Addition) else content
     for some in chunked(records, _ROWS_AT_ONCE):
-        if query := engine.rows_at_once([list(vars(record).values()) for record in some]):
+        names = [each.name for each in fields(some[0])]
+        cells = [[getattr(record, name) for name in names] for record in some]
+        if query := engine.rows_at_once(cells):
             yield exp.Insert(this=table.copy(), expression=query)
             continue
-        rows = (f"({', '.join(map(rendered, vars(record).values()))})" for record in some)
+        rows = (f"({', '.join(map(rendered, row))})" for row in cells)
         for batch in constrained_batches(rows, _CHARACTERS_PER_INSERT, _ROWS_PER_INSERT, strict=False):
             values = exp.Values(expressions=[exp.Var(this=row) for row in batch])
             yield exp.Insert(this=table.copy(), expression=values)

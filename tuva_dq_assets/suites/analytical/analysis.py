@@ -45,7 +45,9 @@ class Graded:
     is_failed: Mask = field(init=False)
 
     def __post_init__(self) -> None:
-        self.expected, self.low, self.high, self.deviation, self.margin = np.full((5, len(self.value)), np.nan)
+        # It takes no memory, and most figures of most measures stay unknown.
+        unknown = np.broadcast_to(np.nan, len(self.value))
+        self.expected = self.low = self.high = self.deviation = self.margin = unknown
         self.is_judged, self.is_doubted, self.is_failed = np.zeros((3, len(self.value)), bool)
 
     def allow(self, months: Mask, low: Series | float, high: Series | float) -> None:

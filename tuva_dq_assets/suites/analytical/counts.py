@@ -1,14 +1,14 @@
 """What is measured of one source and table. Each series has a value for every month up to the as-of date."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
-from tuva_dq_assets.suites.analytical.series import Series, Span
+from tuva_dq_assets.suites.analytical.series import Packed, Series, Span
 from tuva_dq_assets.suites.analytical.thresholds import thresholds
 
 MAX_LAG = 24
@@ -34,8 +34,33 @@ def bin_of(remainder: int) -> str:
     return f"bin {remainder}"
 
 
-class Totals(dict[str, Series]):
+@dataclass(frozen=True, eq=False)
+class Totals(Mapping[str, Series]):
     """One segment's totals, by their names in the catalog. Each was summed for every person first."""
+
+    places: Mapping[str, int]
+    packed: Packed
+
+    @classmethod
+    def of(cls, **series: Series) -> "Totals":
+        table = np.array(list(series.values()) or np.zeros((0, 1)))
+        return cls({name: place for place, name in enumerate(series)}, Packed.of(table))
+
+    def __getitem__(self, name: str) -> Series:
+        return self.packed[self.places[name]]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.places
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.places)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def table(self) -> Series:
+        """Returns a series for each of the `places`."""
+        return self.packed[:]
 
     def squares(self, total: str) -> Series:
         """Returns the sum of the people's squares, which shows how much a few sick members weigh."""
@@ -49,22 +74,36 @@ class Totals(dict[str, Series]):
         """Totals of different grains have none."""
         return self.get(product_of(one, other), 0)
 
-    @cached_property
-    def bins(self) -> Series:
-        """The people in each of the `AMOUNT_BINS`, as a series for each."""
-        return np.array([self[bin_of(remainder)] for remainder in range(AMOUNT_BINS)])
+    def bins(self, month: int) -> list[float]:
+        """Returns the month's people in each of the `AMOUNT_BINS`."""
+        places = [self.places[bin_of(remainder)] for remainder in range(AMOUNT_BINS)]
+        return list(self.packed.figures[:, self.packed.months == month][places].sum(axis=1))
 
 
 @dataclass(frozen=True)
 class Lags:
-    """By service month, and then by the months until payment."""
+    """Each triangle is by service month, and then by the months until payment."""
 
-    row_count: Series
-    paid: Series
-    """Without signs, and with each line capped, so that one claim cannot set the pattern."""
-    net_paid: Series
+    triangles: Packed
     last_days: Series
     """By month of payment, the day of its last."""
+
+    @classmethod
+    def of(cls, triangles: Series, last_days: Series) -> "Lags":
+        return cls(Packed.of(triangles.swapaxes(1, 2)), last_days)
+
+    @property
+    def row_count(self) -> Series:
+        return self.triangles[0].T
+
+    @property
+    def paid(self) -> Series:
+        """Without signs, and with each line capped, so that one claim cannot set the pattern."""
+        return self.triangles[1].T
+
+    @property
+    def net_paid(self) -> Series:
+        return self.triangles[2].T
 
 
 @dataclass(frozen=True)
@@ -79,11 +118,10 @@ class ColumnCounts:
 
 @dataclass(frozen=True)
 class Mix:
-    """One column's values, perhaps of a sample. The first three are by family, and then by month."""
+    """One column's values, perhaps of a sample."""
 
-    people: Series
-    row_count: Series
-    paid: Series
+    by_family: Packed
+    """The people, the rows and the dollars, each by family and then by month."""
     families: Sequence[int]
     """Each is a bin of numbers, or else a rank by size, with 0 for all the lesser ones."""
     prefixes: Sequence[str | None]
@@ -93,6 +131,18 @@ class Mix:
     """By month, the people who have the commonest number, if they have it for different services."""
     people_at_ceiling: Series
     paid_at_ceiling: Series
+
+    @property
+    def people(self) -> Series:
+        return self.by_family[0]
+
+    @property
+    def row_count(self) -> Series:
+        return self.by_family[1]
+
+    @property
+    def paid(self) -> Series:
+        return self.by_family[2]
 
 
 @dataclass(frozen=True)
@@ -148,11 +198,12 @@ class TableCounts:
     @cached_property
     def whole(self) -> Totals:
         """The claims of all types. One person may have claims of several."""
-        parts = list(self.claims.values())
-        stacked = {name: np.array([each[name] for each in parts]) for name in parts[0]}
-        return Totals(
-            {name: each.max(0) if name.endswith(people_of("")) else each.sum(0) for name, each in stacked.items()}
-        )
+        places = next(iter(self.claims.values())).places
+        stacked = np.array([each.table() for each in self.claims.values()])
+        of_people = [place for name, place in places.items() if name.endswith(people_of(""))]
+        table = stacked.sum(0)
+        table[of_people] = stacked[:, of_people].max(0)
+        return Totals(places, Packed.of(table))
 
     @cached_property
     def sampled_rows(self) -> Series:
@@ -175,7 +226,7 @@ def tabulated(rows: Iterable[Sequence[Any]], width: int, month_count: int) -> Se
 
 def totals_from(rows: Iterable[Sequence[Any]], places: Mapping[str, int], month_count: int) -> Totals:
     table = tabulated(rows, max(places.values()) + 1, month_count)
-    return Totals({name: table[place, :-1] for name, place in places.items()})
+    return Totals(places, Packed.of(table[:, :-1]))
 
 
 def roster_of(rows: Iterable[Sequence[Any]], month_count: int) -> Roster:

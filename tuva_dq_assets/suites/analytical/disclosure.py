@@ -75,7 +75,7 @@ def people_in(totals: Totals) -> Series:
 
 
 def _people(totals: Totals) -> Series:
-    return np.array(list(map(people_behind, people_in(totals), totals.people("paid"))))
+    return np.array(list(map(people_behind, people_in(totals).tolist(), totals.people("paid").tolist())))
 
 
 def are_small(people: Series) -> Mask:

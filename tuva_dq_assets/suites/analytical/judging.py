@@ -166,7 +166,7 @@ class _TableJudge:
     def _totals(self, measure: Measure) -> Totals:
         assert self.counts.people
         if measure.of == "member":
-            return (self.eligibility and self.eligibility.counts.members) or Totals()
+            return (self.eligibility and self.eligibility.counts.members) or Totals.of()
         return self.counts.whole if self.counts.claims and measure.of != "person" else self.counts.people
 
     def _reading(self, measure: Measure) -> Reading:

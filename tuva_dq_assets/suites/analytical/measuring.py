@@ -43,6 +43,7 @@ from tuva_dq_assets.suites.analytical.mix_query import mix_of, mix_query
 from tuva_dq_assets.suites.analytical.probe import Probe, Views
 from tuva_dq_assets.suites.analytical.probes import PROBES
 from tuva_dq_assets.suites.analytical.roster_query import roster_query
+from tuva_dq_assets.suites.analytical.series import Packed
 from tuva_dq_assets.suites.analytical.thresholds import thresholds
 from tuva_dq_assets.suites.analytical.watched import watched_in
 from tuva_dq_assets.warehouse.engines.base import Fetch
@@ -162,7 +163,7 @@ class _Table:
         def read() -> None:
             for table, _, rows in sums():
                 steps = totals_from(rows, places, self.month_count)
-                table.members = Totals({name: each.cumsum() for name, each in steps.items()})
+                table.members = Totals(places, Packed.of(steps.table().cumsum(axis=1)))
             for table, _, rows in fingerprints():
                 table.fingerprints = tabulated(rows, len(TRAITS), BUCKETS)[:, :-1]
 
@@ -303,4 +304,4 @@ def _lags(rows: Iterable[Sequence[Any]], month_count: int) -> Lags:
     for _, month, paid_month, *figures, last_day in rows:
         cells[:, int(month), min(int(paid_month - month), MAX_LAG)] += [float(each or 0) for each in figures]
         last_days[int(paid_month)] = max(last_days[int(paid_month)], int(last_day))
-    return Lags(cells[0], cells[1], cells[2], last_days)
+    return Lags.of(cells, last_days)

@@ -11,6 +11,7 @@ from tuva_dq_assets.suites.analytical.catalog import parsed
 from tuva_dq_assets.suites.analytical.counts import Mix
 from tuva_dq_assets.suites.analytical.facts import bound, person_key
 from tuva_dq_assets.suites.analytical.roster_query import roster_rows
+from tuva_dq_assets.suites.analytical.series import Packed
 from tuva_dq_assets.suites.analytical.thresholds import thresholds
 from tuva_dq_assets.suites.analytical.watched import Watch, families_of
 from tuva_dq_assets.warehouse.sql import Expression, literal
@@ -113,12 +114,15 @@ def mix_of(watch: Watch, rows: Iterable[Sequence[Any]], month_count: int) -> Mix
     firsts, lasts, families, prefixes, *figures = zip(*rows, strict=True)
     prefix_of = dict(zip(map(int, families), prefixes, strict=True))
     known, places = np.unique(np.array(families, float).astype(int), return_inverse=True)
-    steps, values = np.zeros((month_count + 1, len(known), len(figures))), np.nan_to_num(np.array(figures, float).T)
-    np.add.at(steps, (np.array(firsts, int), places), values)
-    np.add.at(steps, (np.array(lasts, int) + 1, places), -values)
-    people, row_count, paid, piled, *at_ceiling = steps.cumsum(0)[:-1].T.round(2)
+    starts, ends = np.array(firsts, int), np.array(lasts, int) + 1
+    months, values = np.arange(starts.min(), ends.max()), np.nan_to_num(np.array(figures, float).T)
+    steps = np.zeros((len(months) + 1, len(known), len(figures)))
+    np.add.at(steps, (starts - months[0], places), values)
+    np.add.at(steps, (ends - months[0], places), -values)
+    table = steps.cumsum(0)[:-1].T.round(2)
+    by_family, piled = Packed(months, table[:3].copy(), month_count), Packed(months, table[3:], month_count)[:]
     names, is_ordered = [prefix_of[each] for each in known], watch.form != "category"
-    return Mix(people, row_count, paid, known.tolist(), names, is_ordered, piled.max(0), *np.sum(at_ceiling, axis=1))
+    return Mix(by_family, known.tolist(), names, is_ordered, piled[0].max(0), *piled[1:].sum(axis=1))
 
 
 def _value(view: View, watch: Watch, column: str) -> Expression:

@@ -13,7 +13,7 @@ from more_itertools import map_reduce
 from tuva_dq_assets.contract.marts import catalog
 from tuva_dq_assets.engine.view import MEDICAL, OTHER
 from tuva_dq_assets.results.months import first_day
-from tuva_dq_assets.results.small_cells import is_small
+from tuva_dq_assets.results.small_cells import coarsened, is_small
 from tuva_dq_assets.results.vocabulary import Int32, Status
 from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites.analytical import records
@@ -91,7 +91,9 @@ class Rows:
         for graded in (each for each in self.analysis.graded if self._is_named(each.segment)):
             about = (*self._about, graded.measure.name, _name_of(graded.segment))
             is_outside = (graded.value < graded.low) | (graded.value > graded.high)
-            grades = np.select([graded.is_failed, graded.is_doubted | is_outside, graded.is_judged], [2, 1, 0], 3)
+            grades = np.select(
+                [graded.is_failed, graded.is_doubted | is_outside, graded.is_judged], [2, 1, 0], 3
+            ).tolist()
             for month, figures in self._figures(graded):
                 yield records.AnalyticalMeasure(*about, first_day(month), *figures, _GRADES[grades[month]])
 
@@ -197,14 +199,13 @@ class Rows:
         return np.asarray(np.any(masks, axis=0))
 
     def _figures(self, graded: Graded) -> Iterator[tuple[int, tuple[Any, Any, Any, Any]]]:
-        """Yields each month with its value, what was expected, and its band."""
+        """Returns each month with its value, what was expected, and its band."""
         digits = _DIGITS_OF_A_PART if graded.measure.where and not graded.measure.is_users else _DIGITS
         table = np.where(self._hidden(graded), np.nan, [graded.value, graded.expected, graded.low, graded.high])
-        for month, figures in zip(self._months, (_PAST_A_TIE * table.T[self._months]).tolist(), strict=True):
-            value, expected, low, high = [
-                float(f"{each:.{digits}g}") + 0.0 if math.isfinite(each) else None for each in figures
-            ]
-            yield month, (value, expected, low, high)
+        shown = _PAST_A_TIE * table.T[self._months]
+        figures, is_known = np.full(shown.shape, None), np.isfinite(shown)
+        figures[is_known] = [coarsened(each, digits) + 0.0 for each in shown[is_known].tolist()]
+        return zip(self._months, figures.tolist(), strict=True)
 
     def _finding(self, found: Finding) -> records.AnalyticalFinding:
         found = published(found, self.analysis.cells)

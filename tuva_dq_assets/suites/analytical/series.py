@@ -14,6 +14,31 @@ Series = NDArray[Any]
 Mask = NDArray[Any]
 
 
+@dataclass(frozen=True)
+class Packed:
+    """Several series, kept without the months in which all of them are zero.
+
+    The calendar has hundreds of months and a source fills a few dozen, while a run holds the series of every source.
+    """
+
+    months: Series
+    figures: Series
+    """Its last axis is of the `months`."""
+    month_count: int
+
+    @classmethod
+    def of(cls, table: Series) -> "Packed":
+        """The last axis of `table` is of the whole calendar."""
+        months = np.flatnonzero(table.any(axis=tuple(range(table.ndim - 1))))
+        return cls(months, np.take(table, months, axis=-1), table.shape[-1])
+
+    def __getitem__(self, place: int | slice) -> Series:
+        figures = self.figures[place]
+        series = np.zeros((*figures.shape[:-1], self.month_count))
+        series[..., self.months] = figures
+        return series
+
+
 def ratio(numerator: Series, denominator: Series) -> Series:
     """Returns zero where there is nothing to divide by."""
     # A month that is expected to have next to nothing may be infinitely far from that.

@@ -104,8 +104,8 @@ def test_the_chain_ladder_finds_each_claim_types_own_pattern():
         cells = np.zeros((COUNT, MAX_LAG + 1))
         for lag, share in enumerate(pattern):
             cells[FIRST : COUNT - lag, lag] = 1000 * share
-        table.lags[name] = Lags(cells, 100 * cells, 100 * cells, np.full(len(cells), 28))
-        table.claims[name] = Totals(lines=cells.sum(1), claims=cells.sum(1), paid=100 * cells.sum(1))
+        table.lags[name] = Lags.of(np.array([cells, 100 * cells, 100 * cells]), np.full(len(cells), 28))
+        table.claims[name] = Totals.of(lines=cells.sum(1), claims=cells.sum(1), paid=100 * cells.sum(1))
     runout = runout_of(table, None, PERIOD)
     assert runout.paid_by_type["professional"][-3:] == pytest.approx([1, 0.9, 0.6])
     assert runout.paid_by_type["institutional"][-3:] == pytest.approx([1, 0.6, 0.2])

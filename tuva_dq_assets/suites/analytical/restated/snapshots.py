@@ -144,7 +144,7 @@ def snapshot_of(source: str | None, analysis: Analysis, row_count: int, today: d
                 *(round(float(completion[month] * is_covered[month]), 4), bool(has_finding[month])),
                 *(int(people[month]), *_of_claims(claims, month)),
             ),
-            amount_bins=" ".join(f"{each:.0f}" for each in claims.bins[:, month]) if claims else None,
+            amount_bins=" ".join(f"{each:.0f}" for each in claims.bins(month)) if claims else None,
         )
         for segment, completion, people, claims in _series(analysis)
         for month in map(int, np.flatnonzero(is_covered | (people > 0)))

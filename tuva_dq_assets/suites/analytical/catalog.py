@@ -176,10 +176,14 @@ def _total(measure: Measure, text: str) -> Total:
 
 @cache
 def parsed(text: str) -> Expression:
-    """Returns the catalog's SQL with its terms written out."""
+    return template(written_out(text))
+
+
+def written_out(text: str) -> str:
+    """Returns the catalog's text with its terms in place of their names."""
     while "{" in text:
         text = text.format_map({name: f"({each})" for name, each in _written()["terms"].items()})
-    return template(text)
+    return text
 
 
 @cache

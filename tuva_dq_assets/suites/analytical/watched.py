@@ -7,15 +7,17 @@ from datetime import date
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from re import fullmatch
-from typing import Literal
+from re import findall, fullmatch
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
 
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.contract.marts import catalog, first_among
 from tuva_dq_assets.engine.view import ELIGIBILITY, EVENT_DATES, View
 from tuva_dq_assets.settings.fields import Section
 from tuva_dq_assets.settings.yaml_text import read_own_yaml
-from tuva_dq_assets.suites.analytical.entries import Names
+from tuva_dq_assets.suites.analytical.catalog import written_out
 from tuva_dq_assets.suites.analytical.thresholds import thresholds
 
 
@@ -40,8 +42,8 @@ class Families(Section):
     """Even a takeover is none, as when a plan is renamed."""
     must_last: bool = False
     """Even a small family should not stop."""
-    passing: Names = ()
-    """The families that come and go by themselves, and are left out."""
+    passing: Annotated[tuple[str, ...], BeforeValidator(lambda text: findall(r"\w+", written_out(text)))] = ()
+    """The families that come and go by themselves, and are left out. A term of `totals.yml` may list them."""
     changed_on: date | None = None
     """The day on which another code system began."""
     touches: str | None = None

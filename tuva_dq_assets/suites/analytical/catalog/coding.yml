@@ -37,7 +37,7 @@ vague_diagnosis_share:
 seasonal_diagnosis_share:
   title: Share of claims whose first diagnosis is a respiratory or ear infection, a screening or a vaccine
   where: COUNT(diagnosis_code_1) > 0
-  value: COUNT(CASE WHEN SUBSTRING(diagnosis_code_1, 1, 2) IN ('B9', 'H6', 'J0', 'J1', 'J2', 'R0', 'U0', 'Z1', 'Z2') THEN 1 END) > 0
+  value: COUNT(CASE WHEN SUBSTRING(diagnosis_code_1, 1, 2) IN {seasonal_blocks} THEN 1 END) > 0
   sign_of: ccsr ed_classification
   column: diagnosis_code_1
   range: {max: 0.35, margins: [1, 2], doubts: true, is_lasting: true, if_high: "Is one code a filler?"}

@@ -16,9 +16,8 @@ columns:
     named: "{0}0 to {0}9"
     noun: block
     changed_on: 2015-10-01
-    # Respiratory infections, the ear infections that they bring, and vaccines follow seasons and epidemics.
     # The measure `seasonal_diagnosis_share` bounds them.
-    passing: B9 H6 J0 J1 J2 R0 U0 Z1 Z2
+    passing: "{seasonal_blocks}"
     # The chapters of ICD-10-CM.
     titles:
       A0: infectious diseases
@@ -48,7 +47,7 @@ columns:
   # They are pooled below.
   diagnosis_code_*: *unwatched
 
-  # So do vaccines, and tests for respiratory viruses.
+  # Vaccines, and tests for respiratory viruses, follow seasons and epidemics.
   hcpcs_code: {length: 3, pattern: "[0-9A-V][0-9][0-9]", named: "{}xx", noun: range, passing: 876 878 906 907 913 U00}
   # Telehealth and mass immunization come and go with policy.
   place_of_service_code: {length: 2, pattern: "[0-9][0-9]", noun: code, must_last: true, passing: 02 10 60}

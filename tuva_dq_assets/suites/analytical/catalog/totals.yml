@@ -31,6 +31,8 @@ terms:
   is_emergency: >-
     revenue_center_code LIKE '045%' OR revenue_center_code = '0981' OR place_of_service_code = '23'
     OR hcpcs_code IN ('99281', '99282', '99283', '99284', '99285')
+  # Respiratory infections, the ear infections that they bring, and vaccines follow seasons and epidemics.
+  seasonal_blocks: "'B9', 'H6', 'J0', 'J1', 'J2', 'R0', 'U0', 'Z1', 'Z2'"
   # Tests for infections come in waves.
   is_laboratory: hcpcs_code LIKE '8%' AND NOT hcpcs_code LIKE '87%'
   nights: MAX(DATEDIFF(COALESCE(discharge_date, claim_end_date), COALESCE(admission_date, claim_start_date), DAY))

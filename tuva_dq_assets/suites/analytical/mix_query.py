@@ -13,14 +13,13 @@ from tuva_dq_assets.suites.analytical.facts import bound, person_key
 from tuva_dq_assets.suites.analytical.roster_query import roster_rows
 from tuva_dq_assets.suites.analytical.series import Packed
 from tuva_dq_assets.suites.analytical.thresholds import thresholds
-from tuva_dq_assets.suites.analytical.watched import Watch, families_of
+from tuva_dq_assets.suites.analytical.watched import Watch, families_of, left_out_of
 from tuva_dq_assets.warehouse.sql import Expression, literal
 
 _TUNED, _PILES = thresholds("mixes"), thresholds("piles")
 BINS_PER_E = 4
 """So many bins of numbers span a factor of e."""
 
-_WITH_VACCINES = ("encounter", "condition", "procedure")
 # One drug at one price has several packages, so a drug stands for its maker.
 _SERVICE = "COALESCE(drg_code, hcpcs_code, revenue_center_code, SUBSTRING(ndc_code, 1, 5))"
 _VALUE = "{source}, segment, place, first_month, last_month, word, hundredths"
@@ -78,8 +77,8 @@ def mix_query(view: View, watched: Sequence[Watch], sample: Expression | None) -
     else:
         months = dict.fromkeys(("first_month", "last_month"), month_number(view.event_day))
         rows = view.rows(segment=view.claim_type, person_id=person_key(view), **months, **values)
-        if view.table in _WITH_VACCINES:
-            rows = rows.where(bound(view, parsed("CASE WHEN {is_vaccination} THEN 1 ELSE 0 END = 0")), copy=False)
+        if left_out := left_out_of(view.table):
+            rows = rows.where(bound(view, parsed(f"CASE WHEN {left_out} THEN 1 ELSE 0 END = 0")), copy=False)
 
     def chosen(*, of_words: bool) -> str:
         own = (slot for slot, (_, each, _) in enumerate(slots) if (each.form == "category") == of_words)

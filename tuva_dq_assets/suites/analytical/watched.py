@@ -97,6 +97,11 @@ def watched_tables() -> dict[str, tuple[str, ...]]:
     return {table: names for table, names in by_table.items() if names}
 
 
+def left_out_of(table: str) -> str:
+    """Returns the condition for the rows that its mixes leave out, if there is one."""
+    return str(_entries()["left_out"].get(table, ""))
+
+
 def _form_of(name: str, family: Family | None) -> Literal["category", "number", "days"]:
     if name.endswith("_date"):
         return "days"

@@ -75,6 +75,9 @@ also:
   medication: source_code
   procedure: source_code
 
+# The rows that no mix of a table counts.
+left_out: {encounter: &vaccines "{is_vaccination}", condition: *vaccines, procedure: *vaccines}
+
 # Positions that are counted together, whether or not a mart needs each.
 pooled:
   diagnosis_code_[0-9]*:

@@ -142,6 +142,8 @@ class Measure(Section):
     """It is not judged in months in which this column has emptied."""
     explained_by: Names = ()
     """It is not judged in the months of these measures' findings."""
+    regroups: str | None = None
+    """The measure that moves against it when the same lines get other claim ids. The two then give one finding."""
 
     falls: Shift | None = None
     rises: Shift | None = None

@@ -42,14 +42,15 @@ def report_once(analysis: Analysis, period: Span) -> None:
     if any(each.column == "person_id" for each in analysis.found(FindingKind.PLACEHOLDER_VALUES)):
         fillers = (each for each in analysis.found(FindingKind.SHARED_IDENTITY) if each.measure in FILLER_IDS.measures)
         analysis.withdraw(fillers, f"of {FindingKind.PLACEHOLDER_VALUES}")
-    for lines in (each for each in analysis.found() if each.measure == "lines_per_claim"):
-        _report_regrouping(lines, analysis, period)
+    regrouped = {each.name: each.regroups for each in analysis.measures if each.regroups}
+    for lines in (each for each in analysis.found() if each.measure in regrouped):
+        _report_regrouping(lines, regrouped[str(lines.measure)], analysis, period)
     gather_symptoms(analysis, period)
 
 
-def _report_regrouping(lines: Finding, analysis: Analysis, period: Span) -> None:
+def _report_regrouping(lines: Finding, of_claims: str, analysis: Analysis, period: Span) -> None:
     """Lines that get other claim ids move claims per member against lines per claim, and none is lost or added."""
-    claims = (each for each in analysis.found() if (each.measure, each.segment) == ("claims_per_member", lines.segment))
+    claims = (each for each in analysis.found() if (each.measure, each.segment) == (of_claims, lines.segment))
     pair = [lines, *(each for each in claims if _keeps_its_lines(each, analysis, period))]
     if pair[1:] and _keeps_its_lines(lines, analysis, period):
         analysis.withdraw(pair, f"of {FindingKind.MEASURE_SHIFT}")

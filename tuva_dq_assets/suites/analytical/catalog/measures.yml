@@ -118,6 +118,7 @@ lines_per_claim:
   impact: proportional
   sign_of: financial_pmpm service_categories
   explained_by: twin_line_share skipped_line_share
+  regroups: claims_per_member
   peers: 0.6
   falls: {kind: volume_drop, beyond: 0.75, lasting: 0.85, doubt: 0.9, severe: 0.62, touches: records, cause: *lost_lines}
   rises: {kind: volume_spike, beyond: 1.5, lasting: 1.35, doubt: 1.12, severe: 1.7, cause: "Does a join fan out?"}

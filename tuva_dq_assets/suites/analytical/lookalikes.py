@@ -21,9 +21,11 @@ LIKENESSES = ("birth date, sex and ZIP code", "birth date, sex and name")
 """By the column `likeness`."""
 TUNED = thresholds("identity")
 
-YEAR = 400
-"""The column `birth` counts so much for a year, 32 for a month and 1 for a day."""
-_BIRTH = f"CAST(EXTRACT(YEAR FROM :day) * {YEAR} + EXTRACT(MONTH FROM :day) * 32 + EXTRACT(DAY FROM :day) AS INT)"
+YEAR, MONTH = 400, 32
+"""The column `birth` counts so much for each, and 1 for a day."""
+JANUARY_FIRST = MONTH + 1
+"""What the first day of a year adds to that year's `birth`."""
+_BIRTH = f"CAST(EXTRACT(YEAR FROM :day) * {YEAR} + EXTRACT(MONTH FROM :day) * {MONTH} + EXTRACT(DAY FROM :day) AS INT)"
 _SEX = "CASE UPPER(SUBSTRING(TRIM(:sex), 1, 1)) WHEN 'F' THEN 1 WHEN 'M' THEN 0 END"
 _PEOPLE = """
     SELECT {source}, person_id, MIN(birth) AS birth, MIN(sex) AS sex, MIN(zip) AS zip,

@@ -31,7 +31,7 @@ from tuva_dq_assets.suites.analytical.catalog import parsed
 from tuva_dq_assets.suites.analytical.counts import tabulated
 from tuva_dq_assets.suites.analytical.facts import bound, person_key
 from tuva_dq_assets.suites.analytical.finding import Finding, claims_in_words, percent
-from tuva_dq_assets.suites.analytical.lookalikes import YEAR, Pairs, traits
+from tuva_dq_assets.suites.analytical.lookalikes import JANUARY_FIRST, MONTH, YEAR, Pairs, traits
 from tuva_dq_assets.suites.analytical.probe import Probe, Views
 from tuva_dq_assets.suites.analytical.records import AnalyticalFinding
 from tuva_dq_assets.suites.analytical.series import Series, Span, ratio
@@ -49,8 +49,8 @@ _SERVICES = """
     FROM input_rows GROUP BY {source}, person_id, service_id
 """
 _PEOPLE = f"""
-    SELECT {{source}}, person_id, MIN(birth) AS birth, (MIN(birth) - 33) % {YEAR} AS in_year,
-        (MIN(birth) - 33) % {YEAR} % 32 AS in_month, COALESCE(MIN(sex), -1) AS sex
+    SELECT {{source}}, person_id, MIN(birth) AS birth, (MIN(birth) - {JANUARY_FIRST}) % {YEAR} AS in_year,
+        (MIN(birth) - {JANUARY_FIRST}) % {YEAR} % {MONTH} AS in_month, COALESCE(MIN(sex), -1) AS sex
     FROM traits WHERE birth IS NOT NULL GROUP BY {{source}}, person_id
 """
 # A date that is cut to its month (1) or year (2) is set to one day, which need not be the first.

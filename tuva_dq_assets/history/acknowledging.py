@@ -30,8 +30,8 @@ def add_note(
         raise TuvaDqError(f"A note has 1 to {MAX_NOTE_LENGTH} characters, and this has {len(note):,}.", "Reword it.")
     incidents = history.readable.read(INCIDENTS)
     ongoing = [each for each in incidents if not each.closed_at]
-    opened = {each.key[1:] for each in ongoing}
-    ongoing += {each.key: each for each in unopened if each.key[1:] not in opened}.values()
+    opened = {each.place for each in ongoing}
+    ongoing += {each.key: each for each in unopened if each.place not in opened}.values()
     of_check = [each for each in ongoing if each.check_name == check]
     chosen = [each for each in of_check if source in (None, each.data_source) and table in (None, each.table_name)]
     if of_check and not chosen:

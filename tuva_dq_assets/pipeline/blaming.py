@@ -32,7 +32,7 @@ def by_blame(found: Sequence[Explanation], outcome: Outcome, source: str | None)
 def in_their_words(causes: Iterable[Cause], outcome: Outcome) -> Iterator[Cause]:
     """That no cause was found is no news where the mapping is the cause."""
     lineage = outcome.lineage
-    ours = {each.key[1:] for each in outcome.results if each.status is Status.FAIL and our_part(lineage, each)}
+    ours = {each.place for each in outcome.results if each.status is Status.FAIL and our_part(lineage, each)}
     for cause in causes:
         place = (cause.data_source, cause.input_table_name)
         if not lineage.columns(*place):
@@ -77,8 +77,9 @@ def _blamed(explanation: Explanation, outcome: Outcome, source: str | None) -> t
     only = sources.pop() if len(sources) == 1 else source
     problem = lineage.worded(explanation.problem, only, table)
     notes = [f"{source_name(each.data_source)}: {note}" for each in failed if (note := _note(each, lineage, problem))]
-    places = {each.key[1:] for each in failed}
-    filtered = [each for each in outcome.priorities if each.key in places and each.filtered_table and not each.our_part]
+    places = {each.place for each in failed}
+    to_fix = (each for each in outcome.priorities if each.place in places)
+    filtered = [each for each in to_fix if each.filtered_table and not each.our_part]
     notes += (f"{source_name(each.data_source)}: {each.filter_in_words}" for each in filtered)
 
     def advise() -> Advice:

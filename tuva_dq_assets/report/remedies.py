@@ -22,7 +22,7 @@ def remedies(outcome: Outcome, history: History, check: str, source: str | None)
     if len({each.data_source for each in own}) != 1 or (source := own[0].data_source) is None:
         return
     ongoing = (each for each in (*history.readable.read(INCIDENTS), *outcome.unopened) if not each.closed_at)
-    incident = next((each for each in ongoing if each.key[1:] == own[0].key), None)
+    incident = next((each for each in ongoing if each.place == own[0].place), None)
     is_asked = any(each.is_asked for each in own)
     steps = {
         "Ask the payer": is_asked and suggestion("report", "--source", source, "-o", "letter.html"),

@@ -29,7 +29,12 @@ class Subject:
 
     @property
     def key(self) -> tuple[str, str, str | None, str | None]:
-        return self.kind, self.check_name, self.table_name, self.data_source
+        return self.kind, *self.place
+
+    @property
+    def place(self) -> tuple[str, str | None, str | None]:
+        """The check, the table and the source, which are the same whatever kind of incident they have."""
+        return self.check_name, self.table_name, self.data_source
 
 
 @dataclass(frozen=True)

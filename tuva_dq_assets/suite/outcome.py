@@ -69,7 +69,7 @@ class Outcome:
     def incident_of(self, priority: Priority) -> Incident | None:
         """Returns the open one, which has the owner and the note."""
         result, ongoing = priority.result, (each for each in self.incidents if not each.closed_at)
-        own = (each for each in ongoing if (each.key == result.key if result else each.key[1:] == priority.key))
+        own = (each for each in ongoing if (each.key == result.key if result else each.place == priority.place))
         return next(own, None)
 
     @property
@@ -78,7 +78,7 @@ class Outcome:
         owners, run = {each.name: each.owner for each in self.request.sources}, self.status
         return [
             Incident(
-                *(Kind.NOTED, *each.key, Severity.INFO, Severity.INFO, run.as_of, run.run_id, None),
+                *(Kind.NOTED, *each.place, Severity.INFO, Severity.INFO, run.as_of, run.run_id, None),
                 observed=each.sentences[0],
                 owner=owners.get(str(each.data_source)),
                 is_screened=True,
@@ -94,7 +94,7 @@ class Outcome:
         else:
             sources = {each.data_source for each in self.headlines if each.is_judged}
         is_judged = any(noted.data_source in (None, each) for each in sources)
-        return is_judged and all(each.key != noted.key[1:] for each in self.priorities)
+        return is_judged and all(each.place != noted.place for each in self.priorities)
 
     def owner_of(self, priority: Priority, now: datetime) -> str:
         """Says whose it is and what was noted, if either is known. Without an incident, it is its source's owner's."""

@@ -88,8 +88,8 @@ class Priority:
         return Failure(self.data_source, self.table_name, self.check_name, self.finding)
 
     @property
-    def key(self) -> tuple[str, str | None, str | None]:
-        """It is that of its incident, without the kind."""
+    def place(self) -> tuple[str, str | None, str | None]:
+        """It is that of its incident."""
         return self.check_name, self.table_name, self.data_source
 
     @property

@@ -1,6 +1,7 @@
 """The letter says only what was tested, and blames a source only for what it sent."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import yaml
 from tuva_dq_assets.report.letter.requests import Sender, requests_of
 from tuva_dq_assets.results.lineage import Lineage
 from tuva_dq_assets.results.mapping import LoadOutcome, LoadTotal, MappedColumn
+from tuva_dq_assets.suite.blaming import filtered_table
 from tuva_dq_assets.suite.priority import Priority, Urgency
 from tuva_dq_assets_tests.support import acme, extracts
 from tuva_dq_assets_tests.support.claims import CLAIM, check, configure, create_claims, write_claims_files
@@ -229,8 +231,9 @@ def test_a_month_that_our_own_filter_removes_is_not_laid_to_the_payer():
 )  # fmt: skip
 def test_missing_claims_are_asked_for_unless_our_filter_could_have_them(table, paid, is_theirs):
     drop = Priority(Urgency.HARMS, "a", "medical_claim", "volume_drop", "There are none.", paid_amount=50_000)
-    sender = Sender(lambda _: {}, loads=[LoadTotal("a", table, LoadOutcome.FILTERED, 300, paid)])
-    assert ("Please resend" in requests_of([drop], sender)[0].send) is is_theirs
+    filtered = filtered_table(drop, [LoadTotal("a", table, LoadOutcome.FILTERED, 300, paid)], ())
+    (request,) = requests_of([replace(drop, filtered_table=filtered)], Sender(lambda _: {}))
+    assert ("Please resend" in request.send) is is_theirs
 
 
 @pytest.mark.parametrize(("plan", "match"), [(None, "MBR"), ("PLN", "MBR and plan")])

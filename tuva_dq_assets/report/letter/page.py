@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from more_itertools import map_reduce
@@ -24,9 +25,11 @@ _MOST_TABLES = 4
 def letter(whole: Outcome, source: str, files_of: FilesOf, change: str | None = None) -> str:
     """`change` says how the input layer has changed since it was checked, if it has."""
     outcome = outcome_of(source, whole)
+    # Filtered rows that do not say whose they are may be this payer's. The letter shows none of these totals.
+    outcome = replace(outcome, relations={**outcome.relations, SHOWN_TOTALS: whole.rows(SHOWN_TOTALS)})
     others = {each.data_source for each in whole.rows(MATRIX) if each.data_source and each.data_source != source}
     row_counts = {row.input_table_name: row.row_count for row in outcome.rows(MATRIX) if row.row_count}
-    about = (outcome.request.rules, outcome.lineage, row_counts, whole.rows(SHOWN_TOTALS))
+    about = (outcome.request.rules, outcome.lineage, row_counts)
     requests = requests_of(outcome.priorities, Sender(files_of, *about, lambda text: _names_any(text, others, source)))
     counted = row_counts.keys() if len(row_counts) <= _MOST_TABLES else {each.table for each in requests}
     refusals = ((each.input_table_name, _refusal(each.reason)) for each in outcome.refused_files)

@@ -10,11 +10,9 @@ from tuva_dq_assets.names import counted, some
 from tuva_dq_assets.report.letter.words import in_their_words, service_months, table_in_words, with_month_names, wording
 from tuva_dq_assets.results.extents import ABSENT, COPIES, RECORDS
 from tuva_dq_assets.results.lineage import Lineage
-from tuva_dq_assets.results.mapping import LoadTotal
 from tuva_dq_assets.results.ties import CONTROL_TOTAL, LEFT_OUT
 from tuva_dq_assets.results.wording import sentence
 from tuva_dq_assets.settings import RuleSettings, RuleType
-from tuva_dq_assets.suite.blaming import filtered_table
 from tuva_dq_assets.suite.priority import Priority
 
 UNTOLD = "Records that do not pass one of our checks."
@@ -35,8 +33,6 @@ class Sender:
     lineage: Lineage = field(default_factory=lambda: Lineage(()))
     row_counts: Mapping[str, int] = field(default_factory=dict)
     """By table."""
-    loads: Sequence[LoadTotal] = ()
-    """What became of the rows, also of those that do not say whose they are."""
     names_another: Callable[[str], bool] = lambda _: False
     """Whether a text has another source's name in it. A shared file may be named so, and a rule may list it."""
 
@@ -143,7 +139,7 @@ def _entry_names(priority: Priority, sender: Sender) -> Iterator[str]:
     if priority.check_name == CONTROL_TOTAL:
         is_partly_ours = any(each in priority.problem.lower() for each in LEFT_OUT)
         yield "control_total, partly ours" if is_partly_ours else CONTROL_TOTAL
-    if table := filtered_table(priority, sender.loads, sender.rules):
+    if table := priority.filtered_table:
         yield "records, perhaps filtered" if table == priority.table_name else "enrolled, perhaps filtered"
     if _is_never_filled(priority):
         yield "never filled"

@@ -15,7 +15,7 @@ from tuva_dq_assets.results.wording import dollars, sentence, sentences_of, shar
 from tuva_dq_assets.suite.result import Result
 
 COUNTS = re.compile(r" ?([\d,]+) of ([\d,]+) fail(?:ed)?(?: \([^)]*\))?(?: after Tuva[^.]*)?\.")
-"""The sentence in which a test's message gives its failing and its tested records."""
+"""The sentence in which a weighed test's message, or an incident, gives its failing and its tested records."""
 
 
 class Urgency(IntEnum):
@@ -72,11 +72,14 @@ class Priority:
 
     @classmethod
     def of(cls, result: Result, urgency: Urgency = Urgency.OTHER) -> Self:
-        counts = f"{result.count_in_words} fail." if result.failed_count and result.tested_count else result.observed
+        is_counted = bool(result.failed_count and result.tested_count)
+        observed = f"{result.count_in_words} fail." if is_counted else result.observed
         return cls(
             Urgency.HOLDS if result.blocks else urgency,
             *(result.data_source, result.table_name, result.check_name),
-            sentence(f"{result.description} {counts}".strip()),
+            (is_counted and result.description) or sentence(f"{result.description} {observed}".strip()),
+            record_count=result.failed_count if is_counted else None,
+            tested_count=result.tested_count if is_counted else None,
             months=frozenset(months_between(*result.months) if result.months else ()),
             is_asked=result.status is Status.FAIL,
             finding=result.finding,

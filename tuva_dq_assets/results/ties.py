@@ -1,5 +1,6 @@
 """What control totals state, and what one that ties vouches for."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -7,7 +8,6 @@ from enum import StrEnum
 LEFT_OUT = "rows that the mapping filters out", "rows that later ones replaced", "rows that were voided"
 FILTERED_ROWS, REPLACED_ROWS, VOIDED_ROWS = LEFT_OUT
 """What the payer sent and the mapping leaves out on purpose, as the message of a gap calls it."""
-DOES_NOT_TIE = "does not tie to the control totals"
 OURS = "The payer's total has rows that the mapping leaves out."
 MAY_BE_OURS = "The payer's total may have rows that the mapping leaves out."
 """One of these two ends the message of a gap that such rows account for."""
@@ -17,10 +17,9 @@ CONTROL_TOTAL = "control_total"
 """The name of the check."""
 
 
-def our_part_of_gaps(messages: str) -> str:
-    """Returns why the gaps are the mapping's and not the payer's, if all of them are."""
-    counts = {each: messages.count(each) for each in (MAY_BE_OURS, OURS) if each in messages}
-    return next(iter(counts), "") if sum(counts.values()) == messages.count(DOES_NOT_TIE) else ""
+def our_part_of_gaps(parts: Collection[str | None]) -> str:
+    """Returns why the gaps are the mapping's and not the payer's, if that is so of each."""
+    return (MAY_BE_OURS if MAY_BE_OURS in parts else OURS) if parts and all(parts) else ""
 
 
 class Summed(StrEnum):

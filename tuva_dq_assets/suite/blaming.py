@@ -27,7 +27,7 @@ _LEAST_FILTERED = 0.1
 
 def our_part(lineage: Lineage, result: Result) -> str:
     if result.check_name == CONTROL_TOTAL:
-        return our_part_of_gaps(result.observed or "")
+        return our_part_of_gaps(result.our_parts.values())
     missing_count = (result.failed_count or 0) if result.is_about_nulls else None
     return lineage.our_part(result.data_source, result.table_name, result.columns, missing_count)
 
@@ -87,7 +87,7 @@ def filtered_table(priority: Priority, loads: Sequence[LoadTotal], rules: Sequen
 def _our_part_in(priority: Priority, lineage: Lineage) -> str:
     place, result = (priority.data_source, priority.table_name), priority.result
     if priority.check_name == CONTROL_TOTAL:
-        return our_part_of_gaps(priority.problem)
+        return ""
     if result and (ours := our_part(lineage, result)):
         return ours
     # Where one part of a join fails, the failure is that column's, and the mapping may have made it up.

@@ -9,7 +9,7 @@ from tuva_dq_assets.names import counted
 from tuva_dq_assets.results.causes import Cause, as_one
 from tuva_dq_assets.results.extents import subject_of
 from tuva_dq_assets.results.lineage import Lineage
-from tuva_dq_assets.results.ties import CONTROL_TOTAL
+from tuva_dq_assets.results.ties import CONTROL_TOTAL, our_part_of_gaps
 from tuva_dq_assets.results.vocabulary import Status
 from tuva_dq_assets.suite.blaming import blamed
 from tuva_dq_assets.suite.priority import COUNTS, Priority, Urgency
@@ -28,9 +28,18 @@ def ranked(
     theirs_alone: bool,
 ) -> list[Priority]:
     """Each suite gives its own in order. If `theirs_alone`, columns have only the payer's names."""
+    priorities = _with_our_parts(priorities, results) if lineage else priorities
     told = _with_causes(_without_echoes(_with_results(_weighed_once(priorities), results)), causes)
     own = (blamed(each, lineage, theirs_alone=theirs_alone) for each in told) if lineage else told
     return _of_the_same_records(_unmapped_together(sorted(own, key=_place), lineage))
+
+
+def _with_our_parts(priorities: Iterable[Priority], results: Sequence[Result]) -> Iterator[Priority]:
+    """A gap to the control totals that has been weighed is known only by its id."""
+    by_gap = {finding: part for each in results for finding, part in each.our_parts.items()}
+    for each in priorities:
+        ours = our_part_of_gaps(each.result.our_parts.values() if each.result else [by_gap.get(each.finding)])
+        yield replace(each, our_part=ours) if ours else each
 
 
 def _place(priority: Priority) -> tuple[Urgency, bool]:

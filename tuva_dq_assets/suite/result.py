@@ -1,7 +1,7 @@
 """A check's result. Its suite judges it, and every output takes it as it is."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import Protocol
 
@@ -34,6 +34,8 @@ class Result(CheckResult):
     """The first and the last that it is about, for a waiver to cover."""
     finding: str = ""
     """Its id, if the check may have several findings in one table."""
+    our_parts: Mapping[str, str | None] = field(default_factory=dict)
+    """By the id of each gap to the control totals that it tells of, why that is the mapping's, if it is."""
     measure: str | None = None
     note: str = ""
     """Follows its name among what holds the release."""

@@ -39,7 +39,8 @@ def waived(results: Iterable[Result], waivers: Sequence[Waiver], uses: Collectio
         if len(own) == 1:
             return own[0]
         own = sorted(own, key=lambda each: (-each.severity.rank, each.level))
-        return replace(own[0], observed=" ".join(str(each.observed) for each in own))
+        our_parts = {finding: part for each in own for finding, part in each.our_parts.items()}
+        return replace(own[0], observed=" ".join(str(each.observed) for each in own), our_parts=our_parts)
 
     return [together(own) for own in map_reduce(map(under_waivers, results), lambda each: each.key).values()]
 

@@ -70,6 +70,8 @@ class Discrepancy:
     last_month: date
     message: str
     finding_id: str
+    our_part: str | None = None
+    """Why it is the mapping's and not the payer's, if it is."""
 
 
 RECONCILIATION = Relation("reconciliation", Reconciliation, Exposure.PUBLIC)

@@ -12,7 +12,7 @@ from tuva_dq_assets.history.history import History
 from tuva_dq_assets.names import counted, source_name
 from tuva_dq_assets.results.checks import Kind, Subject
 from tuva_dq_assets.results.months import months_in_words
-from tuva_dq_assets.results.ties import CONTROL_TOTAL, our_part_of_gaps
+from tuva_dq_assets.results.ties import CONTROL_TOTAL
 from tuva_dq_assets.results.vocabulary import Severity, Status
 from tuva_dq_assets.results.wording import subject_in_words, tally
 from tuva_dq_assets.settings import Request
@@ -48,9 +48,8 @@ def reconciliation_results(read: Read, request: Request) -> Iterator[Result]:
     stated = map_reduce(_stated(read), lambda each: (each.data_source, each.input_table_name))
     for each in read(DISCREPANCIES):
         failure = result(each.data_source, each.input_table_name, Status.FAIL, each.message)
-        yield replace(
-            failure, months=(each.first_month, each.last_month), measure=each.measure, finding=each.finding_id
-        )
+        months, our_parts = (each.first_month, each.last_month), {each.finding_id: each.our_part}
+        yield replace(failure, months=months, measure=each.measure, finding=each.finding_id, our_parts=our_parts)
     for (source, table), own in stated.items():
         if unknown := [each for each in own if each.status is Status.NOT_EVALUATED]:
             observed = f"{counted(len(unknown), 'total')} could not be evaluated: {unknown[0].reason}"
@@ -91,7 +90,7 @@ def _by_whose(result: Result, read: Read) -> list[Result]:
     place, waived = (result.data_source, result.table_name), {each.finding for each in read(EXTENTS) if each.is_waived}
     gaps = (each for each in read(DISCREPANCIES) if (each.data_source, each.input_table_name) == place)
     unwaived = (each for each in gaps if each.finding_id not in waived)
-    parts = map_reduce(unwaived, lambda each: bool(our_part_of_gaps(each.message)))
+    parts = map_reduce(unwaived, lambda each: bool(each.our_part))
     if not parts.get(True):
         return [result]
     return [
@@ -100,6 +99,7 @@ def _by_whose(result: Result, read: Read) -> list[Result]:
             observed=" ".join(each.message for each in own),
             months=(min(each.first_month for each in own), max(each.last_month for each in own)),
             finding=own[0].finding_id,
+            our_parts={each.finding_id: each.our_part for each in own},
         )
         for own in parts.values()
     ]

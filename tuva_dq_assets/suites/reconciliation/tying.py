@@ -13,7 +13,7 @@ from tuva_dq_assets.engine.view import OTHER
 from tuva_dq_assets.results.extents import RECORDS, Extent, Fit
 from tuva_dq_assets.results.gate import WaiverState
 from tuva_dq_assets.results.months import first_day, runs_in_words
-from tuva_dq_assets.results.ties import CONTROL_TOTAL, DOES_NOT_TIE, Summed, Tie
+from tuva_dq_assets.results.ties import CONTROL_TOTAL, Summed, Tie
 from tuva_dq_assets.results.vocabulary import Status
 from tuva_dq_assets.results.wording import waiver_in_words
 from tuva_dq_assets.settings import Waiver
@@ -106,7 +106,7 @@ class TieOut:
                 fault = self._fault(account, _WAIVED_IN_PART if is_in_part else "")
                 span = first_day(min(account.months)), first_day(max(account.months))
                 about = fault.data_source, fault.input_table_name, measure
-                found = Discrepancy(*about, *span, fault.message, str(fault.finding))
+                found = Discrepancy(*about, *span, fault.message, str(fault.finding), account.our_part)
                 if waiver:
                     use = waiver_in_words(waiver.use(fault.input_table_name, WaiverState.APPLIED, self.today))
                     fault = replace(fault, message=f"{fault.message} ({use})", worst=Fit.CAUTION, is_waived=True)
@@ -117,7 +117,8 @@ class TieOut:
         total, gaps = account.total, account.gaps
         has_figures = not any(self.disclosure.is_of_few_people(each.comparison.total) for each in gaps)
         words = f": {account.in_words()}" if has_figures else f" {runs_in_words(account.months)}. {_FEW}"
-        message = " ".join(filter(None, [f"{total.measure} {DOES_NOT_TIE}{words}", account.our_part, remark]))
+        problem = f"{total.measure} does not tie to the control totals{words}"
+        message = " ".join(filter(None, [problem, account.our_part, remark]))
         about = (total.data_source, total.input_table_name)
         key = (*about, str(total.measure), str(total.basis), min(account.months), *["ours"] * account.is_ours)
         finding = hashlib.blake2b(repr(key).encode(), digest_size=_ID_BYTES).hexdigest()

@@ -72,6 +72,19 @@ def test_a_month_that_is_lost_in_the_lockdown_is_found(in_2020):
     assert found(in_2020["April lost"]) == [("volume_drop", None, "2020-04", "2020-04")]
 
 
+def test_one_cheap_claim_alone_in_its_month_is_chance_but_a_tiny_sources_scaled_amounts_are_found():
+    of_may = "claim_type = 'institutional' AND date_trunc('month', claim_start_date) = '2024-05-01'"
+    sources = {
+        "one claim": f"""DELETE FROM medical_claim
+                WHERE {of_may} AND claim_id > (SELECT min(claim_id) FROM medical_claim WHERE {of_may});
+            UPDATE medical_claim SET paid_amount = IF(claim_line_number = 1, 26, 0) WHERE {of_may}""",
+        "scaled": "UPDATE medical_claim SET paid_amount = paid_amount / 1000 WHERE claim_type = 'institutional'",
+    }
+    tiny = analysed(replace(MEDICARE, member_count=20), sources, date(2025, 2, 1))
+    measures = {name: {each.measure for table in rows for each in table.findings()} for name, rows in tiny.items()}
+    assert [name for name in sources if "paid_per_institutional_claim" in measures[name]] == ["scaled"]
+
+
 def test_deductibles_are_normal_and_hide_no_unpaid_month(judged):
     assert found(judged["deductibles"]) == []
     assert found(judged["deductibles and an unpaid month"]) == [("amount_shift", None, "2024-08", "2024-08")]

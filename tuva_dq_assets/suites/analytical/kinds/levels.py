@@ -10,7 +10,7 @@ from tuva_dq_assets.suites.analytical.counts import Roster
 from tuva_dq_assets.suites.analytical.entries import Range
 from tuva_dq_assets.suites.analytical.finding import Finding
 from tuva_dq_assets.suites.analytical.readings import Reading
-from tuva_dq_assets.suites.analytical.series import Mask, Span
+from tuva_dq_assets.suites.analytical.series import Mask, Span, ratio
 from tuva_dq_assets.suites.analytical.thresholds import thresholds
 
 _TUNED = thresholds("levels")
@@ -52,6 +52,9 @@ def _outside(
             # Too few records show too little scatter, so the variance is the one that they would have at the bound.
             total = abs(observed.total[months]).sum()
             variance = np.maximum(variance, abs(allowed) * (variance.sum() / total if total else 1))
+        elif side < 0 and measure.unit == "$":
+            # One person shows no scatter at all. At the bound, people's amounts would vary by at least their mean.
+            variance = np.maximum(variance, ratio(allowed**2, observed.people))
         is_within = months & (-beyond >= deviations * np.sqrt(variance))
         # A range knows of no season and no huge claim, so a few months are left to the tests of shifts.
         has_seasons = test.is_lasting or measure.falls or measure.rises or measure.unit == "$"

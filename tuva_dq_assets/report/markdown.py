@@ -1,5 +1,6 @@
 """Markdown tables for Dagster's UI."""
 
+import re
 from collections.abc import Sequence
 
 from tuva_dq_assets.names import as_markdown, longest_backticks, printable
@@ -34,4 +35,10 @@ def _listing(listing: Listing) -> str:
 def _fix(fix: Fix) -> str:
     fence = "`" * max(3, longest_backticks(fix.paste or "") + 1)
     paste = f"\n\n{fence}\n{printable(fix.paste)}\n{fence}" if fix.paste else ""
-    return f"**To fix:** {as_markdown(fix.problem)}\n\nHow: {as_markdown(fix.advice.replace('`', ''))}{paste}"
+    return f"**To fix:** {as_markdown(fix.problem)}\n\nHow: {_advice(fix.advice)}{paste}"
+
+
+def _advice(text: str) -> str:
+    """Its commands are shown as code, unless a name in it could be taken for markup."""
+    prose = re.sub(r"`[\w .:-]+`(?!`)", " ", text)
+    return text if as_markdown(prose) == prose else as_markdown(text.replace("`", ""))

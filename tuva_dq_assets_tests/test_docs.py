@@ -155,4 +155,5 @@ def test_the_walkthrough_prints_what_it_shows(page):
         clip = {"x": 0, "y": 0, "width": 1120, "height": box["y"] + box["height"] + 8}
         page.screenshot(path=Path(os.environ.get("SCREENSHOTS", "."), f"{picture}.png"), full_page=True, clip=clip)
     page.goto(Path("finance.html").resolve().as_uri())
+    page.add_style_tag(content="#finance { margin: 0 -24px; padding: 1px 24px 24px; }")
     page.locator("#finance").screenshot(path=Path(os.environ.get("SCREENSHOTS", "."), "finance.png"))

@@ -146,11 +146,13 @@ def test_the_broken_demo_shows_its_failed_check_and_the_command_line_waits_for_t
         expect(page.get_by_role("cell", name="populated: fail, key: not evaluated").last).to_be_in_viewport(ratio=1)
         screenshot(page, "matrix")
 
+        # This is the picture in docs/dagster.md.
+        page.set_viewport_size({"width": 1500, "height": 900})
         page.goto(f"{url}/assets/data_quality/structural?view=checks&checkDetail=ready")
         see(page.get_by_text("results of the matrix that are not a pass: 3"))
         page.get_by_text("[Show Markdown]").click()
         see(page.get_by_role("cell", name="5 records share a key"))
-        screenshot(page, "check")
+        screenshot(page, "ready-check")
 
         page.goto(f"{url}/assets/data_quality/logical_medical_claim")
         see(page.get_by_text("Failed in"))

@@ -88,7 +88,8 @@ def placeholder(manifest: Manifest) -> Node | None:
 
 def _manifest(request: Request, location: Location, project: Project) -> Manifest:
     if project.given_manifest:
-        return given_manifest(project, project.given_manifest, _target(request, location, project))
+        target, is_all_built = _target(request, location, project), location.builds and not request.dbt.select
+        return given_manifest(project, project.given_manifest, target, is_all_built=is_all_built)
     if location.builds:
         return parsed_manifest(project)
     return existing_manifest(project, _target(request, location, project))

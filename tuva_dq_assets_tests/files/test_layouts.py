@@ -49,6 +49,14 @@ def test_fixed_width_is_cut_at_the_layouts_places(lines):
     assert (landed.rows, landed.rejected, landed.files[0].records) == (ROWS, [], 3)
 
 
+@pytest.mark.parametrize("rest", ["5", "-"])
+def test_a_figure_that_runs_on_beyond_the_layout_is_refused_until_a_filler_follows(rest):
+    lines = [line + rest for line in LINES]
+    with pytest.raises(TuvaDqError, match="run on beyond paid_amount"):
+        through(FIXED, *lines)
+    assert [row[:5] for row in through(FIXED + "FILLER,31,1\n", *lines).rows] == ROWS
+
+
 def test_a_record_that_starts_as_a_label_does_is_a_record():
     assert through(FIXED, *LINES[1:]).rows == ROWS[1:]
     lines = [f"TRL00{number} 1Lee   20240202  300.25" for number in range(3)]

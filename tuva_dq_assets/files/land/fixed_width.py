@@ -15,7 +15,7 @@ from tuva_dq_assets.errors import TuvaDqError
 from tuva_dq_assets.files.land import control_records
 from tuva_dq_assets.files.land.control_records import DAY, HEADER_LABELS, HEADER_WORDS, TRAILER_LABELS, TRAILER_WORDS
 from tuva_dq_assets.files.land.footers import NO_RECORD
-from tuva_dq_assets.files.land.layouts import Layout, read_layout
+from tuva_dq_assets.files.land.layouts import FILLER, Layout, read_layout
 from tuva_dq_assets.files.land.text import DELIMITERS, opened
 from tuva_dq_assets.names import some
 from tuva_dq_assets.paths import StateDir
@@ -28,6 +28,7 @@ _SAMPLE_LINES = 1_000
 _EDGE_LINES = 3
 """So many lines at either end of a file may be header records, column names or trailers."""
 _FIGURES = r"[\d .,$/:+-]+"
+_RUNNING_ON = r" *[$+-]*[\d.,]+[\d.,{}-]"
 _NAMED = 5
 
 log = logging.getLogger(__name__)
@@ -122,11 +123,22 @@ class _FixedWidth:
                     "Take the column `start` out of the layout.",
                 )
         if usual > self._width and any(line[self._width :].strip() for line in self._sample):
+            self._refuse_cut_figure()
             log.warning("%s: the lines go on after the last column of %s.", self.name, self.layout.title)
         longest, columns = max(lengths, default=self._width), zip(self.layout.names, self.layout.spans, strict=True)
         if beyond := [name for name, span in columns if span.start >= longest]:
             log.warning("%s: the lines end before these columns, which are null: %s.", self.name, some(beyond, _NAMED))
         return usual
+
+    def _refuse_cut_figure(self) -> None:
+        """An amount that is wider than the layout says, or has been shifted, would lose its last digits or its sign."""
+        name, last = max(zip(self.layout.names, self.layout.spans, strict=True), key=lambda each: each[1].stop)
+        running_on = (line[last.start : last.stop + 1] for line in self._sample if line.isascii() and line[last.stop :])
+        if not name.lower().startswith(FILLER) and any(re.fullmatch(_RUNNING_ON, each) for each in running_on):
+            raise TuvaDqError(
+                f"In {self.name}, a figure seems to run on beyond {name}, the last column of {self.layout.title}.",
+                "Correct the layout's `start` and `length`. If another column follows, end the layout with a FILLER.",
+            )
 
     def _is_cut(self, line: str) -> bool:
         """Says whether a short line lost more than its trailing blanks."""

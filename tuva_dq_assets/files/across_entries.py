@@ -12,7 +12,7 @@ from tuva_dq_assets.files.select.compiling import OUTCOME
 from tuva_dq_assets.files.select.mapping import fixed_source
 from tuva_dq_assets.files.select.months import END, START
 from tuva_dq_assets.files.select.repeats import PAID
-from tuva_dq_assets.files.statements import call, filled, run
+from tuva_dq_assets.files.statements import call, columns_or_nulls, filled, run
 from tuva_dq_assets.files.tracing import CODES
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.results.mapping import LoadHold, LoadOutcome
@@ -35,7 +35,7 @@ _SHARED_SERVICES = """
     ), shared AS (
         SELECT own.file_order, own.claim, own.amount, own.is_bare_void, min(other.entry) AS other_entry
         FROM payments AS own JOIN payments AS other ON own.service = other.service AND own.entry <> other.entry
-        WHERE other.amount > 0 AND $agree
+        WHERE other.amount > 0 AND ($agree)
             AND (own.is_bare_void AND NOT other.has_lost_rows
                 OR own.amount > 0 AND least(own.amount, other.amount) >= $part * greatest(own.amount, other.amount))
         GROUP BY own.service, own.entry, own.others, own.file_order, own.claim, own.amount, own.is_bare_void
@@ -57,9 +57,10 @@ _VOIDED_AGAIN = """
     WHERE own.voided_in > other.files GROUP BY 1, 2 ORDER BY 1, 2
 """
 _IN_BOTH_TABLES = """
-    SELECT data_source, min($order), COUNT(DISTINCT claim_id) AS claims FROM $medical
-    SEMI JOIN $pharmacy USING (data_source, claim_id, person_id, paid_amount)
-    WHERE paid_amount <> 0 GROUP BY 1 HAVING claims >= $least_claims ORDER BY 1
+    SELECT data_source, min($order), COUNT(DISTINCT claim_id) AS claims FROM (FROM $medical) AS own
+    JOIN (FROM $pharmacy) AS fill USING (data_source, claim_id, person_id)
+    WHERE own.paid_amount <> 0 AND fill.paid_amount <> 0 AND (own.paid_amount = fill.paid_amount OR $day = $filled_on)
+    GROUP BY 1 HAVING claims >= $least_claims ORDER BY 1
 """
 _SHARED_MEMBERS = """
     WITH spans AS (
@@ -109,7 +110,7 @@ def _shared_services(
         return call("coalesce", exp.null(), *(quoted(name) for name in columns if name in names))
 
     day, code, others = first(DAYS), first((*CODES, "drg_code")), [name for name in TELLING_APART if name in names]
-    same = "(own.others[$place] = other.others[$place]) IS NOT FALSE"
+    same = "(list_extract(own.others, $place) = list_extract(other.others, $place)) IS NOT FALSE"
     by_service = {
         "service": filled(_SERVICE, day=day, code=code, paid=quoted(PAID)),
         "is_known": filled("person_id IS NOT NULL AND $day IS NOT NULL", day=day),
@@ -119,15 +120,17 @@ def _shared_services(
     # A list of voids seldom has the service's code, but has the claim's id.
     by_claim = {"service": filled("row(data_source, claim_id)"), "is_known": filled("claim_id IS NOT NULL")}
     by_claim |= {"others": exp.null(), "agree": filled("own.is_bare_void")}
-    # A claim's header has none of its lines' codes, but has their sum.
-    by_total = by_claim | {
-        "others": exp.array(exp.cast(quoted("person_id"), "text")),
-        "agree": exp.and_(filled(same, place=1), filled("round(own.amount, 2) = round(other.amount, 2)")),
+    # A claim's header has none of its lines' codes, and need not have their sum. One file may pad the id.
+    by_header = by_claim | {
+        "service": filled("row(data_source, ltrim(CAST(claim_id AS TEXT), '0'))"),
+        "others": exp.array(filled("ltrim(CAST(person_id AS TEXT), '0')")),
+        "agree": exp.or_(filled(same, place=1), filled("round(own.amount, 2) = round(other.amount, 2)")),
+        "part": 0,
     }
     given = given | {"paid": quoted(PAID), "faults": quoted(FAULTS), "part": LEAST_PART, "least_claims": LEAST_CLAIMS}
     database, owners = entries[0].database, {order: each for each in entries for order in each.files}
-    ways = (by_service, by_claim, by_total)
-    found = (row for how in ways for row in run(database, filled(_SHARED_SERVICES, **given, **how)))
+    ways = (by_service, by_claim, by_header)
+    found = (row for how in ways for row in run(database, filled(_SHARED_SERVICES, **given | how)))
     for order, other, voids, share in found:
         entry, theirs = owners[order], entries[other].batch.entry
         file = entry.files[order].part.name
@@ -180,12 +183,14 @@ def _shared_members(entries: Sequence[EntryRun], given: dict[str, object]) -> It
 def drugs_in_both_tables(medical: Sequence[EntryRun], staged: exp.Table, pharmacy: exp.Table) -> Iterator[LoadHold]:
     """A payer's file of all claims may have the fills that its pharmacy file has too."""
     owners = {order: each for each in medical for order in each.files}
-    given = {"medical": staged, "pharmacy": pharmacy, "order": quoted(ROWS_BEFORE), "least_claims": LEAST_CLAIMS}
-    for source, order, claims in run(medical[0].database, filled(_IN_BOTH_TABLES, **given)):
+    given: dict[str, object] = {"medical": staged, "pharmacy": pharmacy, "order": exp.column(ROWS_BEFORE, "own")}
+    for name, table in (("day", staged), ("filled_on", pharmacy)):
+        given[name] = call("coalesce", *columns_or_nulls(medical[0].database, table, DAYS).values())
+    for source, order, claims in run(medical[0].database, filled(_IN_BOTH_TABLES, **given, least_claims=LEAST_CLAIMS)):
         yield LoadHold(
             source,
             medical[0].table.name,
             f"{counted(claims, 'claim')} of {owners[order].batch.entry.match} are in pharmacy_claim too, with the same "
-            "id, person and amount, and would count twice.",
+            "id and person, and the same amount or day. They would count twice.",
             "Leave them out of one entry with `where`, as in `where: CLM_TYP is distinct from 'RX'`.",
         )

@@ -9,7 +9,8 @@ from tuva_dq_assets.files.quarantine import FILE, POSITION
 from tuva_dq_assets.files.running import EntryRun
 from tuva_dq_assets.files.select.compiling import OUTCOME
 from tuva_dq_assets.files.select.repeats import LINE_NUMBER, PAID
-from tuva_dq_assets.files.statements import filled, run
+from tuva_dq_assets.files.statements import call, filled, run
+from tuva_dq_assets.files.tracing import CODES
 from tuva_dq_assets.names import counted
 from tuva_dq_assets.results.mapping import LoadOutcome
 from tuva_dq_assets.warehouse.sql import is_null, quoted
@@ -38,6 +39,13 @@ _UNMARKED = """
         GROUP BY claim_id HAVING COUNT(*) > 2
     ) HAVING doubled >= $enough AND 2 * doubled > COUNT(*)
 """
+# A header need not have its lines' sum, but it has none of their codes.
+_UNCODED = """
+    SELECT COUNT(*) FILTER (WHERE has_header) AS headed FROM (
+        SELECT min($kind) AS kind, COUNT(*) - COUNT($code) = 1 AS has_header FROM $rows WHERE paid_amount > 0
+        GROUP BY claim_id HAVING COUNT(*) > 1
+    ) GROUP BY kind HAVING headed >= $enough AND 2 * headed > COUNT(*) ORDER BY 1 DESC LIMIT 1
+"""
 _ENOUGH_CLAIMS = 5
 """In fewer, the largest line may equal the others by chance."""
 
@@ -47,9 +55,11 @@ def stray_totals(entry: EntryRun, rows: exp.Subquery) -> Iterator[tuple[str, str
     read = {name: source.file_columns[0] for name, source in entry.bound.columns.items() if source.file_columns}
     if PAID in read:
         loaded = exp.select("*").from_(rows).where(quoted(OUTCOME).eq(LoadOutcome.LOADED)).subquery()
-        of_claims = [*_of_claims(entry, loaded, read)] or _unmarked(entry, loaded, read)
+        of_claims = [*_of_claims(entry, loaded, read)] or [*_unmarked(entry, loaded, read)]
         for reason, condition in (*_of_files(entry, loaded, read), *of_claims):
             yield reason, f"Leave them out, as with `where: {condition}` in {entry.batch.label}."
+        if not of_claims and "claim_id" in read and not entry.bound.columns[PAID].is_own:
+            yield from _uncoded(entry, loaded, read)
 
 
 def _of_files(entry: EntryRun, rows: exp.Subquery, read: dict[str, str]) -> Iterator[tuple[str, str]]:
@@ -73,6 +83,19 @@ def _unmarked(entry: EntryRun, rows: exp.Subquery, read: dict[str, str]) -> Iter
             f"in {counted(claims, 'claim')} of {entry.batch.entry.match}, one row pays what all the others do "
             "together. Those rows seem to be headers among their lines.",
             "RECORD_TYPE is distinct from 'H'",
+        )
+
+
+def _uncoded(entry: EntryRun, rows: exp.Subquery, read: dict[str, str]) -> Iterator[tuple[str, str]]:
+    not_total = "IF(TRY_CAST($cell AS INTEGER) = $mark, NULL, $cell)"
+    codes = (filled(not_total, cell=quoted(name), mark=TOTAL_LINES.get(name)) for name in CODES if name in read)
+    kind = quoted("claim_type") if "claim_type" in entry.bound.columns else exp.null()
+    query = filled(_UNCODED, rows=rows, code=call("coalesce", exp.null(), *codes), kind=kind, enough=_ENOUGH_CLAIMS)
+    for (claims,) in run(entry.database, query):
+        yield (
+            f"in {counted(claims, 'claim')} of {entry.batch.entry.match}, one row pays for no service's code, beside "
+            "rows that do. Those rows may be headers among their lines.",
+            f"If they are, leave them out with `where`. If they were paid too, write `own(...)` around `{PAID}`'s SQL.",
         )
 
 

@@ -225,14 +225,3 @@ def test_an_amount_is_taken_once_under_versions_that_go_by_the_files_date():
     entry = f"match: CLAIMS_*, versions: {{of: CLM_NBR, order: file_date}}, columns: {{{columns}}}"
     SETTINGS.write_text(f"files: {{dir: in, tables: {{medical_claim: {{{entry}}}}}}}")
     assert paid() == 1600
-
-
-@pytest.mark.parametrize(("total", "is_held"), [("300.50", True), ("250.00", False)])
-def test_headers_and_lines_that_are_not_joined_do_not_both_count(total, is_held):
-    """A payment that is not the lines' sum may be for another part of the claim."""
-    header = "CLM_NBR|MBR_ID|FILL_DT|DAYS_SUPPLY|PHARMACY_NPI|TOTAL_PD_AMT"
-    send("RX_HDR_202401.txt", header, f"R{{n}}|M{{n}}|2024-01-05|30|1234567893|{total}")
-    lines = "R{n}|2|M{n}|2024-01-05|00093715310|30|100.25", "R{n}|3|M{n}|2024-01-05|00093715410|30|200.25"
-    send("RX_LINE_202401.txt", "CLM_NBR|LINE_NBR|MBR_ID|FILL_DT|NDC|QTY|PD_AMT", *lines)
-    propose()
-    assert ("The other is in RX_HDR_*.txt" in held("pharmacy_claim")) == is_held

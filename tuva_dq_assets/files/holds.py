@@ -9,6 +9,7 @@ from sqlglot.errors import SqlglotError
 from tuva_dq_assets.contract.families import Family
 from tuva_dq_assets.files.casting import typed
 from tuva_dq_assets.files.claim_amounts import repeated_claim_amounts
+from tuva_dq_assets.files.denial_codes import denial_codes
 from tuva_dq_assets.files.markers import unheeded_markers
 from tuva_dq_assets.files.paid_twice import LEAST_CLAIMS, services_paid_twice
 from tuva_dq_assets.files.proofs import disproof, large_drops
@@ -123,7 +124,7 @@ def holds_of(entry: EntryRun, staged: exp.Table) -> Iterator[LoadHold]:
             found += ((reason, _SET_REPEATS) for reason in hidden_repeats(entry, own))
     # Any other hold may be the cause, and says more.
     if settings.columns and entry.files and not found:
-        found += services_paid_twice(entry, own)
+        found += [*denial_codes(entry)] or services_paid_twice(entry, own)
     return (LoadHold(fixed_source(settings), entry.table.name, *each) for each in found)
 
 

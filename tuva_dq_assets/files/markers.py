@@ -8,6 +8,7 @@ from sqlglot import exp
 from tuva_dq_assets.files.land.landing import LandedFile, Landing
 from tuva_dq_assets.files.land.reading import loaded_name
 from tuva_dq_assets.files.running import EntryRun
+from tuva_dq_assets.files.select.mapping import MAIN
 from tuva_dq_assets.files.select.months import START
 from tuva_dq_assets.files.select.repeats import PAID
 from tuva_dq_assets.files.statements import filled, run
@@ -23,31 +24,42 @@ _SETTLE = (
 
 
 def unheeded_markers(entry: EntryRun) -> Iterator[tuple[str, str]]:
-    """Yields the reason and the next step, for the entry's own files and for those of its claims' lines."""
+    """Yields the reason and the next step."""
     if START in entry.bound.columns or PAID in entry.bound.columns:
-        yield from _unheeded(entry, entry.landings[0], [*entry.files.values()])
-        for side, landing in zip(entry.bound.sides[1:], entry.landings[1:], strict=True):
-            if (files := [each for each in landing.files if each.records]) and entry.compiled.joining.brings_lines(
-                side
-            ):
-                yield from _unheeded(entry, landing, files)
+        for _, landing, files in series_of_rows(entry):
+            yield from _unheeded(entry, landing, files)
+
+
+def series_of_rows(entry: EntryRun) -> Iterator[tuple[str, Landing, Sequence[LandedFile]]]:
+    """Yields the entry's own files and those of its claims' lines, each with the name of their side."""
+    yield MAIN, entry.landings[0], [*entry.files.values()]
+    for side, landing in zip(entry.bound.sides[1:], entry.landings[1:], strict=True):
+        if (files := [each for each in landing.files if each.records]) and entry.compiled.joining.brings_lines(side):
+            yield side.name, landing, files
+
+
+def unmentioned(entry: EntryRun, files: Sequence[LandedFile]) -> dict[str, LandedFile]:
+    """Returns the columns that the entry names nowhere, each with the first file that has it."""
+    written = entry.batch.entry.model_dump_json(exclude_defaults=True)
+    first_in = {name: file for file in reversed(files) for name in file.columns}
+    return {
+        name: file for name, file in first_in.items() if not re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", written)
+    }
 
 
 def _unheeded(entry: EntryRun, landing: Landing, files: Sequence[LandedFile]) -> Iterator[tuple[str, str]]:
     settings, is_of_members = entry.batch.entry, START in entry.bound.columns
-    written = settings.model_dump_json(exclude_defaults=True)
-    first_in = {name: file for file in reversed(files) for name in file.columns}
-    unread = [name for name in first_in if not re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", written)]
+    written, unread = settings.model_dump_json(exclude_defaults=True), unmentioned(entry, files)
     known = {*map(str.lower, files[0].columns)}
     new = [name for name in unread if name.lower() not in known and may_mark_rows(name, is_of_members=is_of_members)]
     for name in new:
         yield (
-            f"{first_in[name].part.name} has the new column {name}, which may mark rows as denied, void or adjusted.",
+            f"{unread[name].part.name} has the new column {name}, which may mark rows as denied, void or adjusted.",
             _SETTLE.format("the column"),
         )
     for name in (each for each in unread if each.lower() not in known and not is_of_members and may_be_payment(each)):
         yield (
-            f"{first_in[name].part.name} has the new column {name}, which may hold what was paid.",
+            f"{unread[name].part.name} has the new column {name}, which may hold what was paid.",
             _SETTLE.format("the column"),
         )
     others = [name for name in unread if name not in new and not is_of_something_else(name)]

@@ -4,7 +4,7 @@ A replacement that nothing nets, a reversal without its minus and a claim whose 
 the payer calls the columns that mark them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -79,23 +79,31 @@ class PaidTwice(NamedTuple):
         )
 
 
-def paid_twice(entry: EntryRun, rows: Expression | None = None) -> PaidTwice | None:
-    """Returns the file with the highest share, if that is above `max_paid_twice`. By default the SELECT is run."""
-    mapped = entry.bound.columns
-    days = [quoted(name) for name in DAYS if name in mapped]
-    if not days or not {PAID, "person_id", "claim_id"} <= {*mapped}:
-        return None
-    codes, day = [quoted(name) for name in (*CODES, "drg_code") if name in mapped], call("coalesce", *days)
+def service_of(mapped: Collection[str]) -> dict[str, Expression]:
+    """Returns the `service` of a row and whether it `is_known`, for a template."""
+    day = call("coalesce", exp.null(), *(quoted(name) for name in DAYS if name in mapped))
+    codes = [quoted(name) for name in (*CODES, "drg_code") if name in mapped]
     # Without a code, only the amount tells two services of a day apart.
     uncoded = filled(
         "IF($code IS NULL, abs($paid), NULL)", code=call("coalesce", exp.null(), *codes), paid=quoted(PAID)
     )
     others = (quoted(name) for name in TELLING_APART if name in mapped)
+    person = quoted("person_id") if "person_id" in mapped else exp.null()
+    return {
+        "service": call("row", person, day, uncoded, *codes, *others),
+        "is_known": exp.not_(exp.or_(is_null(person), is_null(day))),
+    }
+
+
+def paid_twice(entry: EntryRun, rows: Expression | None = None) -> PaidTwice | None:
+    """Returns the file with the highest share, if that is above `max_paid_twice`. By default the SELECT is run."""
+    mapped = entry.bound.columns
+    if not {*DAYS} & {*mapped} or not {PAID, "person_id", "claim_id"} <= {*mapped}:
+        return None
     query = filled(
         _TWICE,
         rows=rows or entry.rows().subquery(),
-        service=call("row", quoted("person_id"), day, uncoded, *codes, *others),
-        is_known=exp.not_(exp.or_(is_null(quoted("person_id")), is_null(day))),
+        **service_of(mapped),
         file_order=quoted(ROWS_BEFORE),
         paid_on=quoted("paid_date") if "paid_date" in mapped else exp.cast(exp.null(), "date"),
         outcome=quoted(OUTCOME),

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from tuva_dq_assets.files.denial_codes import MOST_CODES
 from tuva_dq_assets.lexicon.signs import Marker, has_telling_word, is_of_something_else, named, signs
 from tuva_dq_assets.lexicon.words import name_of
 from tuva_dq_assets.proposal.choices import Proposal, as_sql, as_text
@@ -12,8 +13,6 @@ _ENOUGH_IDS = 20
 """If most of so many ids end in 00, that is no chance."""
 _ENOUGH_LINKS, _LEAST_LINKED = 5, 0.1
 """So many of a column's values, and such a share, are not a person's claim ids by chance."""
-_MOST_CODES = 20
-"""A column with more values than this holds names or notes, in which any word may turn up."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def notice_of_members(proposal: Proposal) -> list[Marked]:
     free = [name for name in proposal.layout.columns if name != end]
     marked = {name: Marked(name, each) for each in reversed(signs().of_members) for name in named(free, each.names)}
     for name in (each for each in free if each not in marked):
-        if len(codes := {*map(str.upper, values[name].counts)}) <= _MOST_CODES and codes & {*signs().by_values.void}:
+        if len(codes := {*map(str.upper, values[name].counts)}) <= MOST_CODES and codes & {*signs().by_values.void}:
             marked[name] = Marked(name, signs().by_values)
         elif name_of(name).words & {"month", "months"} and codes and codes <= {*signs().member_months.codes}:
             marked[name] = Marked(name, signs().member_months)
@@ -101,7 +100,7 @@ def notice(proposal: Proposal) -> Noticed:
 def _marker_of(name: str, codes: set[str]) -> Marker | None:
     """For a column whose name fits no marker's."""
     letters = signs().by_letters
-    if len(codes) <= _MOST_CODES and not is_of_something_else(name):
+    if len(codes) <= MOST_CODES and not is_of_something_else(name):
         if codes & {*signs().by_values.codes}:
             return signs().by_values
         if "status" in name_of(name).words:

@@ -10,7 +10,7 @@ from typing import Any
 from uuid import uuid4
 
 from tuva_dq_assets.cli.options import as_settings
-from tuva_dq_assets.cli.output import exiting_on_error, keeping_a_log, show, showing_progress
+from tuva_dq_assets.cli.output import exiting_on_error, keeping_a_log, logging_to_the_screen, show, showing_progress
 from tuva_dq_assets.errors import TuvaDqError, sanitize_error
 from tuva_dq_assets.names import printable
 from tuva_dq_assets.paths import write_whole
@@ -46,9 +46,10 @@ def evaluate(
                 raise
             with nullcontext() if request.no_publish else keeping_a_log(request.state):
                 outcome = front_end(request, run_id)
-        if junit_file:
-            write_whole(junit_file, junit(outcome))
-        show(outcome, as_json, verbose)
+        with logging_to_the_screen(verbose):
+            if junit_file:
+                write_whole(junit_file, junit(outcome))
+            show(outcome, as_json, verbose)
     sys.exit(0 if outcome.status.state is State.READY else 1)
 
 

@@ -57,6 +57,12 @@ def showing_progress(verbose: bool = False) -> Iterator[None]:
         columns = (BarColumn(_BAR_WIDTH), TimeElapsedColumn(), doing)
         bar = Progress(*columns, console=console, transient=True, expand=True, redirect_stdout=False)
         bar.add_task("Starting", total=None)
+    with logging_to_the_screen(verbose, bar):
+        yield
+
+
+@contextmanager
+def logging_to_the_screen(verbose: bool, bar: Progress | None = None) -> Iterator[None]:
     logger, handler = logging.getLogger("tuva_dq_assets"), _Progress(bar, is_whole=verbose)
     logger.setLevel(logging.DEBUG if verbose else logging.INFO)
     logger.addHandler(handler)

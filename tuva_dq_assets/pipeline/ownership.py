@@ -67,10 +67,11 @@ def refuse_anothers(plan: Plan, warehouse: Warehouse, store: Store) -> None:
     if plan.request.input_layer_moved:
         return
     if stored := store.read(WRAPPERS):
-        if not _is_same(stored, wrappers_of(plan)):
+        if not _is_same(stored, planned := wrappers_of(plan)):
+            theirs, ours = _schemas(stored), _schemas(planned)
+            instead = f"not the one in {ours}" if theirs != ours else "when its tables had other names"
             raise AnothersResultsError(
-                f"The results in {plan.location.output_schema} describe the input layer in {_schemas(stored)}, "
-                f"not the one in {_schemas(wrappers_of(plan))}.",
+                f"The results in {plan.location.output_schema} describe the input layer in {theirs}, {instead}.",
                 "If the input layer has really moved",
             )
     elif is_unowned(store) and not is_surely_described(plan, warehouse, store):

@@ -38,3 +38,12 @@ def test_the_summary_ends_with_what_to_fix_and_a_verdict():
 def test_an_unexpected_error_is_exit_2_and_its_message_is_withheld(monkeypatch):
     monkeypatch.setattr("tuva_dq_assets.structural.sources.data_sources", lambda *_: int("SECRET"))
     assert "SECRET" not in tuva_dq("check", *write_claims_files()).refused("unexpected ValueError").stderr
+
+
+def test_verbose_says_where_an_error_arose_while_the_summary_was_printed(monkeypatch):
+    def faulty_summary(*_, **__):
+        raise ValueError
+
+    monkeypatch.setattr("tuva_dq_assets.cli.output.summary", faulty_summary)
+    result = tuva_dq("check", *write_claims_files(), "--structural-only", "--verbose")
+    assert "in faulty_summary" in result.refused("unexpected ValueError").stderr

@@ -94,15 +94,26 @@ def _judge_members(analysis: Analysis, roster: Roster, period: Span) -> None:
         reading = Reading(measure, analysis, totals, None, np.ones(len(months)), months)
         analysis.graded.append(reading.graded)
         if measure.range and reading.observed.people.max() >= _TUNED.least_members:
-            _add_levels(analysis, judge_level(reading, measure.range, months, period, roster))
+            _add_levels(reading, judge_level(reading, measure.range, months, period, roster))
     judge_mixes(analysis, period)
     gather_symptoms(analysis, period)
 
 
-def _add_levels(analysis: Analysis, found: Iterable[Finding]) -> None:
+def _add_levels(reading: Reading, found: Iterable[Finding]) -> None:
     findings, doubts = partition(lambda each: each.severity == 3, found)
-    analysis.add(findings, FindingKind.IMPLAUSIBLE_LEVEL)
-    analysis.doubts += doubts
+    reading.analysis.add(_of_many(reading, findings), FindingKind.IMPLAUSIBLE_LEVEL)
+    reading.analysis.doubts += doubts
+
+
+def _of_many(whole: Reading, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Yields the findings that a few people cannot account for, and leaves a doubt for each of the others."""
+    for found in findings:
+        reading = whole.by_type.get(str(found.segment), whole)
+        if found.span and reading.rests_on_few(found):
+            reading.unmark(found.span)
+            whole.analysis.doubts.append(found)
+        else:
+            yield found
 
 
 class _TableJudge:
@@ -150,7 +161,8 @@ class _TableJudge:
         judge_mixes(analysis, self.period)
         for reading in self._of_segments():
             found, *_ = judge_shifts(reading, self.period)
-            analysis.add([each for each in found if not any(_repeats(each, other) for other in analysis.found())])
+            own = [each for each in found if not any(_repeats(each, other) for other in analysis.found())]
+            analysis.add(_of_many(reading, own))
         return self.emptied
 
     def _applies(self, measure: Measure) -> bool:
@@ -216,10 +228,11 @@ class _TableJudge:
         if ceiling and (is_enough or ceiling.in_any_table) and (found := judge_ceiling(reading, ceiling)) is not None:
             # That a few codes fit their people must not pass for a judgement of all the claims' levels.
             is_whole = not (ceiling.kind is FindingKind.IMPLAUSIBLE_LEVEL and self.counts.claims)
-            analysis.add(found, *[ceiling.kind] * is_whole)
+            # A few people may all be under their deductible. What the other ceilings count is a fault in anyone.
+            analysis.add(_of_many(reading, found) if measure.priors.benefit_year else found, *[ceiling.kind] * is_whole)
         if is_enough and (measure.falls or measure.rises):
             found, doubts, kinds = judge_shifts(reading, self.period)
-            analysis.add(found, *kinds)
+            analysis.add(_of_many(reading, found), *kinds)
             analysis.doubts += doubts
             if measure.by_paid_month and kinds and self.counts.table == MEDICAL and self.runout.last_paid_month:
                 for hole, dents in unpaid_months(reading, self.period, self.runout.last_paid_month):
@@ -240,7 +253,7 @@ class _TableJudge:
             months: Mask = reading.judged & (sound if not is_users else complete if reading.measure.is_rate else True)
             has_enough = reading.measure.of != "member" or reading.observed.people.max() >= _TUNED.least_members
             if test and months.any() and (is_users or (is_sizeable and has_enough)):
-                _add_levels(analysis, judge_level(reading, test, months, self.period, roster))
+                _add_levels(reading, judge_level(reading, test, months, self.period, roster))
         if faulty.any() and self.counts.claims:
             analysis.verdicts.setdefault(kind, "another finding leaves too few sound months")
 

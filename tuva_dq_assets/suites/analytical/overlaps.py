@@ -46,6 +46,10 @@ def report_once(analysis: Analysis, period: Span) -> None:
     for lines in (each for each in analysis.found() if each.measure in regrouped):
         _report_regrouping(lines, regrouped[str(lines.measure)], analysis, period)
     gather_symptoms(analysis, period)
+    for place, (cause, symptom) in enumerate(analysis.symptoms):
+        # Lines that were only regrouped have been counted, so a sign that they are lost or copied is mistaken.
+        if cause.is_mild and cause.measure in regrouped and symptom.touched <= cause.touched:
+            analysis.symptoms[place] = cause, replace(symptom, is_mild=True)
 
 
 def _report_regrouping(lines: Finding, of_claims: str, analysis: Analysis, period: Span) -> None:
@@ -59,6 +63,10 @@ def _report_regrouping(lines: Finding, of_claims: str, analysis: Analysis, perio
         regrouped = replace(regrouped, column="claim_id", touches=f"{RECORDS} {COPIES}", is_mild=True)
         # The volume was judged, and has passed.
         analysis.add([regrouped], *(each.kind for each in pair))
+        # Two like lines of one claim have become two like claims.
+        for copies in analysis.found(FindingKind.DUPLICATE_CLAIMS):
+            if copies.lies_in(lines) and lines.segment in (None, copies.segment):
+                analysis.excuse(copies, is_sure=False)
 
 
 def _keeps_its_lines(found: Finding, analysis: Analysis, period: Span) -> bool:

@@ -128,6 +128,32 @@ class Reading:
         for graded in (each.graded for each in (self, *self.by_type.values())):
             (graded.is_doubted if is_doubt else graded.is_failed)[span.first : span.last + 1] = True
 
+    def unmark(self, span: Span) -> None:
+        """Leaves a doubt where it had marked a finding."""
+        for graded in (each.graded for each in (self, *self.by_type.values())):
+            graded.is_failed[span.first : span.last + 1] = False
+        self.mark(span, is_doubt=True)
+
+    def rests_on_few(self, found: Finding) -> bool:
+        """Says whether a few people could account for it, going by Kish's effective number of people in a month.
+
+        One person on a costly drug can outweigh a hundred others. Stays and other rare services are those of other
+        people each month, so their months add up.
+        """
+        measure, span = self.measure, found.span
+        if not span or measure.is_users or measure.is_of_stays or measure.having or measure.of == "member":
+            return False
+        if (measure.is_rate or self.observed.scale == "logarithm") and found.expected:
+            factor = (found.observed or 0) / found.expected
+            if not 1 / _TUNED.gross_ratio < factor < _TUNED.gross_ratio:
+                return False
+        name, inside = (numerator if measure.is_rate else denominator)(measure), span.mask(len(self.judged))
+        effective = ratio(self.totals[name] ** 2, self.totals.squares(name))
+        months = (self.judged & (effective > 0) & side for side in (inside, ~inside))
+        sides = [float(np.median(effective[each])) for each in months if each.any()]
+        # A loss takes people out of a rate, whereas either side of a ratio can be one person's.
+        return bool((max if measure.is_rate else min)(sides, default=np.inf) < _TUNED.least_effective_people)
+
     @property
     def shown(self) -> tuple[str, str] | None:
         """Of a mean of logarithms, a user would count the plain mean."""

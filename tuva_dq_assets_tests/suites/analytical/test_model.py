@@ -137,3 +137,11 @@ def test_every_threshold_is_read_and_no_fraction_is_left_unnamed():
     assert [name for section in written.values() for name in section if name not in read] == []
     constants = (node for text in code.values() for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Constant))
     assert [each.value for each in constants if isinstance(each.value, float) and each.value % 1] == []
+
+
+def test_totals_keep_only_the_months_that_have_figures_and_give_back_all():
+    paid, claims = np.zeros((2, COUNT))
+    paid[[3, COUNT - 1]], claims[COUNT - 2] = (-7.5, np.inf), 2
+    totals = Totals.of(paid=paid, claims=claims)
+    assert {name: each.tolist() for name, each in totals.items()} == {"paid": paid.tolist(), "claims": claims.tolist()}
+    assert totals.packed.figures.shape == (2, 3)

@@ -37,6 +37,12 @@ HARMFUL = [
     "payer renamed for a year",
     "revenue total line included",
 ]
+SUBTLE = [
+    "denied first submissions left in",
+    "place of service defaulted to office once more",
+    "pharmacy amounts in cents for one pay cycle",
+    "line number folded into outpatient claim number",
+]
 # Chance leaves a month of a few stays untouched, or puts its one faulty stay's discharge into the next.
 STRAY_MONTHS = 2
 
@@ -66,6 +72,19 @@ def test_a_mart_that_was_off_is_not_usable_and_one_that_was_right_is_not_failed(
     by_mart = EFFECTS[fault].against(result)
     assert {mart for mart, counts in by_mart.items() if counts[OFF, "usable"] > STRAY_MONTHS} == set()
     assert {mart for mart, counts in by_mart.items() if counts[RIGHT, "not usable"] > STRAY_MONTHS} == set()
+
+
+@pytest.mark.slow
+def test_faults_near_the_limits_of_detection_pass_no_wrong_month_and_fail_no_right_one():
+    chosen = [EFFECTS[name] for name in SUBTLE]
+    result = checked(chosen)
+    wrong = {
+        (each.fault, mart)
+        for each in chosen
+        for mart, counts in each.against(result).items()
+        if counts[OFF, "usable"] or counts[RIGHT, "not usable"]
+    }
+    assert wrong == set()
 
 
 def test_the_catalog_names_every_column_whose_fault_put_a_mart_off():

@@ -89,13 +89,16 @@ other_place_share:
   column: place_of_service_code
   range: {max: 0.25, margins: [1, 1.8], doubts: true, if_high: "Is 99 a default?"}
 
+# Telehealth takes the place of office visits, and comes and goes with policy.
 office_share:
-  title: Share of the people with a place of service who are seen in an office
+  title: Share of the people with a place of service who are seen in an office or by telehealth
   of: person
   where: COUNT(place_of_service_code) > 0
-  value: COUNT(CASE WHEN place_of_service_code = '11' THEN 1 END) > 0
+  value: COUNT(CASE WHEN place_of_service_code IN ('11', '02', '10') THEN 1 END) > 0
   sign_of: service_categories encounters
+  harms: service_categories encounters ed_classification
   column: place_of_service_code
+  rises: {beyond: 0.5, doubt: 0.25, cause: "Is the office a default?"}
   range: {source: T-MSIS, min: 0.3, max: 0.995, margins: [3, 1.005], doubts: true, if_low: &one_place "Is one place a default?", if_high: *one_place}
 
 hospital_clinic_share:

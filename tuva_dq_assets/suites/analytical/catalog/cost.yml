@@ -206,7 +206,7 @@ unpaid_copy_share:
   sign_of: service_categories
   harms: service_categories
   touches: claim_line_number
-  range: {max: 0.07, margins: [1, .inf], doubts: true, if_high: "Are denied claims kept beside those that replaced them?"}
+  range: {max: 0.05, margins: [1, .inf], doubts: true, if_high: "Are denied claims kept beside those that replaced them?"}
 
 # Therapy repeats a line too, but for few people.
 identical_line_share:

@@ -48,7 +48,7 @@ columns:
   diagnosis_code_*: *unwatched
 
   # Vaccines, and tests for respiratory viruses, follow seasons and epidemics.
-  hcpcs_code: {length: 3, pattern: "[0-9A-V][0-9][0-9]", named: "{}xx", noun: range, passing: 876 878 906 907 913 U00}
+  hcpcs_code: {length: 3, pattern: "[0-9A-V][0-9][0-9]", named: "{}xx", noun: range, passing: 876 878 904 906 907 913 U00}
   # Telehealth and mass immunization come and go with policy.
   place_of_service_code: {length: 2, pattern: "[0-9][0-9]", noun: code, must_last: true, passing: 02 10 60}
   bill_type_code: {length: 2, pattern: "[1-8][1-9]", named: "{}x", noun: type, must_last: true}

@@ -225,7 +225,10 @@ class _Column:
         shortfall, error = self.analysis.volume.shortfall(contrast.inside, contrast.outside)
         least, chance = _TUNED.borne_out * share, _TUNED.loss_deviations * error
         inside, outside = contrast.shares(self._people)
-        has_successor = self.families.is_replaced_often or (inside - outside / (1 - share)).max() >= least
+        # A value that has taken nearly all of them is their new name. The count of claims is judged on its own.
+        if (gain := (inside - outside / (1 - share)).max()) >= share - least:
+            return False
+        has_successor = self.families.is_replaced_often or gain >= least
         may_be = self.families.may_move and not has_successor and shortfall + chance >= 2 * least * weight
         return bool(may_be or shortfall >= max(least * weight, chance))
 

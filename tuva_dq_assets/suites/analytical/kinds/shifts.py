@@ -1,7 +1,8 @@
 """Tests a measure against its own normal. One score for each span of months gives a finding, a doubt or a pass."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from statistics import NormalDist
 
 import numpy as np
@@ -246,11 +247,22 @@ def _with_other_months(found: Finding, reading: Reading, fit: Expectation, perio
     is_loss = mean < 0 and (measure.is_rate or found.kind is FindingKind.VOLUME_DROP)
     is_unbelievable = measure.believable and abs(mean) > np.log(_TUNED.unbelievable_ratio)
     has_fringe = measure.tables == CLAIM_TABLES and (measure.is_leading or measure.bounds)
-    return replace(
-        found,
-        fringe=fit.residuals.fringe(found.span, period, _TUNED.least_fringe) if has_fringe else (),
-        rival=None if is_loss or is_unbelievable else rival_of(found.span, period),
-    )
+    fringe = {*fit.residuals.fringe(found.span, period, _TUNED.least_fringe)} if has_fringe else set()
+    if has_fringe and mean > 0 and reading.observed.scale == "logarithm":
+        fringe.update(_dear_months_beside(reading, found.span, period))
+    rival = None if is_loss or is_unbelievable else rival_of(found.span, period)
+    return replace(found, fringe=tuple(sorted(fringe)), rival=rival)
+
+
+def _dear_months_beside(reading: Reading, span: Span, period: Span) -> Iterator[Span]:
+    """A few lines in cents multiply a month's dollars, and leave its typical claim as it was."""
+    paid = reading.totals[(reading.shown or ["paid"])[0]]
+
+    def is_dear(month: Span) -> bool:
+        return bool(month.sum(paid) > (1 + _TUNED.least_shown_change) * (reading.usual_paid(month) or np.inf))
+
+    for side in (range(span.first - 1, period.first - 1, -1), range(span.last + 1, period.last + 1)):
+        yield from takewhile(is_dear, (Span(at, at) for at in side))
 
 
 def _graded(finding: Finding, shift: Shift, fit: Expectation, factor: float) -> Finding:

@@ -61,7 +61,7 @@ SELECT
     IF(inpatient, pick(claim_key, 'drg', ['291', '470', '871']), NULL) AS drg_code,
     CASE WHEN kind = 'dialysis' THEN '0821' WHEN institutional THEN pick(line_key, 'revenue', ['0120', '0250', '0450']) END AS revenue_center_code,
     1 AS service_unit_quantity,
-    CASE kind WHEN 'therapy' THEN 'G0283' WHEN 'dialysis' THEN 'G0257' ELSE pick(line_key, 'hcpcs', ['G0008', 'G0439', 'G0463', 'J1100', 'G0101', 'G0202']) END AS hcpcs_code,
+    CASE kind WHEN 'therapy' THEN 'G0283' WHEN 'dialysis' THEN 'G0257' ELSE pick(line_key, 'hcpcs', ['G0008', IF(payer_type = 'medicare', 'G0439', 'G0444'), 'G0463', 'J1100', 'G0101', 'G0202']) END AS hcpcs_code,
     clinician_npi(IF(repeats, member, claim // 2)) AS rendering_npi,
     facility_npi(IF(repeats, member, claim // 2)) AS billing_npi,
     IF(institutional, billing_npi, NULL) AS facility_npi,

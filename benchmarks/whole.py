@@ -14,6 +14,7 @@ from feed import AS_OF, filled_feed
 from measuring import REPOSITORY, TUVA_DQ, Measured, once, quickest, workspace
 
 RELEASE = "7a20ff9"
+LITTLE_MEMORY = "3GB"
 CHANGED = "UHC Medicaid 2"
 """One of the larger sources, with 13% of the lines."""
 DELIVERY = f"""
@@ -44,6 +45,15 @@ def released(path: str) -> Measured:
     return timed(sys.executable, "-c", program, "check", "--warehouse", path, "--as-of", str(AS_OF))
 
 
+def in_little_memory(path: str) -> Measured:
+    """DuckDB keeps what it has read for as long as it has room, so its peak says little of what it needs."""
+    program = f"""
+import tuva_dq_assets.cli.entry as entry, tuva_dq_assets.warehouse.engines.duckdb as engine
+engine.DuckDB.session += ("SET memory_limit = '{LITTLE_MEMORY}'",)
+entry.main()"""
+    return timed(sys.executable, "-c", program, "check", "--warehouse", path, "--as-of", str(AS_OF))
+
+
 def main(claim_lines: int) -> None:
     earlier = released(fresh_copy(claim_lines))
     print(f"{RELEASE}: {earlier}", flush=True)
@@ -61,6 +71,10 @@ def main(claim_lines: int) -> None:
     changed = check(path, days_later=2)
     assert added and "Reused the stored counts of 9 of 10" in changed.output
     print(f"one source has changed: {changed}; {changed.seconds / first.seconds:.2f} of the first", flush=True)
+
+    limited = in_little_memory(fresh_copy(claim_lines))
+    assert limited.output.splitlines()[-1] == first.output.splitlines()[-1]
+    print(f"a first check with a memory_limit of {LITTLE_MEMORY}: {limited}", flush=True)
 
     tenth = check(fresh_copy(claim_lines // 10))
     print(f"a tenth of the lines: {tenth}; ten times as many take {first.seconds / tenth.seconds:.1f} times as long")

@@ -143,8 +143,11 @@ class Reading:
         measure, span = self.measure, found.span
         if not span or measure.is_users or measure.is_of_stays or measure.having or measure.of == "member":
             return False
-        if (measure.is_rate or self.observed.scale == "logarithm") and found.expected:
+        if self.observed.scale != "share" and found.expected:
             factor = (found.observed or 0) / found.expected
+            # The test of a minimum has already allowed for the scatter that its people would have at the bound.
+            if factor < 1 and found.kind is FindingKind.IMPLAUSIBLE_LEVEL:
+                return False
             if not 1 / _TUNED.gross_ratio < factor < _TUNED.gross_ratio:
                 return False
         name, inside = (numerator if measure.is_rate else denominator)(measure), span.mask(len(self.judged))

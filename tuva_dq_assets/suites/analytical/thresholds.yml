@@ -68,7 +68,7 @@ readings:
   pandemic_months: 12  # Care was put off for so long after March 2020,
   pandemic_effect: 0.1  # and this is the prior's standard deviation of the effect on a vital sign.
   least_effective_people: 6  # A month's figure that rests on fewer says too little of its own scatter for an alarm,
-  gross_ratio: 30  # unless a rate or a price is off by this factor.
+  gross_ratio: 30  # unless a rate or a mean is off by this factor.
   least_group: 0.08  # A step of the members by this share is a group that joins or leaves.
   # The prior's standard deviation of its effect on a rate, in such steps. It may be sicker, or have no drug benefit.
   group_effect: {medical_claim: 0.25, pharmacy_claim: 0.7}

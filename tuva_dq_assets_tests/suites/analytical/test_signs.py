@@ -47,7 +47,7 @@ CASES = {
         f"""UPDATE medical_claim SET claim_id = claim_id || '-' || claim_line_number, claim_line_number = 1
         WHERE claim_type = 'professional' AND {FROM_MARCH}""",
         {"kind": "measure_shift", "column_name": "claim_id", "paid_impact": None, "months": SINCE_MARCH},
-        {PMPM: LOWERED},
+        {PMPM: {"caution"}},
     ),
     "diagnoses withheld": (
         f"""UPDATE medical_claim SET diagnosis_code_1 = 'F1120' WHERE {OPIOID};

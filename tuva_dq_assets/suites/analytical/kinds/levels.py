@@ -56,7 +56,7 @@ def _outside(
             # One person shows no scatter at all. At the bound, people's amounts would vary by at least their mean.
             variance = np.maximum(variance, ratio(allowed**2, observed.people))
         elif observed.scale == "share" and not measure.is_users:
-            # People who are all alike show no scatter either. At the bound, their share would vary as a binomial's does.
+            # People who are all alike show no scatter either. At the bound, their share would be binomial.
             variance = np.maximum(variance, allowed * (1 - bound / measure.times))
         is_within = months & (-beyond >= deviations * np.sqrt(variance))
         # A range knows of no season and no huge claim, so a few months are left to the tests of shifts.

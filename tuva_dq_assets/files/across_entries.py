@@ -130,8 +130,8 @@ def _shared_services(
     given = given | {"paid": quoted(PAID), "faults": quoted(FAULTS), "part": LEAST_PART, "least_claims": LEAST_CLAIMS}
     database, owners = entries[0].database, {order: each for each in entries for order in each.files}
     ways = (by_service, by_claim, by_header)
-    found = (row for how in ways for row in run(database, filled(_SHARED_SERVICES, **given | how)))
-    for order, other, voids, share in found:
+    found = ((how, *row) for how in ways for row in run(database, filled(_SHARED_SERVICES, **given | how)))
+    for how, order, other, voids, share in found:
         entry, theirs = owners[order], entries[other].batch.entry
         file = entry.files[order].part.name
         # An entry that looks its claims up in the other's files voids those that the other replaces.
@@ -139,7 +139,9 @@ def _shared_services(
             yield entry, f"{file} voids {counted(voids, 'claim')} that {theirs.match} still pays.", _JOIN_THE_VOIDS
             return
         if (share or 0) > max(entry.batch.entry.max_paid_twice, theirs.max_paid_twice):
-            reason = f"{PaidTwice(file, share)}. The other is in {theirs.match}, so the total may be too high."
+            of_claims = f"{share:.1%} of the dollars in {file} are on claims whose id another file pays on too"
+            twice = of_claims if how is by_header else PaidTwice(file, share)
+            reason = f"{twice}. The other is in {theirs.match}, so the total may be too high."
             next_step = (
                 "If one has the headers of the other's lines, `join` them in one entry. Otherwise leave one's rows "
                 "out with `where`. If both were paid, raise either's `max_paid_twice`."

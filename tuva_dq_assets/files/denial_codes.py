@@ -27,9 +27,12 @@ MOST_CODES = 20
 _MOST = 0.8
 """A sign is of a code if this share of its claims show it. Capitation or a deductible leaves fewer of a plan unpaid."""
 _FEW = 0.2
-"""The claims of the other codes must show it in no more than this share."""
+"""The claims of the codes that are not suspected must show it in no more than this share."""
+_LEAST_PAID = 0.001
+"""Of the dollars. Codes for reporting quality are mostly unpaid, and a few are paid a token cent."""
 _EXPLAINING = {"modifier", "tooth", "cap", "capitation", "capitated", "ffs", "cob", "deductible", "copay", "amount"}
 """A name with one of these words gives another reason for a service that is repeated or not paid."""
+_OF_ANOTHER_PAYER = name_of("primary_payer").words
 _SIGNS = {
     "is_copy": "repeat a service that a row with another code pays too",
     "is_undated": "have no paid date, although the others have",
@@ -52,7 +55,7 @@ _SHOWN = """
         HAVING min(list_extract(codes, $place)) <> max(list_extract(codes, $place))
             AND min(amount) >= $part * max(amount)
     ), claims AS (
-        SELECT list_extract(codes, $place) AS code, bool_or(amount > 0) AS is_paid,
+        SELECT list_extract(codes, $place) AS code, bool_or(amount > 0) AS is_paid, SUM(greatest(amount, 0)) AS paid,
             NOT bool_or(amount <> 0 OR is_owed) AS is_unpaid,
             bool_or(service IN (FROM copied)) FILTER (WHERE amount > 0) AS is_copy,
             bool_or(has_no_date) FILTER (WHERE amount > 0) AS is_undated,
@@ -60,12 +63,16 @@ _SHOWN = """
         FROM $lines GROUP BY code, claim
         QUALIFY is_paid OR NOT (bool_or(is_of_facility) AND bool_or(is_paid) OVER (PARTITION BY claim))
     ), signs AS (
-        SELECT code, sign, COUNT(*) FILTER (WHERE is_shown) AS shown, COUNT(*) AS claims, bool_or(is_paid) AS pays
+        SELECT code, sign, COUNT(*) FILTER (WHERE is_shown) AS shown, COUNT(*) AS claims, SUM(paid) AS dollars
         FROM claims UNPIVOT (is_shown FOR sign IN (is_copy, is_undated, is_disallowed, is_unpaid)) GROUP BY 1, 2
+    ), others AS (
+        SELECT sign, SUM(shown) AS others_shown, SUM(claims) AS others_claims FROM signs
+        WHERE shown < $most * claims GROUP BY sign
     )
-    SELECT sign FROM signs WINDOW alike AS (PARTITION BY sign)
-    QUALIFY pays AND shown >= greatest($least, $most * claims) AND (sign = 'is_copy'
-        OR SUM(shown) OVER alike - shown < $few * (SUM(claims) OVER alike - claims))
+    SELECT sign FROM signs LEFT JOIN others USING (sign)
+    WHERE dollars > IF(sign = 'is_unpaid', $least_paid * (SELECT SUM(paid) FROM claims), 0)
+        AND shown >= greatest($least, $most * claims)
+        AND (sign = 'is_copy' OR others_claims >= $least AND others_shown < $few * others_claims)
     ORDER BY sign LIMIT 1
 """
 
@@ -82,6 +89,7 @@ def denial_codes(entry: EntryRun) -> Iterator[tuple[str, str]]:
     lines = exp.table_("tuva_dq_coded_lines", "main", "temp")
     entry.attempt(lambda: create(entry.database, lines, _lines(entry, columns), temporary=True))
     given = {"lines": lines, "part": LEAST_PART, "least": LEAST_CLAIMS, "most": _MOST, "few": _FEW}
+    given["least_paid"] = _LEAST_PAID
     found = {
         column.name: sign
         for place, column in enumerate(columns, start=1)
@@ -103,7 +111,8 @@ def _coded_columns(entry: EntryRun) -> Iterator[exp.Column]:
         names = [
             name
             for name in unmentioned(entry, files)
-            if not is_of_something_else(name) and not name_of(name).words & _EXPLAINING
+            if not is_of_something_else(name)
+            if not ((words := name_of(name).words) & _EXPLAINING or words >= _OF_ANOTHER_PAYER)
         ]
         tests = (filled(_HAS_CODES, cell=quoted(loaded_name(each)), most=MOST_CODES) for each in names)
         found = run(entry.database, exp.select(*tests).from_(landing.quarantine.staged))[0] if names else ()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from tuva_dq_assets.files.land.rows import is_dated
+from tuva_dq_assets.files.paid_twice import LEAST_PART
 from tuva_dq_assets.files.quarantine import FILE, POSITION
 from tuva_dq_assets.files.running import EntryRun
 from tuva_dq_assets.files.select.compiling import OUTCOME
@@ -39,11 +40,12 @@ _UNMARKED = """
         GROUP BY claim_id HAVING COUNT(*) > 2
     ) HAVING doubled >= $enough AND 2 * doubled > COUNT(*)
 """
-# A header need not have its lines' sum, but it has none of their codes.
+# A header need not have its lines' sum, but it has none of their codes, and pays more than a fee beside them.
 _UNCODED = """
     SELECT COUNT(*) FILTER (WHERE has_header) AS headed FROM (
-        SELECT min($kind) AS kind, COUNT(*) - COUNT($code) = 1 AS has_header FROM $rows WHERE paid_amount > 0
-        GROUP BY claim_id HAVING COUNT(*) > 1
+        SELECT min($kind) AS kind, COUNT(*) - COUNT($code) = 1 AND SUM(paid_amount) FILTER (WHERE $code IS NULL)
+            >= $part * SUM(paid_amount) FILTER (WHERE $code IS NOT NULL) AS has_header
+        FROM $rows WHERE paid_amount > 0 GROUP BY claim_id HAVING COUNT(*) > 1
     ) GROUP BY kind HAVING headed >= $enough AND 2 * headed > COUNT(*) ORDER BY 1 DESC LIMIT 1
 """
 _ENOUGH_CLAIMS = 5
@@ -90,7 +92,8 @@ def _uncoded(entry: EntryRun, rows: exp.Subquery, read: dict[str, str]) -> Itera
     not_total = "IF(TRY_CAST($cell AS INTEGER) = $mark, NULL, $cell)"
     codes = (filled(not_total, cell=quoted(name), mark=TOTAL_LINES.get(name)) for name in CODES if name in read)
     kind = quoted("claim_type") if "claim_type" in entry.bound.columns else exp.null()
-    query = filled(_UNCODED, rows=rows, code=call("coalesce", exp.null(), *codes), kind=kind, enough=_ENOUGH_CLAIMS)
+    code = call("coalesce", exp.null(), *codes)
+    query = filled(_UNCODED, rows=rows, code=code, kind=kind, enough=_ENOUGH_CLAIMS, part=LEAST_PART)
     for (claims,) in run(entry.database, query):
         yield (
             f"in {counted(claims, 'claim')} of {entry.batch.entry.match}, one row pays for no service's code, beside "

@@ -49,12 +49,12 @@ def test_fixed_width_is_cut_at_the_layouts_places(lines):
     assert (landed.rows, landed.rejected, landed.files[0].records) == (ROWS, [], 3)
 
 
-@pytest.mark.parametrize("rest", ["5", "-"])
+@pytest.mark.parametrize("rest", ["5", "-", "CR", "E"])
 def test_a_figure_that_runs_on_beyond_the_layout_is_refused_until_a_filler_follows(rest):
     lines = [line + rest for line in LINES]
     with pytest.raises(TuvaDqError, match="run on beyond paid_amount"):
         through(FIXED, *lines)
-    assert [row[:5] for row in through(FIXED + "FILLER,31,1\n", *lines).rows] == ROWS
+    assert [row[:5] for row in through(FIXED + "FILLER,31,2\n", *lines).rows] == ROWS
 
 
 def test_a_record_that_starts_as_a_label_does_is_a_record():
@@ -198,3 +198,8 @@ def test_a_mapping_reads_through_a_layout():
     write("CLAIMS.D240131", "0011P20240131 10.50\n0012P20240131 -2.00\n")
     assert check().status == 0
     assert loaded("claim_id, claim_line_number, paid_amount") == [("001", 1, 10.5), ("001", 2, -2)]
+
+
+def test_a_column_that_the_layout_lacks_may_follow_a_date():
+    lines = [f"{line}2024012020240125" for line in LINES]
+    assert [row[:5] for row in through(FIXED + "LOAD_DT,31,8\n", *lines).rows] == ROWS

@@ -40,6 +40,13 @@ def test_a_code_whose_rows_look_denied_holds_the_gate_until_they_are_left_out(ro
     assert paid() == 40_000
 
 
+def test_several_codes_of_denial_do_not_hide_each_other():
+    undated = OTHER.replace("2024-02-20", "")
+    rows = (f"{code}{undated.replace('-02-', f'-0{code}-')}|{code}" for code in "234")
+    send_claims(*((row, range(60)) for row in rows))
+    assert "no paid date" in held()
+
+
 def test_a_column_that_is_listed_as_unread_marks_nothing():
     send_claims((OTHER.replace("2024-02-20", "") + "|X", FEW), plain="A")
     assert paid() is None
@@ -64,6 +71,8 @@ def test_the_column_may_be_in_the_joined_lines():
         pytest.param("CD7", [(UNPAID[:-4] + "60.00", MANY), (OTHER, FEW)], 40_300, id="a deductible"),
         pytest.param("CD7", [(PAID.replace("C{n}", "D{n}").replace("100", "10"), FEW)], 40_060, id="a supplement"),
         pytest.param("CD7", [(PAID.replace("C{n}", "D{n}").replace("100", "-100"), FEW)], 39_400, id="a reversal"),
+        pytest.param("CD7", [(UNPAID, MANY), (OTHER.replace("50.00", "1.00"), range(1))], 40_001, id="a token payment"),
+        pytest.param("CLM_NCH_PRMRY_PYR_CD", [(UNPAID, range(30)), (OTHER, range(1))], 40_050, id="another payer"),
         pytest.param("CAP_IND", [(UNPAID, MANY), (OTHER, FEW)], 40_300, id="capitation"),
     ],
 )

@@ -68,6 +68,12 @@ def test_headers_among_their_lines_need_not_have_their_sum(number):
     assert paid() == 20 * 271
 
 
+def test_a_small_fee_without_a_code_is_no_header():
+    send("CLAIMS_202401.txt", HEADER, "C{n}|3|M{n}|2024-01-05||12.00", *LINES)
+    propose()
+    assert paid() == 20 * 142
+
+
 def test_lines_may_be_numbered_from_zero():
     send("CLAIMS_202401.txt", HEADER, "C{n}|0|M{n}|2024-01-05|80053|141.00", *LINES)
     propose()

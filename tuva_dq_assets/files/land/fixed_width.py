@@ -17,6 +17,7 @@ from tuva_dq_assets.files.land.control_records import DAY, HEADER_LABELS, HEADER
 from tuva_dq_assets.files.land.footers import NO_RECORD
 from tuva_dq_assets.files.land.layouts import FILLER, Layout, read_layout
 from tuva_dq_assets.files.land.text import DELIMITERS, opened
+from tuva_dq_assets.lexicon.words import name_of
 from tuva_dq_assets.names import some
 from tuva_dq_assets.paths import StateDir
 from tuva_dq_assets.settings import Series
@@ -28,7 +29,9 @@ _SAMPLE_LINES = 1_000
 _EDGE_LINES = 3
 """So many lines at either end of a file may be header records, column names or trailers."""
 _FIGURES = r"[\d .,$/:+-]+"
-_RUNNING_ON = r" *[$+-]*[\d.,]+[\d.,{}-]"
+_FIGURE, _ITS_REST = r" *[$+-]*[\d.,]+", r"[\d.,{}-].*|(CR|DB|[A-R]) *"
+"""A letter from A to R may be a last digit that is overpunched with the sign."""
+_OF_NO_AMOUNT = {"date", "number", "id", "npi", "code"}
 _NAMED = 5
 
 log = logging.getLogger(__name__)
@@ -133,8 +136,10 @@ class _FixedWidth:
     def _refuse_cut_figure(self) -> None:
         """An amount that is wider than the layout says, or has been shifted, would lose its last digits or its sign."""
         name, last = max(zip(self.layout.names, self.layout.spans, strict=True), key=lambda each: each[1].stop)
-        running_on = (line[last.start : last.stop + 1] for line in self._sample if line.isascii() and line[last.stop :])
-        if not name.lower().startswith(FILLER) and any(re.fullmatch(_RUNNING_ON, each) for each in running_on):
+        words = name_of(name).words
+        may_be_an_amount = not name.lower().startswith(FILLER) and ("amount" in words or not words & _OF_NO_AMOUNT)
+        ends = ((line[last], line[last.stop :]) for line in self._sample if line.isascii())
+        if may_be_an_amount and any(re.fullmatch(_FIGURE, own) and re.fullmatch(_ITS_REST, rest) for own, rest in ends):
             raise TuvaDqError(
                 f"In {self.name}, a figure seems to run on beyond {name}, the last column of {self.layout.title}.",
                 "Correct the layout's `start` and `length`. If another column follows, end the layout with a FILLER.",

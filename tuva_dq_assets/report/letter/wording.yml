@@ -29,8 +29,8 @@ requests:
     send: "Please resend: {records} {months}, corrected. If they are right as they are, tell us why."
   test:
     title: "{field} is wrong in {some} {records}"
-    expected: A valid {field} in every record, which agrees with the record's other fields.
-    send: &corrected "Please resend: {records} {months}, with {fields} corrected."
+    expected: A valid value of {field} in every record, consistent with its other fields.
+    send: "Please resend: {records} {months}, with {fields} corrected. If the values are right, tell us how to read them."
   rule:
     title: Some {records} do not pass a check of ours
     expected: No such records, or a reason for them.
@@ -67,7 +67,7 @@ requests:
   code_format:
     title: "{field} has codes of the wrong form"
     expected: Codes that are {form}.
-    send: *corrected
+    send: &corrected "Please resend: {records} {months}, with {fields} corrected."
   placeholder_values:
     title: "{field} holds stand-ins for unknown values"
     expected: The real value, or else an empty field.

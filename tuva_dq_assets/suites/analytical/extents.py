@@ -37,11 +37,7 @@ def _exact_extents(source: str | None, analysis: Analysis, skip: Collection[Find
     """A kind that is skipped raises no alarm, but what it finds is still there."""
     blank, findings = Extent(source, analysis.counts.table, "", "", ""), analysis.found()
     findings = [each for each in findings if not _adds_nothing(each, findings)]
-    doubts = [
-        each
-        for each in analysis.doubts
-        if not (each.is_leading and any(found.kind is each.kind and found.overlaps(each) for found in findings))
-    ]
+    doubts = [each for each in analysis.doubts if not any(_covers(found, each) for found in findings)]
     for found in (*findings, *doubts):
         is_doubt = found in doubts or found.kind in skip
         told = _as_a_doubt(found) if found in doubts else found
@@ -69,6 +65,12 @@ def _exact_extents(source: str | None, analysis: Analysis, skip: Collection[Find
             worst=Fit.USABLE,
         )
     yield from reservations(blank, analysis)
+
+
+def _covers(found: Finding, doubt: Finding) -> bool:
+    """Says whether the doubt is only the same fault, as a second measure shows it."""
+    is_of_the_same_claims = None in (found.segment, doubt.segment) or found.segment == doubt.segment
+    return doubt.is_leading and found.kind is doubt.kind and doubt.lies_in(found) and is_of_the_same_claims
 
 
 def _as_a_doubt(found: Finding) -> Finding:

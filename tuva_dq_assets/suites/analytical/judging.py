@@ -38,6 +38,7 @@ from tuva_dq_assets.suites.analytical.symptoms import gather_symptoms
 from tuva_dq_assets.suites.analytical.thresholds import thresholds
 
 _TUNED = thresholds("judging")
+_OF_FEW = "some months stand out, but a few people could account for it, so fitness takes it as a doubt"
 _NO_ROSTER = "there is no enrollment to compare with"
 
 
@@ -108,10 +109,10 @@ def _add_levels(reading: Reading, found: Iterable[Finding]) -> None:
 def _of_many(whole: Reading, findings: Iterable[Finding]) -> Iterator[Finding]:
     """Yields the findings that a few people cannot account for, and leaves a doubt for each of the others."""
     for found in findings:
-        reading = whole.by_type.get(str(found.segment), whole)
-        if found.span and reading.rests_on_few(found):
-            reading.unmark(found.span)
+        if found.span and whole.rests_on_few(found):
+            whole.by_type.get(str(found.segment), whole).unmark(found.span)
             whole.analysis.doubts.append(found)
+            whole.analysis.remarks.setdefault(found.kind, _OF_FEW)
         else:
             yield found
 

@@ -138,10 +138,12 @@ class Reading:
         """Says whether a few people could account for it, going by Kish's effective number of people in a month.
 
         One person on a costly drug can outweigh a hundred others. Stays and other rare services are those of other
-        people each month, so their months add up.
+        people each month, so their months add up. Nobody weighs much in a mean of logarithms.
         """
         measure, span = self.measure, found.span
         if not span or measure.is_users or measure.is_of_stays or measure.having or measure.of == "member":
+            return False
+        if self.observed.scale == "logarithm":
             return False
         if self.observed.scale != "share" and found.expected:
             factor = (found.observed or 0) / found.expected

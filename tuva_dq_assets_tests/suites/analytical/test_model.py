@@ -12,10 +12,14 @@ import pytest
 import yaml
 
 from tuva_dq_assets.results.months import first_day, month_of
+from tuva_dq_assets.settings import FindingKind
 from tuva_dq_assets.suites import analytical
+from tuva_dq_assets.suites.analytical.analysis import Analysis
 from tuva_dq_assets.suites.analytical.calendar import under_deductible
 from tuva_dq_assets.suites.analytical.counts import MAX_LAG, Lags, TableCounts, Totals
 from tuva_dq_assets.suites.analytical.entries import Priors
+from tuva_dq_assets.suites.analytical.extents import extents_of
+from tuva_dq_assets.suites.analytical.finding import Finding
 from tuva_dq_assets.suites.analytical.model import expect
 from tuva_dq_assets.suites.analytical.runout import period_of, runout_of
 from tuva_dq_assets.suites.analytical.scales import Observed
@@ -145,3 +149,17 @@ def test_totals_keep_only_the_months_that_have_figures_and_give_back_all():
     totals = Totals.of(paid=paid, claims=claims)
     assert {name: each.tolist() for name, each in totals.items()} == {"paid": paid.tolist(), "claims": claims.tolist()}
     assert totals.packed.figures.shape == (2, 3)
+
+
+def test_a_finding_covers_a_doubt_only_in_its_own_months_and_claim_type():
+    analysis = Analysis(TableCounts("medical_claim", COUNT), ())
+
+    def shift(first, last, segment, what):
+        return Finding(
+            FindingKind.AMOUNT_SHIFT, 2, Span(FIRST + first, FIRST + last), what, "", segment=segment, size=1
+        )
+
+    analysis.add([shift(3, 3, "professional", "found")])
+    analysis.doubts += [shift(3, 3, None, "same"), shift(3, 9, None, "longer"), shift(3, 3, "institutional", "other")]
+    told = {each.message.split()[0] for each in extents_of("a", analysis, ()) if each.check_name == "amount_shift"}
+    assert told == {"Found", "Longer", "Other"}

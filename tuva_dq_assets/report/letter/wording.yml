@@ -30,7 +30,7 @@ requests:
   test:
     title: "{field} is wrong in {some} {records}"
     expected: A valid value of {field} in every record, consistent with its other fields.
-    send: "Please resend: {records} {months}, with {fields} corrected. If the values are right, tell us how to read them."
+    send: "Please resend: {records} {months}, with {fields} corrected. If the values are right, tell us what they mean."
   rule:
     title: Some {records} do not pass a check of ours
     expected: No such records, or a reason for them.

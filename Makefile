@@ -36,7 +36,7 @@ test-oldest: $(INSTALLED)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target .venv/oldest --group oldest
 	PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest --numprocesses 2 -k "not spark and not dagster" \
 		$(addprefix tuva_dq_assets_tests/,structural demo pipeline/test_check.py suites/rules/test_conditions.py \
-		history suites/monitors suites/analytical/test_engines.py suites/logical/test_catalog.py $(LOADER_SQL))
+		history suites/monitors suites/analytical/test_engines.py suites/logical/test_catalog.py proposal $(LOADER_SQL))
 
 # The tests that call dbt, where tuva-dq is installed beside that version of it.
 test-dbt: $(INSTALLED)

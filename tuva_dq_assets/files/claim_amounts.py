@@ -24,7 +24,7 @@ _KINDS = """
             COUNT(*) FILTER (WHERE is_alike) AS alike, SUM(dollars) FILTER (WHERE is_alike) AS alike_dollars,
             COUNT(DISTINCT most) FILTER (WHERE is_alike) AS amounts
         FROM (
-            SELECT file_order, min(COALESCE(bill, claim_type)) AS kind, max(amount) AS most,
+            SELECT file_order, min(COALESCE(bill::TEXT, claim_type::TEXT)) AS kind, max(amount) AS most,
                 SUM(abs(amount)) AS dollars, min(COALESCE(amount, 0)) = max(amount) AS is_alike
             FROM $rows WHERE is_loaded GROUP BY claim, file_order
             HAVING COUNT(*) > 1 AND min(row_key) <> max(row_key) AND max(abs(amount)) > 0 AND $counts

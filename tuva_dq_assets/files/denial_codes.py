@@ -32,7 +32,6 @@ _LEAST_PAID = 0.001
 """Of the dollars. Codes for reporting quality are mostly unpaid, and a few are paid a token cent."""
 _EXPLAINING = {"modifier", "tooth", "cap", "capitation", "capitated", "ffs", "cob", "deductible", "copay", "amount"}
 """A name with one of these words gives another reason for a service that is repeated or not paid."""
-_OF_ANOTHER_PAYER = name_of("primary_payer").words
 _SIGNS = {
     "is_copy": "repeat a service that a row with another code pays too",
     "is_undated": "have no paid date, although the others have",
@@ -107,12 +106,13 @@ def denial_codes(entry: EntryRun) -> Iterator[tuple[str, str]]:
 
 def _coded_columns(entry: EntryRun) -> Iterator[exp.Column]:
     """A blank is one of the codes."""
+    of_another_payer = name_of("primary_payer").words
     for side, landing, files in series_of_rows(entry):
         names = [
             name
             for name in unmentioned(entry, files)
             if not is_of_something_else(name)
-            if not ((words := name_of(name).words) & _EXPLAINING or words >= _OF_ANOTHER_PAYER)
+            if not ((words := name_of(name).words) & _EXPLAINING or words >= of_another_payer)
         ]
         tests = (filled(_HAS_CODES, cell=quoted(loaded_name(each)), most=MOST_CODES) for each in names)
         found = run(entry.database, exp.select(*tests).from_(landing.quarantine.staged))[0] if names else ()

@@ -170,6 +170,7 @@ def _inserts(engine: Engine, table: exp.Table, content: Content) -> Iterator[Exp
 
     records = content.records if isinstance(content, Addition) else content
     for some in chunked(records, _ROWS_AT_ONCE):
+        # `vars` would give each record a dict to keep, and a run can hold millions of them.
         names = [each.name for each in fields(some[0])]
         cells = [[getattr(record, name) for name in names] for record in some]
         if query := engine.rows_at_once(cells):
